@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.25)
+project(dovetail VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Follows Bitcoin-family nodes and keeps their blocks and mempools in SQLite")
+
+option(DOVETAIL_TESTS "Build the tests and the benchmark" ON)
+option(DOVETAIL_WERROR "Treat compiler warnings as errors" OFF)
+option(DOVETAIL_SANITIZE "Build with ASan and UBSan" OFF)
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/tools/packaging)
+include(Toolchain)
+include(Layers)
+
+find_package(Boost 1.81 REQUIRED)
+find_package(CAF REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
+find_package(spdlog REQUIRED)
+find_package(SQLite3 3.40 REQUIRED)
+find_package(Threads REQUIRED)
+find_package(tomlplusplus REQUIRED)
+
+dovetail_precompiled_headers()
+add_subdirectory(messages)
+add_subdirectory(config)
+add_subdirectory(storage)
+add_subdirectory(actors)
+add_subdirectory(tools)
+if(DOVETAIL_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+
+#include "messages/chain/network.hpp"
+
+namespace dovetail::config {
+
+/// "mb" in every setting.
+inline constexpr std::int64_t megabyte = 1'000'000;
+inline constexpr std::size_t nodes_max = 64;
+
+struct endpoint {
+  /// A name or a literal address, without brackets.
+  std::string host;
+  std::uint16_t port = 0;
+};
+
+/// "host:port", with brackets around an IPv6 address.
+std::string to_string(const endpoint& address);
+
+struct node_settings {
+  std::string name;
+  endpoint address;
+  dovetail::network network;
+  bool pruned = false;
+};
+
+enum class scan_order { oldest_first, newest_first };
+
+struct buffer_settings {
+  std::int64_t target_bytes = 256 * megabyte;
+};
+
+struct scan_settings {
+  block_height chunk_blocks = 1000;
+  block_height recent_blocks = 288;
+  scan_order tails_order = scan_order::oldest_first;
+  block_height start_height = 0;
+  /// 0 keeps all.
+  block_height keep_blocks = 0;
+};
+
+struct download_settings {
+  std::chrono::milliseconds stall{2'000};
+  std::chrono::milliseconds give_up{30'000};
+};
+
+struct mempool_settings {
+  std::chrono::milliseconds reconcile{60'000};
+  std::chrono::hours history{24 * 7};
+};
+
+struct http_settings {
+  std::optional<endpoint> listen;
+  /// Whether authchains and unspent filters answer on a chain with missing blocks.
+  bool allow_partial = false;
+};
+
+/// The file, environment and flags, merged and checked.
+struct settings {
+  std::filesystem::path database = "dovetail.db";
+  std::vector<node_settings> nodes;
+  /// Built-in and user-defined, with adjustments applied.
+  std::vector<network> networks;
+  buffer_settings buffer;
+  scan_settings scan;
+  download_settings download;
+  mempool_settings mempool;
+  http_settings http;
+};
+
+}  // namespace dovetail::config

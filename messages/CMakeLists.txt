@@ -1,0 +1,5 @@
+add_library(dovetail_messages STATIC)
+dovetail_sources(dovetail_messages GLOB *.cpp)
+dovetail_headers(dovetail_messages messages)
+target_link_libraries(dovetail_messages PUBLIC Boost::headers nlohmann_json::nlohmann_json
+                                        PRIVATE OpenSSL::Crypto)

@@ -1,0 +1,30 @@
+find_package(doctest REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+add_library(dovetail_test_support STATIC)
+dovetail_sources(dovetail_test_support GLOB support/*.cpp)
+dovetail_headers(dovetail_test_support tests)
+target_link_libraries(dovetail_test_support PUBLIC dovetail_messages doctest::doctest rapidcheck)
+
+# One executable per folder. It finds its files through the environment or the working directory,
+# which is the source root.
+function(dovetail_suite folder label)
+  string(MAKE_C_IDENTIFIER test_${folder} name)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "EXCLUDE" "LINK")
+  add_executable(${name})
+  dovetail_sources(${name} GLOB ${folder}/*.cpp EXCLUDE ${arg_EXCLUDE})
+  target_link_libraries(${name} PRIVATE dovetail_test_support ${arg_LINK})
+  add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 900)
+endfunction()
+
+dovetail_suite(messages unit LINK dovetail_config)
+dovetail_suite(config unit LINK dovetail_config)
+dovetail_suite(simnode unit LINK dovetail_simnode)
+dovetail_suite(storage unit LINK dovetail_storage dovetail_simnode
+               EXCLUDE "^storage/(query|graphql)/")
+dovetail_suite(storage/query unit LINK dovetail_storage dovetail_simnode)
+dovetail_suite(storage/graphql unit LINK dovetail_storage dovetail_simnode)
+dovetail_suite(actors unit LINK dovetail_actors dovetail_simnode)
+dovetail_suite(end_to_end system LINK dovetail_actors dovetail_simnode)
+add_dependencies(test_end_to_end dovetail)

@@ -1,0 +1,2 @@
+add_subdirectory(simnode)
+add_subdirectory(cli)

@@ -1,0 +1,6 @@
+add_executable(dovetail)
+dovetail_sources(dovetail GLOB *.cpp)
+dovetail_headers(dovetail tools/cli)
+target_link_libraries(dovetail PRIVATE dovetail_actors dovetail_simnode CLI11::CLI11)
+set_source_files_properties(command.cpp PROPERTIES
+                            COMPILE_DEFINITIONS DOVETAIL_VERSION="${PROJECT_VERSION}")

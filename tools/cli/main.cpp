@@ -1,0 +1,36 @@
+#include <spdlog/sinks/stdout_color_sinks.h>
+#include <spdlog/spdlog.h>
+
+#include <iostream>
+
+#include "config/error.hpp"
+#include "storage/error.hpp"
+#include "tools/cli/command.hpp"
+#include "tools/cli/command_line.hpp"
+
+namespace {
+
+int report(const std::exception& problem, int status) {
+  std::cerr << "dovetail: " << problem.what() << '\n';
+  return status;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  using namespace dovetail;
+  spdlog::set_default_logger(spdlog::stderr_color_mt("dovetail"));
+  spdlog::set_pattern("%Y-%m-%d %H:%M:%S %^%l%$ %v");
+  try {
+    return cli::run_command_line(argc, argv);
+  } catch (const cli::usage_error& problem) {
+    return report(problem, cli::bad_usage);
+  } catch (const config::error& problem) {
+    return report(problem, cli::bad_usage);
+  } catch (const storage::error& problem) {
+    const bool misconfigured = problem.kind() == storage::fault::conflict;
+    return report(problem, misconfigured ? cli::bad_usage : cli::failure);
+  } catch (const std::exception& problem) {
+    return report(problem, cli::failure);
+  }
+}
