@@ -1,0 +1,39 @@
+#pragma once
+
+#include "messages/chain/hash.hpp"
+
+namespace dovetail {
+
+enum class nft_capability : std::uint8_t { none = 0, mutable_ = 1, minting = 2 };
+
+/// "none", "mutable" or "minting".
+std::string_view to_string(nft_capability capability);
+std::optional<nft_capability> parse_nft_capability(std::string_view name);
+
+/// The CashTokens in one output.
+struct token_view {
+  /// A txid, so in wire order like any other.
+  hash256 category;
+  /// Fungible tokens: 0 for none.
+  std::int64_t amount = 0;
+  /// Set exactly when there is an NFT.
+  std::optional<nft_capability> capability;
+  /// May be empty, even with an NFT.
+  byte_view commitment;
+};
+
+struct split_script {
+  std::optional<token_view> token;
+  byte_view locking_bytecode;
+};
+
+inline constexpr std::uint8_t token_prefix_marker = 0xef;
+
+/// Splits an output's script field. It never fails: a script that starts with the marker but has
+/// no valid prefix is all locking bytecode, as it is to nodes.
+split_script split_token(byte_view script);
+
+/// The script field that holds `token`, which needs an NFT or an amount.
+bytes encode_token_output(const token_view& token, byte_view locking_bytecode);
+
+}  // namespace dovetail
