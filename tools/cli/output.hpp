@@ -1,0 +1,44 @@
+#pragma once
+
+// What the commands write to standard output.
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace dovetail::cli {
+
+/// From now on, writing to a pipe whose reader has left ends the process with status 0.
+void end_quietly_on_closed_pipe();
+
+/// Writes `text` and a line break. Throws if they cannot be written.
+void print_line(std::string_view text = {});
+void flush_output();
+/// An indented document, or with `print_json_line` a single line; both are plain ASCII.
+void print_json(const nlohmann::ordered_json& document);
+void print_json_line(const nlohmann::ordered_json& document);
+/// A line for the user on standard error, in order with what was printed before it.
+void print_notice(std::string_view text);
+
+/// Rows printed in aligned columns. Cells go through `printable`.
+class table {
+public:
+  /// Without headings it suits a list of labels and values. Under a heading, a column that holds
+  /// only numbers is aligned to the right.
+  explicit table(const std::vector<std::string>& headings = {});
+
+  void add(const std::vector<std::string>& cells);
+  /// Prints and forgets the rows added so far. Later rows keep at least the same widths.
+  void print(std::string_view indent = {});
+
+private:
+  struct column {
+    std::size_t width = 0;
+    bool numeric = false;
+  };
+  std::vector<column> columns_;
+  std::vector<std::vector<std::string>> rows_;
+};
+
+}  // namespace dovetail::cli
