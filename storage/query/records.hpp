@@ -1,0 +1,87 @@
+#pragma once
+
+// What the read side hands out.
+
+#include <limits>
+
+#include "messages/chain/block.hpp"
+#include "messages/store_records.hpp"
+
+namespace dovetail::query {
+
+/// A question that has no answer. The text says why.
+class not_found : public std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// A question that is malformed, ambiguous or past a limit. The text says what to change.
+class bad_question : public std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// Numbers one stored copy of a transaction. Mempool copies come after all mined ones.
+using transaction_id = std::int64_t;
+inline constexpr transaction_id first_mempool_id = transaction_id{1} << 52;
+
+/// Both ends are included.
+struct id_range {
+  transaction_id first = 0;
+  transaction_id last = std::numeric_limits<transaction_id>::max();
+};
+
+enum class direction { forwards, backwards };
+
+struct stored_node {
+  node_id id = 0;
+  std::string name;
+  std::string network;
+};
+
+/// The little that most look-ups need to know of a block.
+struct block_place {
+  std::int64_t id = 0;
+  block_height height = 0;
+  transaction_id first_transaction = 0;
+  std::int64_t transaction_count = 0;
+
+  id_range transactions() const {
+    return {first_transaction, first_transaction + transaction_count - 1};
+  }
+};
+
+struct stored_block : block_place {
+  hash256 hash;
+  block_header header;
+  std::int64_t size_bytes = 0;
+};
+
+/// One copy of a transaction: there is one for each block that holds it, and one while it is in
+/// any mempool. `view` points into `raw`.
+struct transaction_copy {
+  transaction_id id = 0;
+  hash256 hash;
+  shared_bytes raw;
+  transaction_view view;
+
+  bool mined() const { return id < first_mempool_id; }
+};
+
+/// Where a transaction stands in a node's view. The mempool comes after every block.
+struct position {
+  static constexpr block_height mempool = std::numeric_limits<block_height>::max();
+
+  block_height height = 0;
+  /// In its block, or the order of arrival in the mempool.
+  std::int64_t index = 0;
+
+  bool mined() const { return height != mempool; }
+  friend auto operator<=>(const position&, const position&) = default;
+};
+
+/// An input that names an outpoint.
+struct spend {
+  transaction_copy spender;
+  std::uint32_t input_index = 0;
+};
+
+}  // namespace dovetail::query
