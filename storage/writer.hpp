@@ -3,6 +3,7 @@
 #include <chrono>
 #include <filesystem>
 
+#include "messages/chain/network.hpp"
 #include "messages/store_records.hpp"
 #include "storage/error.hpp"
 #include "storage/prepared_block.hpp"
@@ -16,6 +17,15 @@ struct writer_options {
   block_height keep_blocks = 0;
   /// How long rows stay in `node_transaction_history`.
   std::chrono::hours mempool_history{24 * 7};
+
+  // The rest are for tests, to make collisions, merges and partial steps happen in small stores.
+
+  /// Bits kept of each part of an index key. Fixed when the file is created.
+  int key_bits = 64;
+  /// Runs of similar size that make a merge.
+  int merge_runs = 16;
+  /// The work in one step of upkeep, in index entries or their equivalent.
+  std::int64_t step_entries = 400'000;
 };
 
 /// Applied in the order of its members, in one transaction.
@@ -49,6 +59,8 @@ public:
 
   /// The node's lasting id. A name already stored for another network is a `fault::conflict`.
   node_id register_node(const std::string& name, const std::string& network);
+  /// Also stores the network's address parameters, for readers that have only the file.
+  node_id register_node(const std::string& name, const network& parameters);
 
   write_result commit(const write_batch& batch, wall_time now);
 
@@ -57,6 +69,8 @@ public:
   bool upkeep(wall_time now);
   /// Whether upkeep is so far behind that history must wait for it. Tips never do.
   bool in_debt() const;
+  /// Whether `upkeep` has blocks to delete for `keep_blocks`.
+  bool pruning_due() const;
 
   /// Every registered node, from memory.
   std::vector<node_progress> progress() const;

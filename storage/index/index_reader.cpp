@@ -1,0 +1,171 @@
+#include "storage/index/index_reader.hpp"
+
+#include <algorithm>
+
+#include "storage/index/page.hpp"
+
+namespace dovetail::storage {
+namespace {
+
+/// Reads one section, keeping the page that it read last.
+template <class Entry>
+class section_probe {
+public:
+  using key_type = typename Entry::key_type;
+
+  void find(database& connection, std::int64_t section, key_type low, key_type high,
+            std::vector<Entry>& found) {
+    if (end_ && low >= *end_) return;
+    Entry after = Entry::of(low, 0);
+    if (starts_in_page(low)) {
+      if (collect(low, high, found)) return;
+      after = page_.back();
+    }
+    auto pages = connection.query(
+        "SELECT entries FROM index_page WHERE section = ? AND last_entry > ? ORDER BY last_entry",
+        section, sortable_bytes(after));
+    while (pages.step()) {
+      page_.load(pages.blob(0), connection);
+      sought_ = after.number == 0 ? std::optional{low} : std::nullopt;
+      if (collect(low, high, found)) return;
+      after = page_.back();
+    }
+    if (after.number == 0) end_ = low;
+  }
+
+private:
+  bool starts_in_page(key_type low) const {
+    if (page_.size() == 0 || low > page_.back().whole_key()) return false;
+    // The page before may end with the key that this one starts with.
+    return low > page_[0].whole_key() || (sought_ && low >= *sought_);
+  }
+
+  /// Whether the range ends within the page.
+  bool collect(key_type low, key_type high, std::vector<Entry>& found) const {
+    for (std::size_t at = page_.lower_bound(low); at < page_.size(); ++at) {
+      const Entry entry = page_[at];
+      if (entry.whole_key() > high) return true;
+      found.push_back(entry);
+    }
+    return false;
+  }
+
+  index_page<Entry> page_;
+  /// The key that led straight to the page, so that no earlier page reaches it.
+  std::optional<key_type> sought_;
+  /// The section has no key at or above this.
+  std::optional<key_type> end_;
+};
+
+std::vector<std::int64_t> ascending_distinct(std::vector<std::int64_t> numbers) {
+  std::ranges::sort(numbers);
+  numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
+  return numbers;
+}
+
+template <class Entry>
+void append_numbers(std::vector<transaction_number>& numbers, const std::vector<Entry>& entries) {
+  for (const Entry& entry : entries) numbers.push_back(entry.number);
+}
+
+}  // namespace
+
+struct index_reader::run {
+  std::int64_t id = 0;
+  transaction_number last_transaction = 0;
+  std::array<section_probe<index_entry>, narrow_kind_count> narrow;
+  section_probe<prefix_entry> prefixes;
+
+  void find(database& connection, const key_range& keys, std::uint64_t mask,
+            std::vector<index_entry>& found) {
+    narrow.at(static_cast<int>(keys.kind))
+        .find(connection, section_of(id, keys.kind), keys.low & mask, keys.high & mask, found);
+  }
+};
+
+int stored_key_bits(database& connection) {
+  const auto bits = connection.integer("SELECT key_bits FROM store");
+  if (!bits || *bits < 1 || *bits > key_bits_full) connection.damaged("its settings are missing");
+  return static_cast<int>(*bits);
+}
+
+index_reader::index_reader(database& connection)
+    : connection_{connection}, snapshot_{connection}, key_bits_{stored_key_bits(connection)} {}
+
+index_reader::~index_reader() = default;
+
+std::vector<index_reader::run>& index_reader::runs() {
+  if (runs_loaded_) return runs_;
+  runs_.clear();
+  for (auto row = connection_.query("SELECT id, last_transaction FROM index_run ORDER BY 2");
+       row.step();) {
+    runs_.push_back({row.integer(0), row.integer(1), {}, {}});
+  }
+  runs_loaded_ = true;
+  return runs_;
+}
+
+std::size_t index_reader::run_count() { return runs().size(); }
+
+void index_reader::find(const key_range& keys, std::vector<index_entry>& found) {
+  const std::uint64_t kept = mask(keys.kind);
+  for (run& each : runs()) each.find(connection_, keys, kept, found);
+}
+
+std::vector<transaction_number> index_reader::mined(const key_range& keys) {
+  std::vector<index_entry> found;
+  find(keys, found);
+  std::vector<transaction_number> numbers;
+  append_numbers(numbers, found);
+  return ascending_distinct(std::move(numbers));
+}
+
+bool index_reader::first_mined(const key_range& keys, transaction_number hint,
+                               const std::function<bool(transaction_number)>& accept) {
+  std::vector<run>& all = runs();
+  const std::size_t start =
+      std::ranges::lower_bound(all, hint, {}, &run::last_transaction) - all.begin();
+  std::vector<index_entry> found;
+  for (std::size_t step = 0; step < all.size(); ++step) {
+    // Upwards from the hint, then downwards.
+    const std::size_t position = start + step < all.size() ? start + step : all.size() - 1 - step;
+    found.clear();
+    all[position].find(connection_, keys, mask(keys.kind), found);
+    if (std::ranges::any_of(found, accept, &index_entry::number)) return true;
+  }
+  return false;
+}
+
+std::vector<std::int64_t> index_reader::unmined(const key_range& keys) {
+  std::vector<std::int64_t> ids;
+  auto row = connection_.query(
+      "SELECT transaction_id FROM mempool_key WHERE kind = ? AND key BETWEEN ? AND ?",
+      static_cast<int>(keys.kind), mempool_key(keys.low & mask(keys.kind)),
+      mempool_key(keys.high & mask(keys.kind)));
+  while (row.step()) ids.push_back(row.integer(0));
+  return ascending_distinct(std::move(ids));
+}
+
+std::vector<transaction_number> index_reader::mined(const prefix_search& search) {
+  std::vector<transaction_number> numbers;
+  if (search.address_script) numbers = mined(script_keys(*search.address_script));
+  const wide_key kept = prefix_key_mask(key_bits_);
+  std::vector<prefix_entry> found;
+  for (run& each : runs()) {
+    each.prefixes.find(connection_, section_of(each.id, key_kind::prefix), search.low & kept,
+                       search.high & kept, found);
+  }
+  append_numbers(numbers, found);
+  return ascending_distinct(std::move(numbers));
+}
+
+std::vector<std::int64_t> index_reader::unmined(const prefix_search& search) {
+  // The mempool is small enough for the first half of the key.
+  auto ids = unmined(key_range{key_kind::prefix, static_cast<std::uint64_t>(search.low >> 64),
+                               static_cast<std::uint64_t>(search.high >> 64)});
+  if (!search.address_script) return ids;
+  for (const std::int64_t id : unmined(script_keys(*search.address_script))) ids.push_back(id);
+  return ascending_distinct(std::move(ids));
+}
+
+}  // namespace dovetail::storage

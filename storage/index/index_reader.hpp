@@ -1,0 +1,59 @@
+#pragma once
+
+#include <functional>
+
+#include "storage/database.hpp"
+#include "storage/index/keys.hpp"
+
+namespace dovetail::storage {
+
+/// Finds candidates in one snapshot, which it holds for as long as it lives.
+///
+/// Candidates include false matches, blocks on no node's chain, and deleted transactions, which
+/// `block_reader::locate` does not find. Each run's last page is kept, so many look-ups are
+/// fastest in ascending key order.
+class index_reader {
+public:
+  explicit index_reader(database& connection);
+  ~index_reader();
+
+  /// The part of a key that this store keeps: compare details under it.
+  std::uint64_t mask(key_kind kind) const { return key_mask(kind, key_bits_); }
+
+  /// Appends the entries in `keys`: sorted within each run, and some twice during a merge.
+  void find(const key_range& keys, std::vector<index_entry>& found);
+  /// Mined candidates, ascending and distinct.
+  std::vector<transaction_number> mined(const key_range& keys);
+  /// Offers candidates until `accept` takes one, and returns whether it did. Runs near `hint`
+  /// go first, so a match that was stored soon after it usually costs one probe.
+  /// `accept` may use this reader.
+  bool first_mined(const key_range& keys, transaction_number hint,
+                   const std::function<bool(transaction_number)>& accept);
+  /// Candidates among `mempool_transaction.id`, ascending and distinct. Txids have no keys
+  /// there: use the table's `hash`.
+  std::vector<std::int64_t> unmined(const key_range& keys);
+
+  std::vector<transaction_number> mined(const prefix_search& search);
+  std::vector<std::int64_t> unmined(const prefix_search& search);
+
+  std::size_t run_count();
+
+private:
+  struct run;
+  std::vector<run>& runs();
+
+  database& connection_;
+  read_transaction snapshot_;
+  int key_bits_;
+  bool runs_loaded_ = false;
+  std::vector<run> runs_;
+};
+
+int stored_key_bits(database& connection);
+
+/// A key as `mempool_key` holds it: signed, in the same order.
+constexpr std::int64_t mempool_key(std::uint64_t key) {
+  return static_cast<std::int64_t>(key ^ std::uint64_t{1} << 63);
+}
+
+}  // namespace dovetail::storage
