@@ -1,0 +1,129 @@
+#pragma once
+
+// What each actor accepts. Sending anything else does not compile.
+
+#include "messages/protocol/blocks.hpp"
+#include "messages/protocol/chains.hpp"
+#include "messages/protocol/control.hpp"
+#include "messages/protocol/mempools.hpp"
+#include "messages/protocol/scanning.hpp"
+#include "messages/protocol/store.hpp"
+
+namespace dovetail {
+namespace msg {
+
+template <class... Messages>
+using list = boost::mp11::mp_list<Messages...>;
+
+/// Handled for every actor by its shell.
+using to_shell = list<inspect, crash>;
+
+using to_supervisor = list<start, tick, actor_failed, restart_due, node_added, node_removed,
+                           set_paused, stop, drained>;
+using to_chain_tracker =
+    list<start, tick, actor_restarted, node_added, node_removed, node_connected, node_disconnected,
+         headers_received, block_announced, locate_block, chain_written, chain_loaded>;
+using to_scanner = list<start, actor_restarted, rescan, chain_view, chunk_token, token_epoch,
+                        token_wanted, rest_over, missing_found, queue_room, gap_report>;
+using to_scheduler = list<start, tick, actor_restarted, set_paused, rescan, chain_view, new_tip,
+                          wanted_blocks, space_granted, block_outcomes, blocks_withheld,
+                          block_progress, latency_measured, committed>;
+using to_block_buffer =
+    list<start, tick, actor_restarted, node_added, node_disconnected, reserve_space, release_space,
+         block_offered, blocks_arrived, block_located, decoding_done, committed>;
+using to_mempool_tracker = list<start, tick, actor_restarted, chain_view, transactions_announced,
+                                mempool_answer, mempool_written, mempool_loaded>;
+using to_monitor = list<start, tick, node_added, set_paused, chain_view, committed, gap_report,
+                        scan_report, buffer_report, download_report, mempool_report>;
+using to_decoder = list<start, decode_blocks>;
+using to_store_writer = list<start, tick, actor_restarted, write_chain, save_blocks, write_mempool,
+                             load_mempool, register_node, job_finished, drain>;
+using to_store_reader = list<start, find_missing, load_chain>;
+using to_node_connection = list<start, tick, redial, actor_restarted, socket_opened, socket_data,
+                                socket_closed, drop_connection, get_headers, request_blocks,
+                                probe_node, block_verdict, query_mempool, broadcast_transaction>;
+using to_admin = list<start, roster, node_added, node_removed, admin_request, admin_deadline,
+                      actor_report, node_registered>;
+using to_http = list<start, status_report, store_changed, broadcast_transaction>;
+
+/// In the order of `actor_kind`.
+using interfaces = list<to_supervisor, to_chain_tracker, to_scanner, to_scanner, to_scheduler,
+                        to_block_buffer, to_mempool_tracker, to_monitor, to_decoder,
+                        to_store_writer, to_store_reader, to_node_connection, to_admin, to_http>;
+
+using all =
+    boost::mp11::mp_unique<boost::mp11::mp_append<to_shell, boost::mp11::mp_flatten<interfaces>>>;
+
+}  // namespace msg
+
+inline constexpr std::size_t actor_kinds = boost::mp11::mp_size<msg::interfaces>::value;
+
+template <actor_kind Kind>
+using interface_of = boost::mp11::mp_at_c<msg::interfaces, static_cast<std::size_t>(Kind)>;
+
+template <class Message, actor_kind Kind>
+concept accepted_by = boost::mp11::mp_contains<interface_of<Kind>, Message>::value ||
+                      boost::mp11::mp_contains<msg::to_shell, Message>::value;
+
+/// Any message, immutable and cheap to copy.
+class message {
+public:
+  template <class Message>
+  static constexpr std::size_t type_of = boost::mp11::mp_find<msg::all, Message>::value;
+  static constexpr std::size_t types = boost::mp11::mp_size<msg::all>::value;
+
+  template <class Message>
+    requires boost::mp11::mp_contains<msg::all, Message>::value
+  message(Message body)
+      : type_{type_of<Message>}, body_{std::make_shared<const Message>(std::move(body))} {}
+
+  std::size_t type() const { return type_; }
+
+  template <class Message>
+  const Message* as() const {
+    return type_ == type_of<Message> ? static_cast<const Message*>(body_.get()) : nullptr;
+  }
+
+  /// Calls `visit` with the body if its type is one of `List`, and says whether it was.
+  template <class List = msg::all, class Visit>
+  bool visit(Visit&& visit) const {
+    return [&]<class... Messages>(msg::list<Messages...>) {
+      return ((type_ == type_of<Messages> && (visit(*as<Messages>()), true)) || ...);
+    }(List{});
+  }
+
+private:
+  std::size_t type_;
+  std::shared_ptr<const void> body_;
+};
+
+/// Whether an actor of this kind accepts the message type, for senders that learn it at run time.
+bool accepts(actor_kind kind, std::size_t message_type);
+/// The name of its struct.
+const std::string& message_name(std::size_t message_type);
+
+/// An actor whose interface is known when compiling.
+template <actor_kind Kind>
+struct address {
+  std::int32_t index = 0;
+  constexpr operator actor_id() const { return {Kind, index}; }
+};
+
+namespace to {
+inline constexpr address<actor_kind::supervisor> supervisor;
+inline constexpr address<actor_kind::chain_tracker> chain_tracker;
+inline constexpr address<actor_kind::heads_scanner> heads_scanner;
+inline constexpr address<actor_kind::tails_scanner> tails_scanner;
+inline constexpr address<actor_kind::scheduler> scheduler;
+inline constexpr address<actor_kind::block_buffer> block_buffer;
+inline constexpr address<actor_kind::mempool_tracker> mempool_tracker;
+inline constexpr address<actor_kind::monitor> monitor;
+inline constexpr address<actor_kind::store_writer> store_writer;
+inline constexpr address<actor_kind::store_reader> store_reader;
+inline constexpr address<actor_kind::admin> admin;
+inline constexpr address<actor_kind::http> http;
+constexpr address<actor_kind::decoder> decoder(std::int32_t number) { return {number}; }
+constexpr address<actor_kind::node_connection> connection(node_id node) { return {node}; }
+}  // namespace to
+
+}  // namespace dovetail

@@ -1,0 +1,156 @@
+#pragma once
+
+// A block's way from reservation to decoding.
+
+#include "messages/protocol/common.hpp"
+
+namespace dovetail::msg {
+
+struct claim {
+  serial ticket = 0;
+  block_ref block;
+  lane from = lane::tails;
+  /// 0 unless an earlier copy was dropped.
+  std::int64_t known_size = 0;
+};
+DOVETAIL_FIELDS(claim, ticket, block, from, known_size)
+
+struct reserve_space {
+  node_id node = 0;
+  std::vector<claim> claims;
+};
+DOVETAIL_FIELDS(reserve_space, node, claims)
+
+struct reservation {
+  serial ticket = 0;
+  hash256 hash;
+  std::int64_t bytes = 0;
+};
+DOVETAIL_FIELDS(reservation, ticket, hash, bytes)
+
+struct space_granted {
+  std::vector<reservation> reservations;
+};
+DOVETAIL_FIELDS(space_granted, reservations)
+
+/// Withdraws claims, granted or still waiting.
+struct release_space {
+  std::vector<reservation> reservations;
+};
+DOVETAIL_FIELDS(release_space, reservations)
+
+struct block_request {
+  block_ref block;
+  std::int64_t reserved = 0;
+};
+DOVETAIL_FIELDS(block_request, block, reserved)
+
+struct request_blocks {
+  serial session = 0;
+  std::vector<block_request> requests;
+};
+DOVETAIL_FIELDS(request_blocks, session, requests)
+
+/// The node has stalled: its requests have lost their reservations, and it is to be pinged.
+struct probe_node {
+  serial session = 0;
+};
+DOVETAIL_FIELDS(probe_node, session)
+
+/// A block is about to arrive that its reservation, if any, does not cover. The connection reads
+/// no further until the verdict.
+struct block_offered {
+  node_id node = 0;
+  serial session = 0;
+  hash256 hash;
+  std::int64_t size = 0;
+};
+DOVETAIL_FIELDS(block_offered, node, session, hash, size)
+
+struct block_verdict {
+  serial session = 0;
+  bool admitted = false;
+};
+DOVETAIL_FIELDS(block_verdict, session, admitted)
+
+struct arrived_block {
+  /// Height -1 if it was not requested.
+  block_ref block;
+  hash256 previous;
+  std::int64_t size = 0;
+  /// From the frame, still to be checked.
+  std::array<std::uint8_t, 4> checksum{};
+  shared_bytes raw;
+};
+DOVETAIL_FIELDS(arrived_block, block, previous, size, checksum, raw)
+
+struct blocks_arrived {
+  node_id node = 0;
+  serial session = 0;
+  std::vector<arrived_block> blocks;
+};
+DOVETAIL_FIELDS(blocks_arrived, node, session, blocks)
+
+/// Bytes of a large block keep coming.
+struct block_progress {
+  node_id node = 0;
+};
+DOVETAIL_FIELDS(block_progress, node)
+
+/// A pong has proved that these are not coming.
+struct blocks_withheld {
+  node_id node = 0;
+  serial session = 0;
+  std::vector<hash256> hashes;
+};
+DOVETAIL_FIELDS(blocks_withheld, node, session, hashes)
+
+struct latency_measured {
+  node_id node = 0;
+  duration latency{};
+};
+DOVETAIL_FIELDS(latency_measured, node, latency)
+
+enum class outcome {
+  held,          ///< It arrived and is in the buffer.
+  duplicate,     ///< It arrived after another copy.
+  dropped,       ///< It arrived and there was no room.
+  already_held,  ///< It was claimed, and needs no download.
+  rejected,      ///< It was held, and proved malformed.
+  lost,          ///< Its reservation or its wait for a height ran out.
+};
+BOOST_DESCRIBE_ENUM(outcome, held, duplicate, dropped, already_held, rejected, lost)
+
+struct block_outcome {
+  hash256 hash;
+  std::int64_t size = 0;
+  outcome result = outcome::held;
+};
+DOVETAIL_FIELDS(block_outcome, hash, size, result)
+
+struct block_outcomes {
+  node_id node = 0;
+  std::vector<block_outcome> outcomes;
+};
+DOVETAIL_FIELDS(block_outcomes, node, outcomes)
+
+struct decode_blocks {
+  serial batch = 0;
+  bool urgent = false;
+  std::vector<arrived_block> blocks;
+};
+DOVETAIL_FIELDS(decode_blocks, batch, urgent, blocks)
+
+struct rejection {
+  hash256 hash;
+  std::string reason;
+};
+DOVETAIL_FIELDS(rejection, hash, reason)
+
+struct decoding_done {
+  serial batch = 0;
+  std::vector<rejection> rejected;
+};
+DOVETAIL_FIELDS(decoding_done, batch, rejected)
+
+}  // namespace dovetail::msg

@@ -1,0 +1,127 @@
+#pragma once
+
+// Connections, headers and which chain each node follows.
+
+#include "messages/protocol/common.hpp"
+
+namespace dovetail::msg {
+
+/// A `session` is one connection to a node, from dialling to hanging up.
+struct socket_opened {
+  serial session = 0;
+};
+DOVETAIL_FIELDS(socket_opened, session)
+
+struct socket_data {
+  serial session = 0;
+  std::int64_t size = 0;
+  opaque<const std::uint8_t[]> data;
+};
+DOVETAIL_FIELDS(socket_data, session, size, data)
+
+struct socket_closed {
+  serial session = 0;
+  std::string reason;
+};
+DOVETAIL_FIELDS(socket_closed, session, reason)
+
+struct redial {};
+DOVETAIL_FIELDS(redial)
+
+struct node_connected {
+  node_greeting greeting;
+  serial session = 0;
+  block_height announced_height = 0;
+  bool pruned = false;
+  bool lists_mempool = false;
+  duration latency{};
+};
+DOVETAIL_FIELDS(node_connected, greeting, session, announced_height, pruned, lists_mempool, latency)
+
+struct node_disconnected {
+  node_id node = 0;
+  std::string reason;
+};
+DOVETAIL_FIELDS(node_disconnected, node, reason)
+
+struct drop_connection {
+  serial session = 0;
+  std::string reason;
+};
+DOVETAIL_FIELDS(drop_connection, session, reason)
+
+struct get_headers {
+  serial session = 0;
+  std::vector<hash256> locator;
+};
+DOVETAIL_FIELDS(get_headers, session, locator)
+
+/// Exactly one answers each `get_headers`. The hashes are known to link to each other.
+struct headers_received {
+  node_id node = 0;
+  serial session = 0;
+  /// False if the node ignored the question.
+  bool answered = false;
+  hash256 previous;
+  std::vector<hash256> hashes;
+};
+DOVETAIL_FIELDS(headers_received, node, session, answered, previous, hashes)
+
+struct block_announced {
+  node_id node = 0;
+};
+DOVETAIL_FIELDS(block_announced, node)
+
+struct node_view {
+  node_id node = 0;
+  std::string name;
+  link_state state = link_state::connecting;
+  std::string problem;
+  /// Of the latest connection.
+  node_connected link;
+  /// The top of its stored header chain.
+  block_ref tip{-1, {}};
+  bool tip_saved = false;
+  /// It has given headers up to the height it announced, and they are all stored.
+  bool caught_up = false;
+  block_height floor = 0;
+  block_height heads_from = -1;
+  /// The node whose scan covers this one's chain, perhaps itself; 0 until its tip is first known.
+  node_id leader = 0;
+  /// Changes with each reorganisation, the latest of which kept everything up to `fork_height`.
+  serial branch = 0;
+  block_height fork_height = -1;
+  /// For each node in the view, in order: the last height at which the two chains agree.
+  std::vector<block_height> shared_up_to;
+};
+DOVETAIL_FIELDS(node_view, node, name, state, problem, link, tip, tip_saved, caught_up, floor,
+                heads_from, leader, branch, fork_height, shared_up_to)
+
+/// Every node's chain. Each view replaces the one before.
+struct chain_view {
+  std::vector<node_view> nodes;
+};
+DOVETAIL_FIELDS(chain_view, nodes)
+
+/// A block that extends a node's chain and was unknown until now, sent ahead of the view.
+struct new_tip {
+  node_id node = 0;
+  block_ref block;
+};
+DOVETAIL_FIELDS(new_tip, node, block)
+
+/// Asks for the height of a block that came unrequested.
+struct locate_block {
+  node_id node = 0;
+  hash256 hash;
+  hash256 previous;
+};
+DOVETAIL_FIELDS(locate_block, node, hash, previous)
+
+/// Height -1: it connects to nothing, or lies below the floor.
+struct block_located {
+  block_ref block;
+};
+DOVETAIL_FIELDS(block_located, block)
+
+}  // namespace dovetail::msg

@@ -1,0 +1,68 @@
+#pragma once
+
+// Following each node's mempool.
+
+#include "messages/protocol/common.hpp"
+
+namespace dovetail::msg {
+
+struct transactions_announced {
+  node_id node = 0;
+  std::vector<hash256> txids;
+};
+DOVETAIL_FIELDS(transactions_announced, node, txids)
+
+/// Fetches `txids`, and with `list` has the node announce its whole mempool.
+struct query_mempool {
+  serial session = 0;
+  serial request = 0;
+  bool list = false;
+  std::vector<hash256> txids;
+};
+DOVETAIL_FIELDS(query_mempool, session, request, list, txids)
+
+struct mempool_answer {
+  node_id node = 0;
+  serial request = 0;
+  /// The node has dealt with the whole query.
+  bool last = false;
+  std::vector<mempool_transaction> transactions;
+};
+DOVETAIL_FIELDS(mempool_answer, node, request, last, transactions)
+
+struct write_mempool {
+  mempool_change change;
+};
+DOVETAIL_FIELDS(write_mempool, change)
+
+struct mempool_written {
+  /// One entry for each `write_mempool` now committed.
+  std::vector<node_id> writes;
+  std::vector<mempool_departures> departures;
+};
+DOVETAIL_FIELDS(mempool_written, writes, departures)
+
+struct load_mempool {
+  node_id node = 0;
+};
+DOVETAIL_FIELDS(load_mempool, node)
+
+struct mempool_loaded {
+  node_id node = 0;
+  std::vector<hash256> txids;
+};
+DOVETAIL_FIELDS(mempool_loaded, node, txids)
+
+struct mempool_report {
+  node_id node = 0;
+  std::int64_t transactions = 0;
+};
+DOVETAIL_FIELDS(mempool_report, node, transactions)
+
+struct broadcast_transaction {
+  node_id node = 0;
+  shared_bytes raw;
+};
+DOVETAIL_FIELDS(broadcast_transaction, node, raw)
+
+}  // namespace dovetail::msg

@@ -1,0 +1,91 @@
+#pragma once
+
+// Talking to the store's writer and reader.
+
+#include "messages/protocol/common.hpp"
+
+namespace dovetail::storage {
+struct prepared_block;
+}
+
+namespace dovetail::msg {
+
+struct decoded_block {
+  block_ref block;
+  std::int64_t size = 0;
+  opaque<const storage::prepared_block> prepared;
+};
+DOVETAIL_FIELDS(decoded_block, block, size, prepared)
+
+struct save_blocks {
+  bool urgent = false;
+  std::vector<decoded_block> blocks;
+};
+DOVETAIL_FIELDS(save_blocks, urgent, blocks)
+
+/// Sent after a commit that changed what is saved.
+struct committed {
+  std::vector<hash256> blocks;
+  std::int64_t bytes = 0;
+  std::vector<node_progress> progress;
+};
+DOVETAIL_FIELDS(committed, blocks, bytes, progress)
+
+/// Answered once it and everything sent before it is committed, even if it changes nothing.
+struct write_chain {
+  serial request = 0;
+  node_id node = 0;
+  std::optional<node_greeting> greeting;
+  std::optional<chain_change> change;
+};
+DOVETAIL_FIELDS(write_chain, request, node, greeting, change)
+
+struct chain_written {
+  serial request = 0;
+  node_progress progress;
+};
+DOVETAIL_FIELDS(chain_written, request, progress)
+
+struct load_chain {
+  serial request = 0;
+  node_id node = 0;
+  height_range heights;
+};
+DOVETAIL_FIELDS(load_chain, request, node, heights)
+
+struct chain_loaded {
+  serial request = 0;
+  node_id node = 0;
+  std::vector<hash256> hashes;
+};
+DOVETAIL_FIELDS(chain_loaded, request, node, hashes)
+
+struct register_node {
+  serial request = 0;
+  node_spec node;
+};
+DOVETAIL_FIELDS(register_node, request, node)
+
+struct node_registered {
+  serial request = 0;
+  node_spec node;
+  /// Empty on success.
+  std::string error;
+};
+DOVETAIL_FIELDS(node_registered, request, node, error)
+
+/// The writer's own thread has finished a job.
+struct job_finished {};
+DOVETAIL_FIELDS(job_finished)
+
+/// Commit everything waiting, then answer `drained`.
+struct drain {};
+DOVETAIL_FIELDS(drain)
+
+struct drained {};
+DOVETAIL_FIELDS(drained)
+
+struct store_changed {};
+DOVETAIL_FIELDS(store_changed)
+
+}  // namespace dovetail::msg

@@ -1,0 +1,102 @@
+#pragma once
+
+// What a running Dovetail says about itself. The field names are the JSON keys.
+
+#include "messages/describe.hpp"
+#include "messages/store_records.hpp"
+
+namespace dovetail {
+
+enum class link_state {
+  connecting,  ///< The first attempt is under way.
+  headers,     ///< Connected; its tip is not known yet.
+  ready,
+  down,
+};
+BOOST_DESCRIBE_ENUM(link_state, connecting, headers, ready, down)
+
+enum class gap_reason {
+  pruned,       ///< Every node on the chain has pruned these blocks.
+  withheld,     ///< Every node that should have them was asked, and none sent them.
+  unreachable,  ///< Only a node that is not ready could have them.
+};
+BOOST_DESCRIBE_ENUM(gap_reason, pruned, withheld, unreachable)
+
+/// Missing blocks that no node can serve now.
+struct gap {
+  block_height first = 0;
+  block_height last = 0;
+  gap_reason reason = gap_reason::pruned;
+  friend bool operator==(const gap&, const gap&) = default;
+};
+DOVETAIL_FIELDS(gap, first, last, reason)
+
+/// "blocks 0-5 (pruned by every node; add an archive node)".
+std::string to_string(const gap& missing);
+
+struct node_status {
+  node_id internal_id = 0;
+  std::string name;
+  std::string network;
+  std::string address;
+  link_state state = link_state::connecting;
+  /// Why it is down, or gives no headers.
+  std::string problem;
+  std::string user_agent;
+  bool pruned = false;
+  block_height announced_height = -1;
+  /// -1 before any header is stored.
+  block_height tip_height = -1;
+  hash256 tip_hash;
+  block_height floor = 0;
+  height_set saved;
+  std::int64_t blocks_saved = 0;
+  std::int64_t blocks_total = 0;
+  std::vector<gap> gaps;
+  /// The node is ready and its tip is saved.
+  bool following_tip = false;
+  /// Everything from floor to tip is saved.
+  bool history_complete = false;
+  /// The next height that each scanner looks at; -1 before it starts.
+  block_height heads_height = -1;
+  block_height tails_height = -1;
+  /// Of saving this node's chain, whoever serves it.
+  double blocks_per_second = 0;
+  std::optional<std::int64_t> seconds_left;
+  /// Of downloads from this node.
+  std::int64_t bytes_per_second = 0;
+  std::int64_t pending_downloads = 0;
+  bool stalled = false;
+  std::int64_t mempool_transactions = 0;
+  /// What to set on the node if its mempool cannot be listed.
+  std::string mempool_advice;
+};
+DOVETAIL_FIELDS(node_status, internal_id, name, network, address, state, problem, user_agent,
+                pruned, announced_height, tip_height, tip_hash, floor, saved, blocks_saved,
+                blocks_total, gaps, following_tip, history_complete, heads_height, tails_height,
+                blocks_per_second, seconds_left, bytes_per_second, pending_downloads, stalled,
+                mempool_transactions, mempool_advice)
+
+struct buffer_status {
+  std::int64_t target_bytes = 0;
+  std::int64_t held_bytes = 0;
+  std::int64_t reserved_bytes = 0;
+  /// The most that was held and reserved at once.
+  std::int64_t peak_bytes = 0;
+  std::int64_t blocks_dropped = 0;
+  friend bool operator==(const buffer_status&, const buffer_status&) = default;
+};
+DOVETAIL_FIELDS(buffer_status, target_bytes, held_bytes, reserved_bytes, peak_bytes, blocks_dropped)
+
+struct sync_status {
+  std::int64_t uptime_seconds = 0;
+  bool paused = false;
+  std::vector<node_status> nodes;
+  buffer_status buffer;
+  /// Since this run began.
+  std::int64_t blocks_written = 0;
+  std::int64_t bytes_written = 0;
+};
+DOVETAIL_FIELDS(sync_status, uptime_seconds, paused, nodes, buffer, blocks_written, bytes_written)
+
+}  // namespace dovetail
