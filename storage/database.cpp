@@ -130,15 +130,17 @@ hash256 statement::hash(int column) const {
 database::database(const std::filesystem::path& file)
     : database{existing_file(file), SQLITE_OPEN_READWRITE} {
   // A connection opened read-only could not remove the log files that it creates.
+  check_gently([this] { check_format(*this); });
   execute("PRAGMA query_only = ON");
-  check_format(*this);
   // Look-ups want a few hundred bytes of each page, which mapping gives without a copy.
   execute("PRAGMA mmap_size = 1099511627776; PRAGMA cache_size = -8192");
 }
 
 database::database(const std::filesystem::path& file, int open_flags) : name_{file.string()} {
+  // Some builds of SQLite read a name that starts with "file:" as a URI.
+  const std::string path = name_.starts_with("file:") ? "./" + name_ : name_;
   const int code =
-      sqlite3_open_v2(name_.c_str(), &handle_, open_flags | SQLITE_OPEN_NOMUTEX, nullptr);
+      sqlite3_open_v2(path.c_str(), &handle_, open_flags | SQLITE_OPEN_NOMUTEX, nullptr);
   if (code != SQLITE_OK) {
     const error problem = explain(code, handle_, name_);
     sqlite3_close(handle_);
@@ -158,6 +160,18 @@ database::~database() {
     for (sqlite3_stmt* compiled : statements) sqlite3_finalize(compiled);
   }
   if (owned_) sqlite3_close_v2(handle_);
+}
+
+void database::check_gently(const std::function<void()>& check) {
+  const std::string file = sqlite3_db_filename(handle_, "main");
+  std::error_code absent;
+  // SQLite takes a file of one byte for an empty one.
+  if (std::filesystem::file_size(file, absent) == 1) throw foreign_file(name_);
+  // Closing would fold another program's log into its file.
+  const int has_log = std::filesystem::exists(file + "-wal", absent) ? 1 : 0;
+  sqlite3_db_config(handle_, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, has_log, nullptr);
+  check();
+  sqlite3_db_config(handle_, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, nullptr);
 }
 
 sqlite3_stmt* database::compile(std::string_view sql, unsigned flags) {

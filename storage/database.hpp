@@ -95,6 +95,9 @@ public:
   /// Runs any number of statements, discarding their rows.
   void execute(const std::string& sql);
 
+  /// Runs a first look at the file so that, if it throws, closing leaves the file as it was.
+  void check_gently(const std::function<void()>& check);
+
   std::int64_t changes() const;
   std::int64_t last_insert_id() const;
   sqlite3* handle() const { return handle_; }

@@ -73,6 +73,9 @@ CREATE TABLE block_piece(
   id INTEGER PRIMARY KEY,
   data BLOB NOT NULL);
 
+CREATE TABLE block_debris(
+  first_transaction INTEGER PRIMARY KEY);
+
 CREATE TABLE deleted_range(
   first_transaction INTEGER PRIMARY KEY,
   last_transaction INTEGER NOT NULL);

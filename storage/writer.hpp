@@ -26,6 +26,8 @@ struct writer_options {
   int merge_runs = 16;
   /// The work in one step of upkeep, in index entries or their equivalent.
   std::int64_t step_entries = 400'000;
+  /// The size at which the write-ahead log is emptied and starts again.
+  std::int64_t log_bytes = 128 << 20;
 };
 
 /// Applied in the order of its members, in one transaction.
@@ -65,7 +67,8 @@ public:
   write_result commit(const write_batch& batch, wall_time now);
 
   /// One bounded step of merging, pruning or expiry, in its own transaction.
-  /// Returns whether more is waiting.
+  /// Returns whether more is waiting. Time alone makes some work due, so an idle caller should
+  /// ask again every second or so.
   bool upkeep(wall_time now);
   /// Whether upkeep is so far behind that history must wait for it. Tips never do.
   bool in_debt() const;

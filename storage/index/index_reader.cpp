@@ -5,7 +5,6 @@
 #include "storage/index/page.hpp"
 
 namespace dovetail::storage {
-namespace {
 
 /// Reads one section, keeping the page that it read last.
 template <class Entry>
@@ -14,7 +13,7 @@ public:
   using key_type = typename Entry::key_type;
 
   void find(database& connection, std::int64_t section, key_type low, key_type high,
-            std::vector<Entry>& found) {
+            std::vector<Entry>& found, std::size_t found_max) {
     if (end_ && low >= *end_) return;
     Entry after = Entry::of(low, 0);
     if (starts_in_page(low)) {
@@ -27,7 +26,7 @@ public:
     while (pages.step()) {
       page_.load(pages.blob(0), connection);
       sought_ = after.number == 0 ? std::optional{low} : std::nullopt;
-      if (collect(low, high, found)) return;
+      if (collect(low, high, found) || found.size() > found_max) return;
       after = page_.back();
     }
     if (after.number == 0) end_ = low;
@@ -57,6 +56,12 @@ private:
   std::optional<key_type> end_;
 };
 
+namespace {
+
+void check_limit(std::size_t found, std::size_t found_max) {
+  if (found > found_max) throw std::length_error{"a look-up has too many candidates"};
+}
+
 std::vector<std::int64_t> ascending_distinct(std::vector<std::int64_t> numbers) {
   std::ranges::sort(numbers);
   numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
@@ -77,9 +82,11 @@ struct index_reader::run {
   section_probe<prefix_entry> prefixes;
 
   void find(database& connection, const key_range& keys, std::uint64_t mask,
-            std::vector<index_entry>& found) {
+            std::vector<index_entry>& found, std::size_t found_max) {
     narrow.at(static_cast<int>(keys.kind))
-        .find(connection, section_of(id, keys.kind), keys.low & mask, keys.high & mask, found);
+        .find(connection, section_of(id, keys.kind), keys.low & mask, keys.high & mask, found,
+              found_max);
+    check_limit(found.size(), found_max);
   }
 };
 
@@ -109,7 +116,8 @@ std::size_t index_reader::run_count() { return runs().size(); }
 
 void index_reader::find(const key_range& keys, std::vector<index_entry>& found) {
   const std::uint64_t kept = mask(keys.kind);
-  for (run& each : runs()) each.find(connection_, keys, kept, found);
+  const std::size_t found_max = found.size() + entries_max_;
+  for (run& each : runs()) each.find(connection_, keys, kept, found, found_max);
 }
 
 std::vector<transaction_number> index_reader::mined(const key_range& keys) {
@@ -130,7 +138,7 @@ bool index_reader::first_mined(const key_range& keys, transaction_number hint,
     // Upwards from the hint, then downwards.
     const std::size_t position = start + step < all.size() ? start + step : all.size() - 1 - step;
     found.clear();
-    all[position].find(connection_, keys, mask(keys.kind), found);
+    all[position].find(connection_, keys, mask(keys.kind), found, entries_max_);
     if (std::ranges::any_of(found, accept, &index_entry::number)) return true;
   }
   return false;
@@ -153,7 +161,8 @@ std::vector<transaction_number> index_reader::mined(const prefix_search& search)
   std::vector<prefix_entry> found;
   for (run& each : runs()) {
     each.prefixes.find(connection_, section_of(each.id, key_kind::prefix), search.low & kept,
-                       search.high & kept, found);
+                       search.high & kept, found, entries_max_);
+    check_limit(found.size(), entries_max_);
   }
   append_numbers(numbers, found);
   return ascending_distinct(std::move(numbers));

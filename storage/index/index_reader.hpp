@@ -20,6 +20,9 @@ public:
   /// The part of a key that this store keeps: compare details under it.
   std::uint64_t mask(key_kind kind) const { return key_mask(kind, key_bits_); }
 
+  /// From now on, a look-up of mined transactions that gathers more throws `std::length_error`.
+  void limit(std::size_t entries_max) { entries_max_ = entries_max; }
+
   /// Appends the entries in `keys`: sorted within each run, and some twice during a merge.
   void find(const key_range& keys, std::vector<index_entry>& found);
   /// Mined candidates, ascending and distinct.
@@ -45,6 +48,7 @@ private:
   database& connection_;
   read_transaction snapshot_;
   int key_bits_;
+  std::size_t entries_max_ = SIZE_MAX / 2;
   bool runs_loaded_ = false;
   std::vector<run> runs_;
 };

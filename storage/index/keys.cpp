@@ -75,16 +75,6 @@ key_range whole_subject(key_kind kind, const hash256& hash) {
 
 key_range single_key(key_kind kind, std::uint64_t key) { return {kind, key, key}; }
 
-template <class Entry>
-void append_shifted(std::vector<Entry>& to, const std::vector<Entry>& from,
-                    transaction_number offset, typename Entry::key_type mask) {
-  const std::size_t start = to.size();
-  to.insert(to.end(), from.begin(), from.end());
-  for (Entry& entry : std::span{to}.subspan(start)) {
-    entry = Entry::of(entry.whole_key() & mask, entry.number + offset);
-  }
-}
-
 }  // namespace
 
 key_range txid_keys(const hash256& txid) { return single_key(key_kind::txid, txid_key(txid)); }
@@ -134,16 +124,35 @@ std::optional<prefix_search> plan_prefix_search(byte_view prefix) {
   return search;
 }
 
+void append_digests(const transaction_view& tx, const hash256& txid,
+                    std::vector<std::uint64_t>& digests) {
+  digests.push_back(txid_key(txid));
+  for (const output_view& output : tx.outputs()) {
+    digests.push_back(subject(sha256(split_token(output.script).locking_bytecode)) |
+                      txid_tag(txid));
+  }
+}
+
 void key_lists::add(const transaction_view& tx, const hash256& txid, transaction_number number) {
-  of(key_kind::txid).push_back({txid_key(txid), number});
+  std::vector<std::uint64_t> digests;
+  append_digests(tx, txid, digests);
+  std::span<const std::uint64_t> all{digests};
+  add(tx, all, number);
+}
+
+void key_lists::add(const transaction_view& tx, std::span<const std::uint64_t>& digests,
+                    transaction_number number) {
+  const std::uint64_t* digest = digests.data();
+  digests = digests.subspan(1 + tx.outputs().size());
+  of(key_kind::txid).push_back({*digest++, number});
   if (!tx.is_coinbase()) {
     for (const input_view& input : tx.inputs()) {
       of(key_kind::spend).push_back({spend_key(input.previous), number});
     }
   }
   for (const output_view& output : tx.outputs()) {
+    of(key_kind::script).push_back({*digest++, number});
     const auto [token, script] = split_token(output.script);
-    of(key_kind::script).push_back({subject(sha256(script)) | txid_tag(txid), number});
     if (token)
       of(key_kind::token).push_back({token_key(token->category, token->commitment), number});
     if (!is_address_script(script)) {
@@ -152,12 +161,15 @@ void key_lists::add(const transaction_view& tx, const hash256& txid, transaction
   }
 }
 
-void key_lists::append(const key_lists& other, transaction_number offset, int key_bits) {
+void key_lists::shorten(int key_bits) {
+  if (key_bits == key_bits_full) return;
   for (int kind = 0; kind < narrow_kind_count; ++kind) {
-    append_shifted(narrow[kind], other.narrow[kind], offset,
-                   key_mask(static_cast<key_kind>(kind), key_bits));
+    const std::uint64_t mask = key_mask(static_cast<key_kind>(kind), key_bits);
+    for (index_entry& entry : narrow[kind]) entry.key &= mask;
   }
-  append_shifted(prefixes, other.prefixes, offset, prefix_key_mask(key_bits));
+  const wide_key mask = prefix_key_mask(key_bits);
+  for (prefix_entry& entry : prefixes)
+    entry = prefix_entry::of(entry.whole_key() & mask, entry.number);
 }
 
 void key_lists::clear() {

@@ -84,6 +84,10 @@ struct prefix_search {
 /// those are found only by a scan.
 std::optional<prefix_search> plan_prefix_search(byte_view prefix);
 
+/// Does the hashing that the keys of `tx` need, and keeps it in a fifth of their space.
+void append_digests(const transaction_view& tx, const hash256& txid,
+                    std::vector<std::uint64_t>& digests);
+
 /// The keys of some transactions, in no order.
 struct key_lists {
   /// By `key_kind`.
@@ -93,8 +97,10 @@ struct key_lists {
   /// A valid token prefix is split off on every network, since one block may belong to several.
   /// Elsewhere than on Bitcoin Cash such a script can never be spent.
   void add(const transaction_view& tx, const hash256& txid, transaction_number number);
-  /// Appends `other`'s entries, with `offset` added to their numbers and their keys shortened.
-  void append(const key_lists& other, transaction_number offset, int key_bits);
+  /// The same without hashing: takes what `append_digests` gave from the front of `digests`.
+  void add(const transaction_view& tx, std::span<const std::uint64_t>& digests,
+           transaction_number number);
+  void shorten(int key_bits);
   void clear();
   std::size_t size() const;
 

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "storage/database.hpp"
+#include "storage/index/deleted_set.hpp"
+#include "storage/index/merge_policy.hpp"
+#include "storage/index/sort.hpp"
+
+namespace dovetail::storage {
+
+/// Writes and merges sorted runs, inside the caller's transaction.
+///
+/// A merge has no state but its rows. Its output is a run that readers probe like any other, its
+/// inputs lose each page that has been copied, and it resumes after the output's last entry.
+class index_writer {
+public:
+  explicit index_writer(database& connection) : connection_{connection} {}
+
+  /// Writes `keys`, whose numbers lie from `first` to `last`, as one run, and empties them.
+  void write_run(key_lists& keys, transaction_number first, transaction_number last);
+
+  std::vector<index_run> runs();
+  /// Copies about `entries` entries, and at least one page.
+  void merge_step(merge_choice merge, std::int64_t entries);
+
+private:
+  template <class Entry>
+  struct workspace {
+    entry_sorter<Entry> sorter;
+    std::vector<Entry> pending;
+  };
+
+  template <class Entry>
+  void write_pages(std::int64_t section, std::span<const Entry> entries);
+  template <class Entry>
+  bool merge_section(const merge_choice& merge, key_kind kind, const deleted_set& deleted,
+                     workspace<Entry>& space, std::int64_t& budget);
+  std::int64_t begin_merge(const std::vector<index_run>& inputs, const deleted_set& deleted);
+  void end_merge(std::int64_t output);
+
+  database& connection_;
+  workspace<index_entry> narrow_;
+  workspace<prefix_entry> prefixes_;
+  bytes page_buffer_;
+};
+
+}  // namespace dovetail::storage

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "messages/chain/block.hpp"
+#include "storage/prepared_block.hpp"
+
+namespace dovetail::storage {
+
+struct prepared_block {
+  shared_bytes raw;
+  block_height height = 0;
+  block_header header;
+  hash256 hash;
+  /// Where each transaction starts in `raw`, then where the last one ends.
+  std::vector<std::uint32_t> offsets;
+  /// From `append_digests`. Whole keys would add a third to the memory of every waiting block.
+  std::vector<std::uint64_t> digests;
+
+  std::size_t transaction_count() const { return offsets.size() - 1; }
+  byte_view transaction(std::size_t index) const {
+    return byte_view{*raw}.subspan(offsets[index], offsets[index + 1] - offsets[index]);
+  }
+};
+
+}  // namespace dovetail::storage

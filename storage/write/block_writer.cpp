@@ -1,0 +1,114 @@
+#include "storage/write/block_writer.hpp"
+
+#include <fmt/format.h>
+
+#include "storage/block_layout.hpp"
+#include "storage/index/index_reader.hpp"
+
+namespace dovetail::storage {
+namespace {
+
+/// A larger commit writes several runs, which bounds the memory for sorting at about 25 MB.
+constexpr std::size_t run_entries_max = 600'000;
+
+}  // namespace
+
+block_writer::block_writer(database& connection, index_writer& index)
+    : connection_{connection}, index_{index}, key_bits_{stored_key_bits(connection)} {}
+
+void block_writer::begin() {
+  keys_.clear();
+  unindexed_ = next_ = connection_.integer("SELECT next_transaction FROM store").value_or(0);
+}
+
+std::optional<block_id> block_writer::save(const prepared_block& block) {
+  block_id id = block_id_floor(block.height) + 1;
+  const block_id id_end = block_id_floor(std::int64_t{block.height} + 1);
+  for (auto rival = connection_.query(
+           "SELECT internal_id, hash FROM block WHERE internal_id >= ? AND internal_id < ?", id,
+           id_end);
+       rival.step();) {
+    if (rival.hash(1) == block.hash) return std::nullopt;
+    id = rival.integer(0) + 1;
+  }
+  if (block.height < 0 || id == id_end) {
+    throw error{fault::other, fmt::format("{} cannot hold another block at height {}",
+                                          connection_.name(), block.height)};
+  }
+
+  const block_header& header = block.header;
+  connection_.run("INSERT INTO block VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", id, block.height,
+                  block.hash, header.previous, header.merkle_root, header.version, header.timestamp,
+                  header.bits, header.nonce, block.raw->size(), block.transaction_count(), next_);
+  connection_.run("INSERT INTO block_extent VALUES(?, ?, ?)", next_, block.transaction_count(), id);
+  write_body(block, next_);
+
+  std::span<const std::uint64_t> digests{block.digests};
+  for (std::size_t index = 0; index < block.transaction_count(); ++index) {
+    tx_.parse(block.transaction(index));
+    keys_.add(tx_, digests, next_++);
+    if (keys_.size() >= run_entries_max) write_keys();
+  }
+  return id;
+}
+
+void block_writer::write_body(const prepared_block& block, transaction_number first) {
+  byte_view table{reinterpret_cast<const std::uint8_t*>(block.offsets.data()),
+                  offset_table_bytes(block.transaction_count())};
+  byte_view raw{*block.raw};
+  const auto take = [](byte_view& from, std::size_t size) {
+    const byte_view taken = from.first(std::min(size, from.size()));
+    from = from.subspan(taken.size());
+    return taken;
+  };
+  for (std::size_t index = 0; !raw.empty(); ++index) {
+    byte_view piece = take(table.empty() ? raw : table, piece_bytes);
+    if (piece.size() < piece_bytes && !raw.empty()) {
+      joined_piece_.clear();
+      byte_writer{joined_piece_}.raw(piece).raw(take(raw, piece_bytes - piece.size()));
+      piece = joined_piece_;
+    }
+    auto insert = connection_.query("INSERT INTO block_piece VALUES(?, ?)", piece_id(first, index));
+    insert.bind_borrowed(2, piece);
+    insert.step();
+  }
+}
+
+void block_writer::write_keys() {
+  keys_.shorten(key_bits_);
+  index_.write_run(keys_, unindexed_, next_ - 1);
+  unindexed_ = next_;
+}
+
+void block_writer::finish() {
+  if (unindexed_ < next_) write_keys();
+  connection_.run("UPDATE store SET next_transaction = ?1 WHERE next_transaction <> ?1", next_);
+}
+
+void delete_block(database& connection, const block_extent& block) {
+  connection.run("DELETE FROM block WHERE internal_id = ?", block.block);
+  connection.run("DELETE FROM node_block_history WHERE block_internal_id = ?", block.block);
+  connection.run("DELETE FROM block_extent WHERE first_transaction = ?", block.first);
+  connection.run("INSERT OR IGNORE INTO block_debris VALUES(?)", block.first);
+  deleted_set::record(connection, block.first, block.last());
+}
+
+void sweep_debris(database& connection, std::int64_t pieces) {
+  while (pieces > 0) {
+    const auto first = connection.integer("SELECT min(first_transaction) FROM block_debris");
+    if (!first) return;
+    const std::int64_t freed = connection.run(
+        "DELETE FROM block_piece WHERE id IN"
+        " (SELECT id FROM block_piece WHERE id >= ? AND id < ? LIMIT ?)",
+        piece_id(*first, 0), piece_id(*first + 1, 0), pieces);
+    if (freed < pieces)
+      connection.run("DELETE FROM block_debris WHERE first_transaction = ?", *first);
+    pieces -= std::max<std::int64_t>(freed, 1);
+  }
+}
+
+bool has_debris(database& connection) {
+  return connection.query("SELECT 1 FROM block_debris").step();
+}
+
+}  // namespace dovetail::storage

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "storage/block_reader.hpp"
+#include "storage/index/index_writer.hpp"
+#include "storage/prepared_contents.hpp"
+
+namespace dovetail::storage {
+
+/// Saves blocks with their index entries, inside the caller's transaction.
+class block_writer {
+public:
+  block_writer(database& connection, index_writer& index);
+
+  /// Before the first `save` of a transaction.
+  void begin();
+  /// The block's new id, or nothing if it was stored already.
+  std::optional<block_id> save(const prepared_block& block);
+  /// After the last `save` of a transaction.
+  void finish();
+
+private:
+  void write_body(const prepared_block& block, transaction_number first);
+  void write_keys();
+
+  database& connection_;
+  index_writer& index_;
+  int key_bits_;
+  transaction_number next_ = 0;
+  /// The first transaction whose keys are in `keys_`.
+  transaction_number unindexed_ = 0;
+  key_lists keys_;
+  transaction_view tx_;
+  bytes joined_piece_;
+};
+
+/// Deletes a block that no node links to, and its history. Its bytes are left to `sweep_debris`,
+/// and its index entries to a merge.
+void delete_block(database& connection, const block_extent& block);
+/// Frees up to `pieces` pieces of deleted blocks.
+void sweep_debris(database& connection, std::int64_t pieces);
+bool has_debris(database& connection);
+
+}  // namespace dovetail::storage

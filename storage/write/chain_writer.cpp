@@ -1,0 +1,167 @@
+#include "storage/write/chain_writer.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "storage/node_reader.hpp"
+
+namespace dovetail::storage {
+namespace {
+
+void write_header_page(database& connection, node_id node, block_height start,
+                       std::span<const hash256> hashes) {
+  auto insert = connection.query("INSERT OR REPLACE INTO header_page VALUES(?, ?)",
+                                 header_page_id(node, start));
+  insert.bind_borrowed(2,
+                       {reinterpret_cast<const std::uint8_t*>(hashes.data()), hashes.size_bytes()});
+  insert.step();
+}
+
+block_height header_page_start(block_height height) { return height - height % header_page_hashes; }
+
+}  // namespace
+
+chain_writer::chain_writer(database& connection, node_progress stored)
+    : connection_{&connection},
+      progress_{std::move(stored)},
+      stored_ranges_{progress_.saved.ranges()} {}
+
+std::vector<block_extent> chain_writer::apply(const chain_change& change, std::string_view now) {
+  if (change.fork_height < -1 || change.fork_height > progress_.tip.height) {
+    throw error{fault::other,
+                fmt::format("node {} has no stored header at height {} to continue from", node(),
+                            change.fork_height)};
+  }
+  changed_ = true;
+  page_.clear();
+
+  // Hashes that repeat the stored chain leave it, and its links, as they are.
+  std::span<const hash256> hashes{change.hashes};
+  const auto replaced = read_header_chain(
+      *connection_, node(),
+      {change.fork_height + 1, change.fork_height + static_cast<block_height>(hashes.size())});
+  const auto same = std::ranges::mismatch(replaced, hashes).in1 - replaced.begin();
+  const block_height fork = change.fork_height + static_cast<block_height>(same);
+  hashes = hashes.subspan(same);
+
+  if (fork < progress_.tip.height) truncate(fork, now);
+  append(hashes);
+  if (progress_.heads_from < 0) progress_.heads_from = std::max(change.heads_from, -1);
+
+  std::vector<block_extent> linked;
+  auto row = connection_->query(
+      "SELECT first_transaction, transaction_count, internal_id, hash FROM block"
+      " WHERE internal_id > ? AND internal_id < ?",
+      block_id_floor(fork + 1), block_id_floor(progress_.tip.height + 1));
+  while (row.step()) {
+    const block_extent block{row.integer(0), row.integer(1), row.integer(2)};
+    if (row.hash(3) != hashes[block.height() - fork - 1]) continue;
+    link(block.block, now);
+    linked.push_back(block);
+  }
+  return linked;
+}
+
+void chain_writer::truncate(block_height fork, std::string_view now) {
+  const block_id above = block_id_floor(fork + 1);
+  connection_->run(
+      "INSERT INTO node_block_history SELECT NULL, node_internal_id, block_internal_id,"
+      " accepted_at, ? FROM node_block WHERE node_internal_id = ? AND block_internal_id > ?",
+      now, node(), above);
+  connection_->run("DELETE FROM node_block WHERE node_internal_id = ? AND block_internal_id > ?",
+                   node(), above);
+  progress_.saved.erase({fork + 1, progress_.tip.height});
+  progress_.heads_from = std::min(progress_.heads_from, fork + 1);
+
+  const block_height start = header_page_start(std::max(fork, 0));
+  const auto kept = read_header_chain(*connection_, node(), {start, fork});
+  if (std::ssize(kept) != fork + 1 - start) connection_->damaged("a header chain has a hole");
+  connection_->run("DELETE FROM header_page WHERE id >= ? AND id < ?",
+                   header_page_id(node(), start), header_page_id(node() + 1, 0));
+  if (!kept.empty()) write_header_page(*connection_, node(), start, kept);
+  progress_.tip = {fork, kept.empty() ? hash256{} : kept.back()};
+}
+
+void chain_writer::append(std::span<const hash256> hashes) {
+  while (!hashes.empty()) {
+    const block_height start = header_page_start(progress_.tip.height + 1);
+    auto page = read_header_chain(*connection_, node(), {start, progress_.tip.height});
+    if (std::ssize(page) != progress_.tip.height + 1 - start) {
+      connection_->damaged("a header chain has a hole");
+    }
+    const auto taken = hashes.first(std::min(hashes.size(), header_page_hashes - page.size()));
+    page.insert(page.end(), taken.begin(), taken.end());
+    write_header_page(*connection_, node(), start, page);
+    progress_.tip = {start + static_cast<block_height>(page.size()) - 1, page.back()};
+    hashes = hashes.subspan(taken.size());
+  }
+}
+
+bool chain_writer::offer(block_id block, const hash256& hash, std::string_view now) {
+  const block_height height = height_of(block);
+  if (height > progress_.tip.height) return false;
+  if (page_.empty() || page_start_ != header_page_start(height)) {
+    page_start_ = header_page_start(height);
+    page_ = read_header_chain(*connection_, node(),
+                              {page_start_, page_start_ + header_page_hashes - 1});
+  }
+  if (height - page_start_ >= std::ssize(page_)) connection_->damaged("a header chain has a hole");
+  if (page_[height - page_start_] != hash) return false;
+  link(block, now);
+  return true;
+}
+
+void chain_writer::link(block_id block, std::string_view now) {
+  connection_->run("INSERT OR REPLACE INTO node_block VALUES(?, ?, ?)", node(), block, now);
+  progress_.saved.insert({height_of(block), height_of(block)});
+  changed_ = true;
+}
+
+void chain_writer::forget(block_id block) {
+  if (connection_->run(
+          "DELETE FROM node_block WHERE node_internal_id = ? AND block_internal_id = ?", node(),
+          block) == 0) {
+    return;
+  }
+  progress_.saved.erase({height_of(block), height_of(block)});
+  changed_ = true;
+}
+
+void chain_writer::pruned_to(block_height floor) {
+  connection_->run("UPDATE node_chain SET pruned_below = ? WHERE node_internal_id = ?", floor,
+                   node());
+  progress_.saved.erase({0, floor - 1});
+  if (progress_.heads_from >= 0) progress_.heads_from = std::max(progress_.heads_from, floor);
+  changed_ = true;
+}
+
+void chain_writer::finish() {
+  if (!std::exchange(changed_, false)) return;
+  if (const auto done = progress_.saved.range_of(progress_.heads_from)) {
+    progress_.heads_from = done->last + 1;
+  }
+  const auto& ranges = progress_.saved.ranges();
+  connection_->run(
+      "UPDATE node_chain SET tip_height = ?, tip_hash = ?, heads_from = ?,"
+      " pruned_below = min(pruned_below, ?) WHERE node_internal_id = ?",
+      progress_.tip.height, progress_.tip.hash, progress_.heads_from,
+      ranges.empty() ? progress_.tip.height + 1 : ranges.front().first, node());
+
+  const auto order = [](height_range a, height_range b) {
+    return std::pair{a.first, a.last} < std::pair{b.first, b.last};
+  };
+  for (const height_range range : stored_ranges_) {
+    if (std::ranges::binary_search(ranges, range, order)) continue;
+    connection_->run("DELETE FROM saved_range WHERE node_internal_id = ? AND first_height = ?",
+                     node(), range.first);
+  }
+  for (const height_range range : ranges) {
+    if (std::ranges::binary_search(stored_ranges_, range, order)) continue;
+    connection_->run("INSERT OR REPLACE INTO saved_range VALUES(?, ?, ?)", node(), range.first,
+                     range.last);
+  }
+  stored_ranges_ = ranges;
+}
+
+}  // namespace dovetail::storage

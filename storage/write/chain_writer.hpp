@@ -1,0 +1,42 @@
+#pragma once
+
+#include "messages/store_records.hpp"
+#include "storage/block_reader.hpp"
+
+namespace dovetail::storage {
+
+/// One node's header chain, its links to saved blocks and its progress, changed inside the
+/// caller's transaction. A copy taken beforehand undoes a rollback.
+class chain_writer {
+public:
+  chain_writer(database& connection, node_progress stored);
+
+  const node_progress& progress() const { return progress_; }
+  node_id node() const { return progress_.node; }
+
+  /// Returns the blocks that were stored already and are now linked.
+  std::vector<block_extent> apply(const chain_change& change, std::string_view now);
+  /// Links a new block if it is on this chain, and returns whether it is.
+  bool offer(block_id block, const hash256& hash, std::string_view now);
+  /// Takes away a link for pruning or repair, which leaves no history.
+  void forget(block_id block);
+  /// Heights below `floor` are no longer wanted.
+  void pruned_to(block_height floor);
+  /// Stores the progress, if it changed.
+  void finish();
+
+private:
+  void truncate(block_height fork, std::string_view now);
+  void append(std::span<const hash256> hashes);
+  void link(block_id block, std::string_view now);
+
+  database* connection_;
+  node_progress progress_;
+  std::vector<height_range> stored_ranges_;
+  bool changed_ = false;
+  /// The hashes read last, from `page_start_` on.
+  std::vector<hash256> page_;
+  block_height page_start_ = 0;
+};
+
+}  // namespace dovetail::storage

@@ -1,0 +1,110 @@
+#include "storage/write/checkpointer.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "storage/sqlite.hpp"
+
+namespace dovetail::storage {
+namespace {
+
+/// SQLite syncs the file only after a pass that reaches the end of the log. Syncing after the
+/// others keeps that one short, and the writer waits for that one.
+void sync_main_file(database& connection) {
+  sqlite3_file* file = nullptr;
+  sqlite3_file_control(connection.handle(), "main", SQLITE_FCNTL_FILE_POINTER, &file);
+  if (const int code = file->pMethods->xSync(file, SQLITE_SYNC_NORMAL)) connection.fail(code);
+}
+
+}  // namespace
+
+checkpointer::checkpointer(database& writing, std::int64_t limit_bytes)
+    : writing_{writing},
+      copying_{sqlite3_db_filename(writing.handle(), "main"), SQLITE_OPEN_READWRITE},
+      page_bytes_{copying_.integer("PRAGMA page_size").value_or(1)},
+      limit_frames_{std::max<std::int64_t>(limit_bytes / page_bytes_, 8)},
+      full_at_{limit_frames_},
+      warn_at_{4 * limit_frames_} {
+  copying_.execute("PRAGMA synchronous = NORMAL; SELECT 1 FROM store");
+  thread_ = std::thread{[this] { copy_until_stopped(); }};
+  sqlite3_wal_hook(
+      writing_.handle(),
+      [](void* self, sqlite3*, const char*, int frames) {
+        static_cast<checkpointer*>(self)->committed(frames);
+        return SQLITE_OK;
+      },
+      this);
+}
+
+checkpointer::~checkpointer() {
+  sqlite3_wal_hook(writing_.handle(), nullptr, nullptr);
+  {
+    const std::lock_guard lock{mutex_};
+    stopping_ = true;
+  }
+  changed_.notify_all();
+  thread_.join();
+}
+
+void checkpointer::committed(std::int64_t frames) {
+  const std::lock_guard lock{mutex_};
+  if (frames <= frames_) {
+    passed_ = 0;
+    full_at_ = limit_frames_;
+    warn_at_ = 4 * limit_frames_;
+  }
+  frames_ = frames;
+  if (frames_ >= std::min(full_at_, passed_ + limit_frames_ / 8)) changed_.notify_all();
+}
+
+bool checkpointer::full() const {
+  const std::lock_guard lock{mutex_};
+  return frames_ >= full_at_;
+}
+
+bool checkpointer::overfull() const {
+  const std::lock_guard lock{mutex_};
+  return frames_ >= full_at_ + 2 * limit_frames_;
+}
+
+void checkpointer::wait(std::chrono::milliseconds longest) {
+  std::unique_lock lock{mutex_};
+  changed_.wait_for(lock, longest, [this] { return frames_ < full_at_; });
+}
+
+void checkpointer::copy_until_stopped() {
+  std::unique_lock lock{mutex_};
+  for (;;) {
+    changed_.wait(lock, [this] {
+      return stopping_ || frames_ >= std::min(full_at_, passed_ + limit_frames_ / 8);
+    });
+    if (stopping_) return;
+    passed_ = frames_;
+    lock.unlock();
+    int logged = 0;
+    int copied = 0;
+    std::string obstacle;
+    try {
+      const int code = sqlite3_wal_checkpoint_v2(copying_.handle(), "main",
+                                                 SQLITE_CHECKPOINT_PASSIVE, &logged, &copied);
+      if (code != SQLITE_OK) copying_.fail(code);
+      if (copied < logged) obstacle = "a reader is holding a transaction open";
+      sync_main_file(copying_);
+    } catch (const error& problem) {
+      obstacle = problem.what();
+    }
+    lock.lock();
+    if (!obstacle.empty()) warn_if_stuck(obstacle);
+    // All that can be copied has been. If the log is not reused now, try again a little later.
+    if (frames_ == passed_ && frames_ >= full_at_) full_at_ = frames_ + limit_frames_ / 4;
+    changed_.notify_all();
+  }
+}
+
+void checkpointer::warn_if_stuck(const std::string& reason) {
+  if (frames_ < warn_at_) return;
+  warn_at_ = 2 * frames_;
+  spdlog::warn("{}-wal has grown to {} MB and cannot be emptied: {}", writing_.name(),
+               frames_ * page_bytes_ / 1'000'000, reason);
+}
+
+}  // namespace dovetail::storage

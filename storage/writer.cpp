@@ -1,0 +1,246 @@
+#include "storage/writer.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "storage/node_reader.hpp"
+#include "storage/write/block_writer.hpp"
+#include "storage/write/mempool_writer.hpp"
+#include "storage/write/pruning.hpp"
+#include "storage/write/writable_file.hpp"
+
+namespace dovetail::storage {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// With no block for this long, the index is tidied for readers.
+constexpr auto quiet_after = 3s;
+constexpr auto log_wait_per_step = 5ms;
+constexpr auto log_wait_per_mempool_commit = 25ms;
+
+// What other work costs, in merged index entries.
+constexpr std::int64_t entries_per_piece = 400;
+constexpr std::int64_t entries_per_deleted_row = 1000;
+constexpr std::int64_t entries_per_transaction = 20;
+
+}  // namespace
+
+struct writer::state {
+  state(const std::filesystem::path& path, const writer_options& chosen)
+      : options{chosen},
+        file{path, options},
+        connection{file.connection()},
+        index{connection},
+        blocks{connection, index},
+        mempools{connection, file.log() != nullptr ? 22 : 10} {
+    for (node_progress& stored : read_progress(connection)) {
+      chains.emplace_back(connection, std::move(stored));
+    }
+    backlog = measure_backlog();
+  }
+
+  struct backlog_flags {
+    bool too_many_runs = false;
+    bool pruning = false;
+  };
+
+  backlog_flags measure_backlog() {
+    const auto runs = connection.integer("SELECT count(*) FROM index_run").value_or(0);
+    return {static_cast<std::size_t>(runs) > runs_max(options.merge_runs),
+            has_debris(connection) || is_pruning_due(connection, chains, options.keep_blocks)};
+  }
+
+  /// Runs `work` in a transaction, and leaves memory as it was if that fails.
+  void transact(const std::function<void()>& work) {
+    if (file.log() != nullptr && file.log()->overfull()) file.log()->wait(1min);
+    std::vector<chain_writer> before = chains;
+    try {
+      write_transaction transaction{connection};
+      work();
+      for (chain_writer& chain : chains) chain.finish();
+      const backlog_flags left = measure_backlog();
+      transaction.commit();
+      backlog = left;
+    } catch (...) {
+      chains = std::move(before);
+      throw;
+    }
+  }
+
+  chain_writer& chain_of(node_id node) {
+    const auto found = std::ranges::find(chains, node, &chain_writer::node);
+    if (found == chains.end())
+      throw error{fault::other, fmt::format("node {} is not registered", node)};
+    return *found;
+  }
+
+  node_id find_or_add_node(const std::string& name, const std::string& network_name) {
+    if (auto row = connection.query("SELECT internal_id, network FROM node WHERE name = ?", name);
+        row.step()) {
+      if (row.text(1) == network_name) return static_cast<node_id>(row.integer(0));
+      throw error{fault::conflict,
+                  fmt::format("{} has a node named '{}' on {}, not {}: give this node another "
+                              "name, or use another database",
+                              connection.name(), name, row.text(1), network_name)};
+    }
+    connection.run("INSERT INTO node(name, network) VALUES(?, ?)", name, network_name);
+    const auto node = static_cast<node_id>(connection.last_insert_id());
+    connection.run("INSERT INTO node_chain(node_internal_id) VALUES(?)", node);
+    chains.emplace_back(connection, node_progress{node});
+    return node;
+  }
+
+  void save_blocks(const write_batch& batch, std::string_view now) {
+    blocks.begin();
+    for (const auto& block : batch.blocks) {
+      const auto id = blocks.save(*block);
+      if (!id) continue;
+      for (chain_writer& chain : chains) {
+        if (chain.offer(*id, block->hash, now)) mempools.linked(chain.node(), *block);
+      }
+    }
+    blocks.finish();
+  }
+
+  void apply(const write_batch& batch, const std::string& now) {
+    for (const node_greeting& greeting : batch.greetings) {
+      connection.run(
+          "UPDATE node SET user_agent = ?1, protocol_version = ?2, latest_connection_began_at = ?3,"
+          " first_connected_at = coalesce(first_connected_at, ?3) WHERE internal_id = ?4",
+          greeting.user_agent, greeting.protocol_version, now, chain_of(greeting.node).node());
+    }
+    for (const chain_change& change : batch.chains) {
+      mempools.linked(change.node, chain_of(change.node).apply(change, now));
+    }
+    if (!batch.blocks.empty()) save_blocks(batch, now);
+    for (const mempool_change& change : batch.mempools) {
+      chain_of(change.node);
+      mempools.apply(change);
+    }
+  }
+
+  std::int64_t step_share(std::int64_t cost) const {
+    return std::max<std::int64_t>(options.step_entries / cost, 1);
+  }
+
+  void prune() {
+    if (!has_debris(connection)) {
+      prune_step(connection, chains, options.keep_blocks, step_share(entries_per_deleted_row),
+                 step_share(entries_per_transaction));
+    }
+    sweep_debris(connection, step_share(entries_per_piece));
+  }
+
+  /// The most urgent step of upkeep; empty if there is none.
+  std::function<void()> next_step(wall_time now) {
+    const bool quiet = std::chrono::abs(now - *last_block_at) >= quiet_after;
+    if (!backlog.pruning || backlog.too_many_runs) {
+      if (auto merge = choose_merge(index.runs(), options.merge_runs, quiet)) {
+        return
+            [this, chosen = std::move(*merge)] { index.merge_step(chosen, options.step_entries); };
+      }
+    }
+    if (backlog.pruning) return [this] { prune(); };
+    if (auto cutoff = stored_time(now - options.mempool_history);
+        has_expired_history(connection, cutoff)) {
+      return [this, cutoff] {
+        expire_history(connection, cutoff, step_share(entries_per_deleted_row));
+      };
+    }
+    return {};
+  }
+
+  bool log_is_full() const { return file.log() != nullptr && file.log()->full(); }
+
+  writer_options options;
+  writable_file file;
+  database& connection;
+  index_writer index;
+  block_writer blocks;
+  mempool_writer mempools;
+  std::vector<chain_writer> chains;
+  backlog_flags backlog;
+  /// The first upkeep counts as a block, since a sync is likely to follow it.
+  std::optional<wall_time> last_block_at;
+};
+
+writer::writer(const std::filesystem::path& file, writer_options options) {
+  options.merge_runs = std::max(options.merge_runs, 2);
+  state_ = std::make_unique<state>(file, options);
+}
+
+writer::~writer() = default;
+
+node_id writer::register_node(const std::string& name, const std::string& network) {
+  node_id node = 0;
+  state_->transact([&] { node = state_->find_or_add_node(name, network); });
+  return node;
+}
+
+node_id writer::register_node(const std::string& name, const network& parameters) {
+  node_id node = 0;
+  state_->transact([&] {
+    node = state_->find_or_add_node(name, parameters.name);
+    const auto stored = read_network(connection(), parameters.name);
+    const auto has_headers = [&] {
+      return connection().integer(
+          "SELECT 1 FROM node JOIN node_chain ON node_internal_id = internal_id"
+          " WHERE network = ? AND tip_height > 0",
+          parameters.name);
+    };
+    if (stored && stored->genesis != parameters.genesis && has_headers()) {
+      throw error{fault::conflict,
+                  fmt::format("{} has network '{}' with genesis block {}: give this network "
+                              "another name, or use another database",
+                              connection().name(), parameters.name, stored->genesis.hex())};
+    }
+    write_network(connection(), parameters);
+  });
+  return node;
+}
+
+write_result writer::commit(const write_batch& batch, wall_time now) {
+  const std::string time = stored_time(now);
+  // A stream of small commits would otherwise keep the log from ever being emptied.
+  if (state_->log_is_full() && batch.blocks.empty() && batch.chains.empty()) {
+    state_->file.log()->wait(log_wait_per_mempool_commit);
+  }
+  write_result result;
+  state_->mempools.begin(time);
+  state_->transact([&] {
+    state_->apply(batch, time);
+    result.departures = state_->mempools.departures();
+  });
+  state_->mempools.committed();
+  if (!batch.blocks.empty()) state_->last_block_at = now;
+  return result;
+}
+
+bool writer::upkeep(wall_time now) {
+  if (!state_->last_block_at) state_->last_block_at = now;
+  if (state_->log_is_full()) {
+    state_->file.log()->wait(log_wait_per_step);
+    return true;
+  }
+  const auto step = state_->next_step(now);
+  if (!step) return false;
+  state_->transact(step);
+  return state_->log_is_full() || state_->next_step(now);
+}
+
+bool writer::in_debt() const { return state_->backlog.too_many_runs || state_->log_is_full(); }
+
+bool writer::pruning_due() const { return state_->backlog.pruning; }
+
+std::vector<node_progress> writer::progress() const {
+  std::vector<node_progress> all;
+  all.reserve(state_->chains.size());
+  for (const chain_writer& chain : state_->chains) all.push_back(chain.progress());
+  return all;
+}
+
+database& writer::connection() { return state_->connection; }
+
+}  // namespace dovetail::storage
