@@ -1,4 +1,6 @@
 add_library(dovetail_storage STATIC)
-dovetail_sources(dovetail_storage GLOB *.cpp)
+dovetail_sources(dovetail_storage GLOB *.cpp EXCLUDE "^extension/")
 dovetail_headers(dovetail_storage storage)
 target_link_libraries(dovetail_storage PUBLIC dovetail_config SQLite::SQLite3 Threads::Threads)
+
+add_subdirectory(extension)

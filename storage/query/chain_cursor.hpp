@@ -60,17 +60,14 @@ private:
   height_range left_;
   bool finished_ = false;
 
-  struct handed_out {
-    block_ref block;
-    std::int64_t id = 0;
-  };
-  /// By rising height.
-  std::deque<handed_out> recent_;
+  /// The highest blocks handed out, by rising height.
+  std::deque<block_ref> recent_;
   bool forgot_some_ = false;
 
-  /// Since when it has waited, and the highest block that was stored then.
+  /// Since when it has waited and for which height, and the highest block that was stored then.
   struct wait {
     time_point since;
+    block_height blocked_at = 0;
     block_height top = 0;
   };
   std::optional<wait> wait_;

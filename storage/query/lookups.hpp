@@ -16,6 +16,9 @@ std::optional<transaction_copy> find_transaction(reader& source, const hash256& 
 /// Nothing unless `id` is such a copy's.
 std::optional<transaction_copy> find_transaction(reader& source, transaction_id id);
 bool is_first_copy(reader& source, const transaction_copy& copy);
+/// Faster, for what all copies agree on: everything but the id and the witnesses.
+std::optional<transaction_copy> find_any_copy(reader& source, const hash256& txid,
+                                              transaction_id near);
 
 struct inclusion {
   block_place block;
@@ -35,10 +38,12 @@ class source_finder {
 public:
   explicit source_finder(reader& source) : source_{&source} {}
 
-  /// Nothing if its transaction is not stored. Valid until the next call.
-  std::optional<output_view> output(const outpoint& point);
+  /// Nothing if its transaction is not stored. Valid until the next call. The spender's id
+  /// makes the search faster.
+  std::optional<output_view> output(const outpoint& point, transaction_id near = first_mempool_id);
   /// Nothing for a coinbase, or when a source is not stored.
-  std::optional<std::int64_t> fee(const transaction_view& transaction);
+  std::optional<std::int64_t> fee(const transaction_view& transaction,
+                                  transaction_id near = first_mempool_id);
 
 private:
   static constexpr std::size_t remembered_bytes_max = 8'000'000;

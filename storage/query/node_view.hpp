@@ -1,7 +1,5 @@
 #pragma once
 
-#include <unordered_map>
-
 #include "storage/query/reader.hpp"
 
 namespace dovetail::query {
@@ -24,9 +22,15 @@ public:
   /// The earliest copy that the node accepts, which stands for the transaction in this view.
   std::optional<transaction_copy> find(const hash256& txid);
   /// The input that spends `point` in this view.
-  std::optional<spend> spend_of(const outpoint& point);
-  /// The same for every output of a transaction, by output index.
-  std::vector<std::optional<spend>> spends_of(const transaction_copy& copy);
+  std::optional<spend> spend_of(const outpoint& point, transaction_id near = 0);
+
+  struct spender {
+    hash256 txid;
+    position at;
+    std::uint32_t input_index = 0;
+  };
+  /// The same for many outpoints, far faster than one by one.
+  std::vector<std::optional<spender>> spenders_of(std::span<const outpoint> points);
 
   /// Loads a candidate only if the node accepts that copy.
   std::optional<transaction_copy> load(transaction_id id);
@@ -36,7 +40,8 @@ private:
 
   reader* source_;
   stored_node node_;
-  std::unordered_map<std::int64_t, bool> accepted_blocks_;
+  std::int64_t last_block_ = 0;
+  bool last_block_accepted_ = false;
 };
 
 /// Follows the spends of output 0 in one node's view, from a base to the authhead.
@@ -51,6 +56,7 @@ public:
 private:
   node_view* view_;
   hash256 head_;
+  transaction_id near_ = 0;
 };
 
 }  // namespace dovetail::query

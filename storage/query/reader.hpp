@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "messages/chain/network.hpp"
 #include "storage/query/output_match.hpp"
 #include "storage/query/records.hpp"
 
@@ -32,6 +33,7 @@ public:
 private:
   friend class reader;
   std::vector<bool> marks_;
+  std::uint64_t mask_ = 0;
   std::size_t size_ = 0;
 };
 
@@ -67,6 +69,8 @@ public:
   // Nodes.
 
   std::vector<stored_node> nodes();
+  /// As the writer recorded it, or else as `known` has it.
+  std::optional<network> network_named(const std::string& name, std::span<const network> known);
   chain_extent extent(node_id node);
   /// From the node's header chain, whether or not the block is saved.
   std::optional<hash256> header_hash(node_id node, block_height height);
@@ -88,6 +92,8 @@ public:
   // Transaction copies.
 
   std::optional<transaction_copy> load(transaction_id id);
+  /// The first copy in `ids`, going that way.
+  std::optional<transaction_copy> first_in(id_range ids, direction way);
   /// Visits the copies in `ids` in order until `visit` returns false. `raw` is valid during the
   /// call, which may use the reader for anything but another scan.
   void scan(id_range ids, direction way,
@@ -101,6 +107,26 @@ public:
   /// Nothing if the index cannot narrow the search.
   std::optional<std::vector<transaction_id>> paying(const output_match& match);
   payer_filter payers(byte_view locking_bytecode);
+
+  struct spend_candidate {
+    transaction_id id = 0;
+    /// The outpoint's place in the question.
+    std::size_t point = 0;
+    friend auto operator<=>(const spend_candidate&, const spend_candidate&) = default;
+  };
+  /// For many outpoints at once, which reads each index page at most once.
+  std::vector<spend_candidate> spending(std::span<const outpoint> points);
+
+  // For when any match will do. They offer candidates, those stored around `near` first and the
+  // mempool's last, until `accept` takes one.
+
+  using acceptor = std::function<bool(transaction_id)>;
+  void offer_with_txid(const hash256& txid, transaction_id near, const acceptor& accept);
+  void offer_spending(const outpoint& point, transaction_id near, const acceptor& accept);
+
+  /// False if no other mined copy can have this one's txid. A scan asks this of every copy, so
+  /// once it has been asked often, one pass over the index answers for the whole snapshot.
+  bool may_repeat(transaction_id id);
 
   /// Whether `paying` has an answer.
   static bool is_indexed(const output_match& match);

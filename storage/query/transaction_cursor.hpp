@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <unordered_set>
 
 #include "storage/query/node_view.hpp"
@@ -53,7 +52,6 @@ private:
   options how_;
   /// Set when the candidates come lowest first and include every copy of each txid.
   std::optional<std::unordered_set<hash256>> seen_;
-  std::deque<transaction_copy> scanned_;
 };
 
 }  // namespace dovetail::query

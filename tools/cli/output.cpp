@@ -52,9 +52,9 @@ void print_json(const nlohmann::ordered_json& document) {
   flush_output();
 }
 
-void print_json_line(const nlohmann::ordered_json& document) {
-  print_line(json_text(document, -1));
-}
+std::string json_line(const nlohmann::ordered_json& document) { return json_text(document, -1); }
+
+void print_json_line(const nlohmann::ordered_json& document) { print_line(json_line(document)); }
 
 void print_notice(std::string_view text) {
   flush_output();

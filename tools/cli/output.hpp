@@ -18,6 +18,7 @@ void flush_output();
 /// An indented document, or with `print_json_line` a single line; both are plain ASCII.
 void print_json(const nlohmann::ordered_json& document);
 void print_json_line(const nlohmann::ordered_json& document);
+std::string json_line(const nlohmann::ordered_json& document);
 /// A line for the user on standard error, in order with what was printed before it.
 void print_notice(std::string_view text);
 

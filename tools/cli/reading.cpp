@@ -1,0 +1,99 @@
+#include "tools/cli/reading.hpp"
+
+#include <fmt/chrono.h>
+
+#include "messages/chain/script.hpp"
+
+namespace dovetail::cli {
+
+void reading_options::declare_node(command& target) {
+  target.option("--node", node, "NAME", "Whose view to take; not needed with one node");
+}
+
+std::size_t reading_options::limit_or(std::size_t otherwise) const {
+  if (limit && *limit < 0) throw usage_error{"--limit cannot be negative"};
+  return limit ? static_cast<std::size_t>(*limit) : otherwise;
+}
+
+std::size_t reading_options::list_max() const {
+  constexpr std::size_t screenful = 20;
+  return limit_or(json ? std::numeric_limits<std::size_t>::max() : screenful);
+}
+
+int run_reading(const reading_options& options,
+                const std::function<void(query::reader&, query::context)>& answer) {
+  end_quietly_on_closed_pipe();
+  const auto settings = options.settings();
+  const query::context asked{options.node, settings.networks, options.list_max()};
+  query::reader source{settings.database};
+  try {
+    answer(source, asked);
+  } catch (const query::bad_question& problem) {
+    throw usage_error{problem.what()};
+  }
+  flush_output();
+  return success;
+}
+
+std::string text_of(const json& value) {
+  if (value.is_null()) return "-";
+  return value.is_string() ? value.get<std::string>() : value.dump();
+}
+
+std::string list_text(const json& list) {
+  std::string text;
+  for (const auto& value : list) text.append(text.empty() ? "" : ", ").append(text_of(value));
+  return list.empty() ? "none" : text;
+}
+
+std::string height_text(const json& row) {
+  return row.at("height").is_null() ? "mempool" : text_of(row.at("height"));
+}
+
+std::string time_text(std::int64_t timestamp) {
+  return fmt::format("{:%Y-%m-%dT%H:%M:%S}Z", fmt::gmtime(std::time_t{timestamp}));
+}
+
+std::string recipient_text(const json& row) {
+  constexpr std::size_t length_max = 76;
+  if (!row.at("address").is_null()) return text_of(row.at("address"));
+  if (row.at("locking_bytecode").is_null()) return "-";
+  const std::string script = disassemble(from_hex(text_of(row.at("locking_bytecode"))).value());
+  if (script.empty()) return "(empty script)";
+  return script.size() <= length_max ? script : script.substr(0, length_max - 3) + "...";
+}
+
+std::string tokens_text(const json& row) {
+  if (row.at("token_category").is_null()) return "";
+  std::vector<std::string> parts;
+  if (row.at("fungible_token_amount") != 0)
+    parts.push_back(text_of(row.at("fungible_token_amount")));
+  if (const auto& capability = row.at("nonfungible_token_capability"); !capability.is_null()) {
+    const std::string commitment = text_of(row.at("nonfungible_token_commitment"));
+    parts.push_back(fmt::format("NFT ({}{}{})",
+                                capability == "none" ? "immutable" : text_of(capability),
+                                commitment.empty() ? "" : ", ", commitment));
+  }
+  return fmt::format("{} of {}", fmt::join(parts, " and "), text_of(row.at("token_category")));
+}
+
+std::string completeness_text(const json& view) {
+  if (view.at("complete").get<bool>()) return "complete";
+  if (view.at("tip_height").is_null()) return "incomplete: no block is stored yet";
+  height_set missing;
+  for (const auto& range : view.at("missing")) {
+    missing.insert({range.at("first_height").get<block_height>(),
+                    range.at("last_height").get<block_height>()});
+  }
+  return "incomplete: missing blocks " + to_string(missing);
+}
+
+void print_section(std::string_view title, table& rows, std::size_t shown, std::size_t total) {
+  if (total == 0) return;
+  print_line();
+  print_line(shown < total ? fmt::format("{} ({} of {}; --limit shows more)", title, shown, total)
+                           : std::string{title});
+  if (shown > 0) rows.print("  ");
+}
+
+}  // namespace dovetail::cli

@@ -1,0 +1,157 @@
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <iostream>
+
+#include "messages/chain/text.hpp"
+#include "storage/query/user_query.hpp"
+#include "tools/cli/reading.hpp"
+
+namespace dovetail::cli {
+namespace {
+
+using query::user_query;
+
+struct sql_options : database_options {
+  std::string text;
+  bool csv = false;
+};
+
+/// While it lives, Ctrl-C interrupts the query. A second one ends the process.
+class interrupt_on_ctrl_c {
+public:
+  explicit interrupt_on_ctrl_c(user_query& query) {
+    running_ = &query;
+    struct sigaction action {};
+    action.sa_handler = [](int) { running_.load()->interrupt(); };
+    action.sa_flags = SA_RESETHAND;
+    sigaction(SIGINT, &action, nullptr);
+  }
+  ~interrupt_on_ctrl_c() { std::signal(SIGINT, SIG_DFL); }
+
+private:
+  static inline std::atomic<user_query*> running_;
+};
+
+json value_json(const user_query::value& value) {
+  if (const auto* integer = std::get_if<std::int64_t>(&value)) return *integer;
+  if (const auto* real = std::get_if<double>(&value)) return *real;
+  if (const auto* text = std::get_if<std::string_view>(&value)) return *text;
+  if (const auto* blob = std::get_if<byte_view>(&value)) return to_hex(*blob);
+  return {};
+}
+
+std::string value_text(const user_query::value& value, std::string_view null) {
+  if (const auto* real = std::get_if<double>(&value)) return fmt::to_string(*real);
+  return value.index() == 0 ? std::string{null} : text_of(value_json(value));
+}
+
+void print_as_table(user_query& query) {
+  // Printing in parts keeps memory flat, at the price of columns that may widen further down.
+  constexpr std::size_t part_bytes = 1'000'000;
+  table rows{query.columns()};
+  std::size_t waiting = 0;
+  std::vector<std::string> cells;
+  while (const auto* row = query.next()) {
+    cells.clear();
+    for (const auto& value : *row) {
+      waiting += sizeof(std::string) + cells.emplace_back(value_text(value, "NULL")).size();
+    }
+    rows.add(cells);
+    if (waiting < part_bytes) continue;
+    rows.print();
+    waiting = 0;
+  }
+  rows.print();
+}
+
+void print_as_json(user_query& query) {
+  const auto* row = query.next();
+  if (row == nullptr) return print_line("[]");
+  print_line("[");
+  while (row != nullptr) {
+    json object = json::object();
+    for (std::size_t at = 0; at < row->size(); ++at) {
+      object[query.columns()[at]] = value_json((*row)[at]);
+    }
+    row = query.next();
+    print_line(fmt::format("  {}{}", json_line(object), row != nullptr ? "," : ""));
+  }
+  print_line("]");
+}
+
+/// Quoted as RFC 4180 has it. A spreadsheet would run text that starts like a formula, and a
+/// terminal would obey control characters.
+std::string csv_text(std::string_view text) {
+  static const bool to_terminal = isatty(STDOUT_FILENO) != 0;
+  std::string field = to_terminal ? printable(text) : std::string{text};
+  if (field.find_first_of("=+-@\t\r") == 0) field.insert(0, "'");
+  if (!field.empty() && field.find_first_of("\",\r\n") == std::string::npos) return field;
+  std::string quoted = "\"";
+  for (const char letter : field) quoted.append(letter == '"' ? 2 : 1, letter);
+  return quoted + '"';
+}
+
+void print_as_csv(user_query& query) {
+  std::vector<std::string> fields;
+  for (const auto& name : query.columns()) fields.push_back(csv_text(name));
+  // A query that fails at once prints nothing.
+  const auto* row = query.next();
+  print_line(fmt::to_string(fmt::join(fields, ",")));
+  for (; row != nullptr; row = query.next()) {
+    fields.clear();
+    for (const auto& value : *row) {
+      const auto* text = std::get_if<std::string_view>(&value);
+      const auto* blob = std::get_if<byte_view>(&value);
+      const bool is_text = text != nullptr || (blob != nullptr && blob->empty());
+      fields.push_back(is_text ? csv_text(value_text(value, "")) : value_text(value, ""));
+    }
+    print_line(fmt::to_string(fmt::join(fields, ",")));
+  }
+}
+
+/// Reads one byte past the limit, so that a longer text is refused and not cut.
+std::string standard_input() {
+  std::string text(user_query::text_bytes_max + 1, '\0');
+  std::cin.read(text.data(), static_cast<std::streamsize>(text.size()));
+  text.resize(std::cin.gcount());
+  return text;
+}
+
+int run_sql(const sql_options& options) {
+  if (options.json && options.csv) throw usage_error{"give --json or --csv, not both"};
+  end_quietly_on_closed_pipe();
+  const auto settings = options.settings();
+  const auto notify = [](const std::string& text) { print_notice(text); };
+  try {
+    user_query query{settings.database, options.text == "-" ? standard_input() : options.text,
+                     notify, settings.networks};
+    const interrupt_on_ctrl_c interruptible{query};
+    const auto print_rows = options.csv ? print_as_csv : print_as_table;
+    (options.json ? print_as_json : print_rows)(query);
+  } catch (const query::bad_question& problem) {
+    throw usage_error{problem.what()};
+  }
+  flush_output();
+  return success;
+}
+
+void declare_sql(command root) {
+  const auto options = std::make_shared<sql_options>();
+  auto line = root.subcommand(
+      "sql", "Run a read-only SQL query over blocks, transactions, inputs and outputs",
+      {R"(dovetail sql "SELECT height, hash FROM block ORDER BY height DESC LIMIT 5")",
+       R"(dovetail sql "SELECT * FROM output WHERE transaction_hash = x'TXID'" --json)",
+       "dovetail sql 'PRAGMA table_info(unspent_output)'", "dovetail sql - --csv < query.sql"});
+  line.required("QUERY", options->text, "One SELECT statement, or - to read it from standard input")
+      .flag("--csv", options->csv, "Print CSV");
+  options->declare(line);
+  line.action([options] { return run_sql(*options); });
+}
+
+const registration sql_command{47, declare_sql};
+
+}  // namespace
+}  // namespace dovetail::cli

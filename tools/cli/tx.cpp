@@ -1,0 +1,104 @@
+#include <fmt/format.h>
+
+#include "tools/cli/reading.hpp"
+
+namespace dovetail::cli {
+namespace {
+
+struct tx_options : reading_options {
+  std::string txid;
+  bool raw = false;
+};
+
+std::string fee_text(const json& tx) {
+  if (tx["is_coinbase"].get<bool>()) return "none (coinbase)";
+  if (tx["fee_satoshis"].is_null()) return "unknown: an input's source is not stored";
+  return text_of(tx["fee_satoshis"]) + " satoshis";
+}
+
+std::string standing_text(const json& node) {
+  if (node["status"] == "mined") {
+    return fmt::format("in block {} at index {}, confirmations: {}", text_of(node["height"]),
+                       text_of(node["transaction_index"]), text_of(node["confirmations"]));
+  }
+  if (node["status"] == "mempool") return "in the mempool";
+  return node["status"] == "absent" ? "not there" : text_of(node["status"]) + " in the mempool";
+}
+
+/// It names the nodes only where they disagree.
+std::string spenders_text(const json& output, const json& nodes) {
+  std::vector<std::string> parts;
+  for (const auto& spender : output["spent_by"]) {
+    const bool by_all = spender["accepted_by"].size() == nodes.size();
+    parts.push_back(fmt::format("{}:{}{}", text_of(spender["transaction_hash"]),
+                                text_of(spender["input_index"]),
+                                by_all ? "" : " on " + list_text(spender["accepted_by"])));
+  }
+  if (!parts.empty()) return fmt::to_string(fmt::join(parts, "; "));
+  const auto whole = [](const json& node) { return node["complete"].template get<bool>(); };
+  return std::all_of(nodes.begin(), nodes.end(), whole) ? "unspent" : "no spender stored";
+}
+
+void print_transaction(const json& tx) {
+  table facts;
+  facts.add({"txid", text_of(tx["hash"])});
+  facts.add({"version", text_of(tx["version"])});
+  facts.add({"locktime", text_of(tx["locktime"])});
+  facts.add({"size", text_of(tx["size_bytes"]) + " bytes"});
+  facts.add({"fee", fee_text(tx)});
+  facts.print();
+
+  table nodes{{"node", "has it", "chain"}};
+  for (const auto& node : tx["nodes"]) {
+    nodes.add({text_of(node["node_name"]), standing_text(node), completeness_text(node)});
+  }
+  print_section("Nodes", nodes, tx["nodes"].size(), tx["nodes"].size());
+
+  table inputs{{"index", "satoshis", "from", "outpoint", "tokens"}};
+  for (const auto& input : tx["inputs"]) {
+    const std::string point = fmt::format("{}:{}", text_of(input["outpoint_transaction_hash"]),
+                                          text_of(input["outpoint_index"]));
+    inputs.add({text_of(input["input_index"]), text_of(input["value_satoshis"]),
+                recipient_text(input), tx["is_coinbase"].get<bool>() ? "coinbase" : point,
+                tokens_text(input)});
+  }
+  print_section("Inputs", inputs, tx["inputs"].size(), tx["input_count"].get<std::size_t>());
+
+  table outputs{{"index", "satoshis", "to", "spent by", "tokens"}};
+  for (const auto& output : tx["outputs"]) {
+    outputs.add({text_of(output["output_index"]), text_of(output["value_satoshis"]),
+                 recipient_text(output), spenders_text(output, tx["nodes"]), tokens_text(output)});
+  }
+  print_section("Outputs", outputs, tx["outputs"].size(), tx["output_count"].get<std::size_t>());
+}
+
+void show_transaction(const tx_options& options, query::reader& source, query::context asked) {
+  if (!options.raw) {
+    asked.list_max = options.limit_or(query::context{}.list_max);
+    const json answer = query::transaction_answer(source, options.txid, asked);
+    return options.json ? print_json(answer) : print_transaction(answer);
+  }
+  const auto copy = query::locate_transaction(source, options.txid, asked);
+  const std::string hex = to_hex(*copy.raw);
+  return options.json ? print_json({{"hash", copy.hash.hex()}, {"raw", hex}}) : print_line(hex);
+}
+
+void declare_tx(command root) {
+  const auto options = std::make_shared<tx_options>();
+  auto line = root.subcommand(
+      "tx", "Show a transaction, what it spends and who spent it",
+      {"dovetail tx f4184fc596403b9d638783cf57adfe4c75c605f6356fbc91338530e9831e9e16",
+       "dovetail tx TXID --node home --json", "dovetail tx TXID --raw"});
+  line.required("TXID", options->txid, "The transaction's id")
+      .flag("--raw", options->raw, "Print the transaction in hex, byte for byte as received")
+      .option("--limit", options->limit, "N", "Inputs and outputs to list (default: all)")
+      .option("--node", options->node, "NAME", "Take only this node's view");
+  options->declare(line);
+  line.action(
+      [options] { return run_reading(*options, std::bind_front(show_transaction, *options)); });
+}
+
+const registration tx_command{41, declare_tx};
+
+}  // namespace
+}  // namespace dovetail::cli
