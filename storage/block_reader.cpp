@@ -3,6 +3,7 @@
 #include <boost/endian/conversion.hpp>
 
 #include "storage/block_layout.hpp"
+#include "storage/index/index_reader.hpp"
 
 namespace dovetail::storage {
 namespace {
@@ -42,7 +43,16 @@ std::optional<block_extent> block_reader::extent(block_id block) {
 }
 
 std::optional<block_id> block_reader::find(const hash256& hash) {
-  return connection_.integer("SELECT min(internal_id) FROM block WHERE hash = ?", hash);
+  std::optional<block_id> lowest;
+  for (const transaction_number number : index_reader{connection_}.mined(block_keys(hash))) {
+    const auto block = locate(number);
+    if (!block || (lowest && *lowest < block->block)) continue;
+    if (connection_.integer("SELECT 1 FROM block WHERE internal_id = ? AND hash = ?", block->block,
+                            hash)) {
+      lowest = block->block;
+    }
+  }
+  return lowest;
 }
 
 byte_view block_reader::read(const block_extent& block, std::size_t start, std::size_t size,

@@ -29,7 +29,7 @@ public:
   /// The first block with a number at or above `number`, for scanning in order of arrival.
   std::optional<block_extent> at_or_after(transaction_number number);
   std::optional<block_extent> extent(block_id block);
-  /// The lowest id of a block with this hash.
+  /// The lowest id of a block with this hash. The `block` table has no SQL index on `hash`.
   std::optional<block_id> find(const hash256& hash);
 
   /// The bytes of a transaction of `block`, valid until the next read.

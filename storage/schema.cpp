@@ -61,7 +61,6 @@ CREATE TABLE block(
   size_bytes INTEGER NOT NULL,
   transaction_count INTEGER NOT NULL,
   first_transaction INTEGER NOT NULL);
-CREATE INDEX block_by_hash ON block(hash);
 CREATE INDEX block_by_height ON block(height);
 
 CREATE TABLE block_extent(

@@ -23,7 +23,7 @@ struct writer_options {
   /// Bits kept of each part of an index key. Fixed when the file is created.
   int key_bits = 64;
   /// Runs of similar size that make a merge.
-  int merge_runs = 16;
+  int merge_runs = 32;
   /// The work in one step of upkeep, in index entries or their equivalent.
   std::int64_t step_entries = 400'000;
   /// The size at which the write-ahead log is emptied and starts again.

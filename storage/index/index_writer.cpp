@@ -30,7 +30,7 @@ public:
       const auto input = hindmost();
       if (entries.size() >= wanted && input->last != Entry{}) return;
       auto row = connection_.query(
-          "SELECT entries, last_entry FROM index_page WHERE section = ? AND last_entry > ?"
+          "SELECT entries, last_entry, id FROM index_page WHERE section = ? AND last_entry > ?"
           " ORDER BY last_entry",
           input->section, sortable_bytes(input->last));
       if (!row.step()) {
@@ -43,7 +43,19 @@ public:
       }
       page_.append_to(entries);
       input->last = page_.back();
+      read_pages_.push_back({row.integer(2), input->last});
     }
+  }
+
+  /// Deletes the pages that have no entry after `complete_to`.
+  void delete_completed() {
+    const auto bound = exhausted() ? std::nullopt : std::optional{complete_to()};
+    std::ranges::sort(read_pages_, {}, &read_page::id);
+    std::erase_if(read_pages_, [&](const read_page& page) {
+      if (bound && page.last > *bound) return false;
+      connection_.run("DELETE FROM index_page WHERE id = ?", page.id);
+      return true;
+    });
   }
 
 private:
@@ -51,10 +63,15 @@ private:
     std::int64_t section;
     Entry last;
   };
+  struct read_page {
+    std::int64_t id;
+    Entry last;
+  };
   auto hindmost() { return std::ranges::min_element(open_, {}, &open_section::last); }
 
   database& connection_;
   std::vector<open_section> open_;
+  std::vector<read_page> read_pages_;
   index_page<Entry> page_;
 };
 
@@ -151,18 +168,13 @@ bool index_writer::merge_section(const merge_choice& merge, key_kind kind,
     const auto end = source.exhausted()
                          ? pending.end()
                          : std::upper_bound(begin, pending.end(), source.complete_to());
+    // Deleting first lets the output take over database pages that must be written anyway.
+    source.delete_completed();
     write_pages<Entry>(section, {begin, end});
     written += end - begin;
     pending.erase(pending.begin(), end);
   } while (budget > 0 && !source.exhausted());
 
-  // An exhausted input may end with entries that are still pending, so one bound serves for all.
-  auto copied_to = sortable_bytes(source.exhausted() ? Entry{} : source.complete_to());
-  if (source.exhausted()) copied_to.fill(0xff);
-  for (const index_run& run : merge.inputs) {
-    connection_.run("DELETE FROM index_page WHERE section = ? AND last_entry <= ?",
-                    section_of(run.id, kind), copied_to);
-  }
   if (written > 0) {
     connection_.run("UPDATE index_run SET entry_count = entry_count + ? WHERE id = ?", written,
                     merge.output);

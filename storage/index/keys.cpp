@@ -79,6 +79,8 @@ key_range single_key(key_kind kind, std::uint64_t key) { return {kind, key, key}
 
 key_range txid_keys(const hash256& txid) { return single_key(key_kind::txid, txid_key(txid)); }
 
+key_range block_keys(const hash256& hash) { return single_key(key_kind::block, txid_key(hash)); }
+
 key_range spend_keys(const outpoint& spent) {
   return single_key(key_kind::spend, spend_key(spent));
 }
@@ -102,7 +104,8 @@ key_range token_keys(const hash256& category, byte_view commitment) {
 std::uint64_t key_mask(key_kind kind, int key_bits) {
   if (key_bits >= 40) return ~std::uint64_t{0};
   const std::uint64_t of_subject = ~(~std::uint64_t{0} >> key_bits);
-  if (kind == key_kind::txid || kind == key_kind::prefix) return of_subject;
+  if (kind == key_kind::txid || kind == key_kind::block || kind == key_kind::prefix)
+    return of_subject;
   const std::uint64_t of_detail = (std::uint64_t{1} << key_bits) - 1;
   return of_subject | (of_detail << (kind == key_kind::spend ? 8 : 0) & key_detail_mask);
 }
@@ -159,6 +162,10 @@ void key_lists::add(const transaction_view& tx, std::span<const std::uint64_t>& 
       prefixes.push_back(prefix_entry::of(padded_prefix(script, 0), number));
     }
   }
+}
+
+void key_lists::add_block(const hash256& hash, transaction_number first) {
+  of(key_kind::block).push_back({txid_key(hash), first});
 }
 
 void key_lists::shorten(int key_bits) {

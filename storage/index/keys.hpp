@@ -8,16 +8,16 @@
 
 namespace dovetail::storage {
 
-/// The first four have 64-bit keys: 40 bits that name a subject, then 24 bits of detail.
+/// All but the last have 64-bit keys: 40 bits that name a subject, then 24 bits of detail.
 enum class key_kind : std::uint8_t {
   txid = 0,    ///< The txid, 48 bits in all.
   spend = 1,   ///< The txid spent from, then the output index modulo 65,536.
   script = 2,  ///< SHA-256 of the locking bytecode, then `txid_tag` of the paying transaction.
   token = 3,   ///< The category, then SHA-256 of the commitment (empty without an NFT).
-  prefix = 4,  ///< The first 16 bytes of locking bytecode other than an address's.
+  block = 4,   ///< 48 bits of a block's hash, filed under its first transaction.
+  prefix = 5,  ///< The first 16 bytes of locking bytecode other than an address's.
 };
-inline constexpr int key_kind_count = 5;
-inline constexpr int narrow_kind_count = 4;
+inline constexpr int narrow_kind_count = 5;
 inline constexpr int key_bits_full = 64;
 inline constexpr std::uint64_t key_detail_mask = 0xff'ffff;
 
@@ -54,6 +54,7 @@ struct key_range {
 };
 
 key_range txid_keys(const hash256& txid);
+key_range block_keys(const hash256& hash);
 key_range spend_keys(const outpoint& spent);
 /// Spends of any output of one transaction.
 key_range spend_keys(const hash256& txid);
@@ -100,6 +101,7 @@ struct key_lists {
   /// The same without hashing: takes what `append_digests` gave from the front of `digests`.
   void add(const transaction_view& tx, std::span<const std::uint64_t>& digests,
            transaction_number number);
+  void add_block(const hash256& hash, transaction_number first);
   void shorten(int key_bits);
   void clear();
   std::size_t size() const;

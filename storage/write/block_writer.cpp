@@ -42,6 +42,7 @@ std::optional<block_id> block_writer::save(const prepared_block& block) {
                   header.bits, header.nonce, block.raw->size(), block.transaction_count(), next_);
   connection_.run("INSERT INTO block_extent VALUES(?, ?, ?)", next_, block.transaction_count(), id);
   write_body(block, next_);
+  keys_.add_block(block.hash, next_);
 
   std::span<const std::uint64_t> digests{block.digests};
   for (std::size_t index = 0; index < block.transaction_count(); ++index) {

@@ -8,7 +8,7 @@
 namespace dovetail::storage {
 namespace {
 
-constexpr int file_page_bytes = 32768;
+constexpr int file_page_bytes = 16384;
 constexpr int writer_cache_kib = 48 * 1024;
 
 }  // namespace
