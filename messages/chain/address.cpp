@@ -80,8 +80,10 @@ decoded_address decode_address(std::string_view text, const network& net,
   if (text.empty()) throw address_error{"the address is empty"};
   if (text.size() > address_characters_max) throw refuse("it is too long");
   if (const auto data = decode_base58_check(text)) {
+    const bool is_p2sh32 = data->size() == 33 && net.family == chain_family::bch &&
+                           std::ranges::count(net.p2sh_versions, data->front()) > 0;
     // The text is left out, because most such strings are keys.
-    if (data->size() != 21) {
+    if (data->size() != 21 && !is_p2sh32) {
       throw address_error{"this Base58 string is not an address: it may be a key"};
     }
     return {decoded_address::encoding::base58, "", data->front(), {data->begin() + 1, data->end()}};
@@ -125,13 +127,14 @@ std::optional<bytes> cashaddr_script(std::uint8_t type, byte_view hash) {
 std::optional<std::string> hash_address(const script_form& form, const network& net,
                                         address_style style) {
   const bool is_p2sh = form.type != script_type::p2pkh;
-  const bool has_base58 = form.type != script_type::p2sh32;
-  if (net.family == chain_family::bch && !(style == address_style::legacy && has_base58)) {
+  const bool is_bch = net.family == chain_family::bch;
+  if (is_bch && style != address_style::legacy) {
     const std::uint8_t type = (is_p2sh ? cashaddr_p2sh_bit : 0) |
                               (style == address_style::token_aware ? cashaddr_token_bit : 0);
     return encode_cashaddr(net.address_prefix, {type, to_bytes(form.payload)});
   }
-  if (!has_base58 || (is_p2sh && net.p2sh_versions.empty())) return std::nullopt;
+  if (form.type == script_type::p2sh32 && !is_bch) return std::nullopt;
+  if (is_p2sh && net.p2sh_versions.empty()) return std::nullopt;
   bytes data;
   byte_writer{data}.u8(is_p2sh ? net.p2sh_versions.front() : net.p2pkh_version).raw(form.payload);
   return encode_base58_check(data);
