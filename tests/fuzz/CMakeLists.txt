@@ -1,0 +1,16 @@
+# One libFuzzer program per file: block.cpp becomes fuzz_block. README.md says how to run them.
+function(dovetail_fuzzer name library)
+  add_executable(fuzz_${name})
+  dovetail_sources(fuzz_${name} GLOB ${name}.cpp)
+  dovetail_headers(fuzz_${name} tests/fuzz)
+  target_link_libraries(fuzz_${name} PRIVATE ${library})
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  add_dependencies(fuzzers fuzz_${name})
+endfunction()
+
+add_custom_target(fuzzers)
+dovetail_fuzzer(wire dovetail_messages)
+dovetail_fuzzer(block dovetail_messages)
+dovetail_fuzzer(token dovetail_messages)
+dovetail_fuzzer(address dovetail_config)
+dovetail_fuzzer(graphql dovetail_storage)
