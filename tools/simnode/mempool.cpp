@@ -1,0 +1,87 @@
+#include "tools/simnode/mempool.hpp"
+
+#include <algorithm>
+
+namespace dovetail::simnode {
+namespace {
+
+std::vector<outpoint> coins_spent_by(const transaction_view& tx) {
+  std::vector<outpoint> coins;
+  for (const auto& input : tx.inputs()) coins.push_back(input.previous);
+  return coins;
+}
+
+}  // namespace
+
+bool mempool::add(raw_transaction tx) {
+  const auto txid = tx.txid;
+  if (entries_.contains(txid)) return false;
+  auto spent = coins_spent_by(transaction_view{tx.raw});
+  evict_spenders(spent);
+  for (const auto& coin : spent) spenders_[coin] = txid;
+  entries_.emplace(txid, entry{std::move(tx), std::move(spent), arrivals_++});
+  return true;
+}
+
+void mempool::evict(const hash256& txid) {
+  std::vector<hash256> doomed{txid};
+  while (!doomed.empty()) {
+    const auto next = doomed.back();
+    doomed.pop_back();
+    remove(next);
+    for (auto child = spenders_.lower_bound({next, 0});
+         child != spenders_.end() && child->first.hash == next; ++child) {
+      doomed.push_back(child->second);
+    }
+  }
+}
+
+void mempool::confirm(byte_view block) {
+  if (entries_.empty()) return;
+  transaction_view mined;
+  for (block_view view{block}; view.next(mined);) {
+    remove(mined.txid());
+    evict_spenders(coins_spent_by(mined));
+  }
+}
+
+void mempool::clear() {
+  entries_.clear();
+  spenders_.clear();
+}
+
+const raw_transaction* mempool::find(const hash256& txid) const {
+  const auto found = entries_.find(txid);
+  return found == entries_.end() ? nullptr : &found->second.tx;
+}
+
+std::vector<hash256> mempool::txids() const {
+  std::map<std::uint64_t, hash256> by_arrival;
+  for (const auto& [txid, held] : entries_) by_arrival.emplace(held.arrival, txid);
+  std::vector<hash256> ids;
+  ids.reserve(by_arrival.size());
+  for (const auto& [arrival, txid] : by_arrival) ids.push_back(txid);
+  return ids;
+}
+
+std::vector<raw_transaction> mempool::transactions() const {
+  std::vector<raw_transaction> all;
+  for (const auto& txid : txids()) all.push_back(*find(txid));
+  return all;
+}
+
+void mempool::remove(const hash256& txid) {
+  const auto found = entries_.find(txid);
+  if (found == entries_.end()) return;
+  for (const auto& coin : found->second.spent) spenders_.erase(coin);
+  entries_.erase(found);
+}
+
+void mempool::evict_spenders(const std::vector<outpoint>& coins) {
+  for (const auto& coin : coins) {
+    const auto rival = spenders_.find(coin);
+    if (rival != spenders_.end()) evict(hash256{rival->second});
+  }
+}
+
+}  // namespace dovetail::simnode

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+#include <unordered_map>
+
+#include "tools/simnode/build.hpp"
+
+namespace dovetail::simnode {
+
+/// Unconfirmed transactions, free of conflicts. Parents need not be present.
+class mempool {
+public:
+  /// Removes whatever spends the same coins, with its descendants. False if already present.
+  bool add(raw_transaction tx);
+  /// Removes a transaction and its descendants.
+  void evict(const hash256& txid);
+  /// Removes a block's transactions, and those that conflict with them.
+  void confirm(byte_view block);
+  void clear();
+
+  const raw_transaction* find(const hash256& txid) const;
+  std::size_t size() const { return entries_.size(); }
+  /// In order of arrival.
+  std::vector<hash256> txids() const;
+  std::vector<raw_transaction> transactions() const;
+
+private:
+  struct entry {
+    raw_transaction tx;
+    std::vector<outpoint> spent;
+    std::uint64_t arrival = 0;
+  };
+
+  void remove(const hash256& txid);
+  void evict_spenders(const std::vector<outpoint>& coins);
+
+  std::unordered_map<hash256, entry> entries_;
+  std::map<outpoint, hash256> spenders_;
+  std::uint64_t arrivals_ = 0;
+};
+
+}  // namespace dovetail::simnode

@@ -1,0 +1,103 @@
+#include "tools/simnode/node.hpp"
+
+#include "tools/simnode/session.hpp"
+
+namespace dovetail::simnode {
+
+node::node(network chain_network, std::shared_ptr<block_tree> tree, block_id tip)
+    : network_{std::move(chain_network)}, tree_{std::move(tree)}, chain_{tree_->branch(tip)} {}
+
+node::~node() = default;
+
+void node::set_tip(block_id tip) {
+  const auto joined = switch_chain(tip, true);
+  for (const auto& [id, peer] : sessions_) peer->announce_blocks(joined);
+}
+
+void node::rewind(block_id tip) { switch_chain(tip, false); }
+
+void node::push_block(block_id tip) {
+  switch_chain(tip, true);
+  for (const auto& [id, peer] : sessions_) peer->push_block(tip);
+}
+
+std::vector<block_id> node::switch_chain(block_id tip, bool keeps_serving) {
+  std::vector<block_id> joined;
+  auto fork = tip;
+  for (; !on_chain(fork); fork = (*tree_)[fork].parent) joined.push_back(fork);
+  std::ranges::reverse(joined);
+
+  const auto kept = (*tree_)[fork].height + 1;
+  const std::vector<block_id> left(chain_.begin() + kept, chain_.end());
+  for (const auto id : left) departed_[id] = keeps_serving;
+  chain_.resize(kept);
+  chain_.insert(chain_.end(), joined.begin(), joined.end());
+
+  readmit(left);
+  for (const auto id : joined) pool_.confirm((*tree_)[id].raw);
+  return joined;
+}
+
+void node::readmit(const std::vector<block_id>& left) {
+  if (!acts.readmits_transactions) return;
+  std::vector<hash256> coinbases;
+  transaction_view tx;
+  for (const auto id : left) {
+    for (block_view view{(*tree_)[id].raw}; view.next(tx);) {
+      if (tx.is_coinbase()) {
+        coinbases.push_back(tx.txid());
+      } else {
+        pool_.add(raw_transaction{tx.raw()});
+      }
+    }
+  }
+  for (const auto& txid : coinbases) pool_.evict(txid);
+}
+
+bool node::on_chain(block_id id) const {
+  const auto at = (*tree_)[id].height;
+  return at <= height() && chain_[at] == id;
+}
+
+bool node::serves(block_id id) const {
+  return on_chain(id) || (departed_.contains(id) && departed_.at(id));
+}
+
+void node::add_transactions(std::vector<raw_transaction> transactions) {
+  std::vector<hash256> accepted;
+  for (auto& tx : transactions) {
+    const auto txid = tx.txid;
+    if (pool_.add(std::move(tx))) accepted.push_back(txid);
+  }
+  for (const auto& [id, peer] : sessions_) peer->announce_transactions(accepted);
+}
+
+void node::add_transaction(raw_transaction tx) { add_transactions({std::move(tx)}); }
+
+session_id node::connect() {
+  const auto id = static_cast<session_id>(++log.connections);
+  sessions_.emplace(id, std::make_unique<session>(*this, id));
+  return id;
+}
+
+void node::receive(session_id id, byte_view data, time_point now) {
+  sessions_.at(id)->receive(data, now);
+}
+
+std::optional<time_point> node::next_due(session_id id) const {
+  return sessions_.at(id)->next_due();
+}
+
+void node::read(session_id id, time_point now, bytes& out, std::size_t bytes_max) {
+  sessions_.at(id)->read(now, out, bytes_max);
+}
+
+bool node::closed(session_id id) const { return sessions_.at(id)->closed(); }
+
+void node::disconnect(session_id id) { sessions_.erase(id); }
+
+void node::drop_peers() {
+  for (const auto& [id, peer] : sessions_) peer->hang_up();
+}
+
+}  // namespace dovetail::simnode

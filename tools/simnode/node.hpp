@@ -1,0 +1,104 @@
+#pragma once
+
+#include "tools/simnode/behaviour.hpp"
+#include "tools/simnode/block_tree.hpp"
+#include "tools/simnode/mempool.hpp"
+
+namespace dovetail::simnode {
+
+using session_id = int;
+class session;
+
+struct block_event {
+  block_id block = 0;
+  block_height height = 0;
+  time_point at;
+};
+
+/// What a node has seen and done, for assertions.
+struct node_log {
+  /// Requests for blocks in its tree, and blocks whose last byte has gone out.
+  std::vector<block_event> requested;
+  std::vector<block_event> served;
+  /// Why a real node would have dropped the peer, once for each time that this one did.
+  std::vector<std::string> forbidden;
+  /// Requests for blocks that were never on this node's chain.
+  std::int64_t unknown_requests = 0;
+  /// Messages received, by command.
+  std::map<std::string, std::int64_t, std::less<>> received;
+  std::int64_t connections = 0;
+};
+
+/// A node without sockets, clock or threads. It answers as Bitcoin Core, Bitcoin Cash Node and
+/// Litecoin Core do: in order, and with silence for a block that it does not have.
+class node {
+public:
+  /// Several nodes may share one tree.
+  node(network chain_network, std::shared_ptr<block_tree> tree, block_id tip = genesis_id);
+  node(const node&) = delete;
+  node& operator=(const node&) = delete;
+  ~node();
+
+  behaviour acts;
+  node_log log;
+
+  // The chain.
+
+  /// Makes `tip`, on any branch, the end of the chain and announces it.
+  void set_tip(block_id tip);
+  /// The same without a word, as `invalidateblock` does. Blocks that leave are served no more.
+  void rewind(block_id tip);
+  /// Makes `tip` the end of the chain and sends that block, unrequested and unannounced.
+  void push_block(block_id tip);
+
+  block_id tip() const { return chain_.back(); }
+  block_height height() const { return static_cast<block_height>(chain_.size()) - 1; }
+  /// The active chain: a block's position is its height.
+  const std::vector<block_id>& chain() const { return chain_; }
+  const block_tree& tree() const { return *tree_; }
+  const network& chain_network() const { return network_; }
+
+  // The mempool.
+
+  /// Accepts and announces transactions in the order given, replacing those they conflict with.
+  void add_transactions(std::vector<raw_transaction> transactions);
+  void add_transaction(raw_transaction tx);
+  /// Changes made here, such as evictions, are not announced.
+  mempool& pool() { return pool_; }
+  const mempool& pool() const { return pool_; }
+
+  // Connections.
+
+  session_id connect();
+  void receive(session_id id, byte_view data, time_point now);
+  /// When `read` next has something to do; may be in the past. Nothing while idle or hanging.
+  /// Ask again after any call that changes the node.
+  std::optional<time_point> next_due(session_id id) const;
+  /// Appends to `out` what is due by `now`, at most `bytes_max` of it.
+  void read(session_id id, time_point now, bytes& out, std::size_t bytes_max = 1U << 20);
+  /// Whether the node has hung up, after everything that `read` has handed over.
+  bool closed(session_id id) const;
+  /// Forgets a connection, whichever side ended it.
+  void disconnect(session_id id);
+  /// Hangs up on every peer at once.
+  void drop_peers();
+
+private:
+  friend class session;
+
+  std::vector<block_id> switch_chain(block_id tip, bool keeps_serving);
+  void readmit(const std::vector<block_id>& left);
+  bool on_chain(block_id id) const;
+  bool once_held(block_id id) const { return on_chain(id) || departed_.contains(id); }
+  bool serves(block_id id) const;
+
+  network network_;
+  std::shared_ptr<block_tree> tree_;
+  std::vector<block_id> chain_;
+  /// Blocks that have left the chain, and whether they are still served.
+  std::map<block_id, bool> departed_;
+  mempool pool_;
+  std::map<session_id, std::unique_ptr<session>> sessions_;
+};
+
+}  // namespace dovetail::simnode

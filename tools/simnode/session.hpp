@@ -1,0 +1,66 @@
+#pragma once
+
+#include "messages/p2p/payloads.hpp"
+#include "tools/simnode/node.hpp"
+#include "tools/simnode/outbox.hpp"
+#include "tools/simnode/random.hpp"
+
+namespace dovetail::simnode {
+
+/// One peer's conversation with a node. A request is answered from the node's state at the moment
+/// that it arrives; the outbox decides when the answer leaves.
+class session {
+public:
+  session(node& owner, std::uint64_t seed);
+
+  void receive(byte_view data, time_point now);
+  std::optional<time_point> next_due() const;
+  void read(time_point now, bytes& out, std::size_t bytes_max);
+  bool closed() const { return outbox_.closed(); }
+  void hang_up() { outbox_.hang_up(); }
+
+  /// `joined` are the blocks that have just joined the chain, oldest first.
+  void announce_blocks(const std::vector<block_id>& joined);
+  void announce_transactions(const std::vector<hash256>& txids);
+  void push_block(block_id id);
+
+private:
+  struct relay_batch {
+    std::vector<hash256> txids;
+    std::optional<time_point> queued_at;
+  };
+
+  void handle(std::string_view command, byte_view payload);
+  void on_version(byte_view payload);
+  void on_getheaders(byte_view payload);
+  void on_getdata(byte_view payload);
+  void on_block_request(const p2p::inventory& item);
+  void on_inv(byte_view payload);
+  void on_mempool();
+
+  void send(std::string_view command, byte_view payload = {});
+  void send_block(block_id id, bool with_witness);
+  void send_headers(std::span<const block_id> ids);
+  void send_transaction_invs(const std::vector<hash256>& txids);
+  void refuse(std::string reason);
+  network_magic magic() const;
+  std::uint64_t services() const;
+  bool understands(p2p::inv_type type) const;
+  bool flooding() const;
+
+  node& node_;
+  outbox outbox_;
+  random_source random_;
+  bytes unread_;
+  /// The time of the request being handled.
+  std::optional<time_point> asked_at_;
+  std::deque<relay_batch> relay_;
+  std::optional<p2p::version> peer_;
+  /// The last header that the peer was sent.
+  std::optional<block_id> peer_knows_;
+  bool established_ = false;
+  bool wants_headers_ = false;
+  bool refused_ = false;
+};
+
+}  // namespace dovetail::simnode
