@@ -66,14 +66,14 @@ user_query::value column_value(sqlite3_stmt* row, int column) {
 
 user_query::user_query(const std::filesystem::path& file, const std::string& text,
                        notice_handler notify, std::vector<network> networks)
-    : connection_{file} {
+    : connection_{file}, notify_{std::move(notify)} {
   if (text.size() > text_bytes_max) {
     throw bad_question{fmt::format("the query is longer than {} bytes", text_bytes_max)};
   }
   if (text.find('\0') != std::string::npos) {
     throw bad_question{"the query contains a NUL byte: save it as UTF-8"};
   }
-  install_sql(connection_.handle(), std::move(notify), std::move(networks));
+  install_sql(connection_.handle(), notify_, std::move(networks));
   sqlite3_set_authorizer(connection_.handle(), authorise, nullptr);
 
   const char* rest = text.c_str();
@@ -110,7 +110,10 @@ user_query::compiled user_query::compile(const std::string& text, const char*& r
 
 const std::vector<user_query::value>* user_query::next() {
   const int code = sqlite3_step(statement_.get());
-  if (code == SQLITE_DONE) return nullptr;
+  if (code == SQLITE_DONE) {
+    report_plain_scans();
+    return nullptr;
+  }
   if (code == SQLITE_ERROR) {
     throw storage::error{storage::fault::other, printable(sqlite3_errmsg(connection_.handle()))};
   }
@@ -120,6 +123,16 @@ const std::vector<user_query::value>* user_query::next() {
     row_[column] = column_value(statement_.get(), static_cast<int>(column));
   }
   return &row_;
+}
+
+void user_query::report_plain_scans() {
+  constexpr int rows_worth_a_notice = 100'000;
+  const int rows = sqlite3_stmt_status(statement_.get(), SQLITE_STMTSTATUS_FULLSCAN_STEP, 0);
+  if (rows < rows_worth_a_notice) return;
+  notify_(
+      fmt::format("this query scanned {} rows of plain tables; the index finds a block by "
+                  "height, or by hash with internal_id = block_id(x'...')",
+                  rows));
 }
 
 void user_query::interrupt() { sqlite3_interrupt(connection_.handle()); }

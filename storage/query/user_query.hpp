@@ -28,8 +28,10 @@ public:
 private:
   using compiled = std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>;
   compiled compile(const std::string& text, const char*& rest);
+  void report_plain_scans();
 
   storage::database connection_;
+  notice_handler notify_;
   compiled statement_{nullptr, nullptr};
   std::vector<std::string> columns_;
   std::vector<value> row_;

@@ -15,12 +15,13 @@ namespace {
 
 using arguments = std::span<sqlite3_value* const>;
 
-/// The networks that the address functions of one connection can mean.
-class network_choice {
+/// The connection that the functions serve, and the networks that an address there can be of.
+class function_setting {
 public:
-  network_choice(sqlite3* connection, std::vector<network> known)
+  function_setting(sqlite3* connection, std::vector<network> known)
       : connection_{connection}, known_{std::move(known)} {}
 
+  sqlite3* connection() const { return connection_; }
   const std::vector<network>& known() const { return known_; }
 
   /// Those of the database's nodes, each once; none if it is not a Dovetail database.
@@ -56,16 +57,16 @@ private:
 
 byte_view blob_argument(sqlite3_value* value) {
   if (sqlite3_value_type(value) == SQLITE_BLOB) return blob_of(value);
-  throw bad_question{"bytecode must be a blob: write x'00ff' for '00ff'"};
+  throw bad_question{"hashes and bytecode are blobs: write x'00ff' for '00ff'"};
 }
 
-void address_to_bytecode(network_choice& networks, arguments given, cell result) {
+void address_to_bytecode(function_setting& setting, arguments given, cell result) {
   const std::span<const network> candidates =
-      given.size() > 1 ? std::span{&networks.named(text_of(given[1])), 1} : networks.followed();
+      given.size() > 1 ? std::span{&setting.named(text_of(given[1])), 1} : setting.followed();
   std::optional<address_error> refusal;
   for (const auto& candidate : candidates) {
     try {
-      return result.set(address_to_script(text_of(given[0]), candidate, networks.known()));
+      return result.set(address_to_script(text_of(given[0]), candidate, setting.known()));
     } catch (const address_error& problem) {
       if (!refusal || refusal->other_network()) refusal = problem;
     }
@@ -82,27 +83,37 @@ address_style style_named(std::string_view text) {
       fmt::format("the style is 'standard', 'token' or 'legacy', not {}", in_quotes(text))};
 }
 
-void bytecode_to_address(network_choice& networks, arguments given, cell result) {
-  if (given.size() == 1 && networks.followed().size() != 1) {
+void bytecode_to_address(function_setting& setting, arguments given, cell result) {
+  if (given.size() == 1 && setting.followed().size() != 1) {
     throw bad_question{"the database is not of one network: name one as the second argument"};
   }
-  const network& net =
-      given.size() > 1 ? networks.named(text_of(given[1])) : networks.followed()[0];
+  const network& net = given.size() > 1 ? setting.named(text_of(given[1])) : setting.followed()[0];
   const auto style = given.size() > 2 ? style_named(text_of(given[2])) : address_style::standard;
   if (const auto address = script_to_address(blob_argument(given[0]), net, style)) {
     result.set(std::string_view{*address});
   }
 }
 
-void disassembly(network_choice&, arguments given, cell result) {
+void disassembly(function_setting&, arguments given, cell result) {
   result.set(std::string_view{disassemble(blob_argument(given[0]))});
 }
 
-void type_of_script(network_choice&, arguments given, cell result) {
+void type_of_script(function_setting&, arguments given, cell result) {
   result.set(to_string(classify_script(blob_argument(given[0])).type));
 }
 
-void unhex(network_choice&, arguments given, cell result) {
+/// `block.hash` has no SQL index, whose random writes would slow a sync.
+void block_id(function_setting& setting, arguments given, cell result) {
+  const byte_view hash = blob_argument(given[0]);
+  if (hash.size() != sizeof(hash256)) return;
+  storage::database borrowed{setting.connection()};
+  storage::check_format(borrowed);
+  reader source{borrowed};
+  const reader::snapshot current{source};
+  if (const auto block = source.block(hash256::from_display(hash))) result.set(block->id);
+}
+
+void unhex(function_setting&, arguments given, cell result) {
   result.set(from_hex(text_of(given[0])));
 }
 
@@ -123,15 +134,15 @@ struct sql_function {
   const char* name;
   int arguments_min;
   int arguments_max;
-  void (*body)(network_choice&, arguments, cell);
-  std::shared_ptr<network_choice> networks;
+  void (*body)(function_setting&, arguments, cell);
+  std::shared_ptr<function_setting> setting;
 };
 
 void call_function(sqlite3_context* context, int count, sqlite3_value** values) {
   const auto& called = *static_cast<sql_function*>(sqlite3_user_data(context));
   const arguments given{values, static_cast<std::size_t>(count)};
   run_function(called.name, context, given,
-               [&] { called.body(*called.networks, given, cell{context}); });
+               [&] { called.body(*called.setting, given, cell{context}); });
 }
 
 }  // namespace
@@ -147,13 +158,14 @@ void has_prefix_function(sqlite3_context* context, int count, sqlite3_value** va
 int install_functions(sqlite3* connection, std::vector<network> networks) {
   constexpr int flags = SQLITE_UTF8 | SQLITE_DETERMINISTIC;
   constexpr int first_version_with_unhex = 3'041'000;
-  const auto choice = std::make_shared<network_choice>(connection, std::move(networks));
-  std::vector<sql_function> functions{{"address_to_bytecode", 1, 2, address_to_bytecode, choice},
-                                      {"bytecode_to_address", 1, 3, bytecode_to_address, choice},
-                                      {"disassemble", 1, 1, disassembly, choice},
-                                      {"script_type", 1, 1, type_of_script, choice}};
+  const auto setting = std::make_shared<function_setting>(connection, std::move(networks));
+  std::vector<sql_function> functions{{"address_to_bytecode", 1, 2, address_to_bytecode, setting},
+                                      {"bytecode_to_address", 1, 3, bytecode_to_address, setting},
+                                      {"block_id", 1, 1, block_id, setting},
+                                      {"disassemble", 1, 1, disassembly, setting},
+                                      {"script_type", 1, 1, type_of_script, setting}};
   if (sqlite3_libversion_number() < first_version_with_unhex) {
-    functions.push_back({"unhex", 1, 1, unhex, choice});
+    functions.push_back({"unhex", 1, 1, unhex, setting});
   }
   for (const auto& each : functions) {
     for (int count = each.arguments_min; count <= each.arguments_max; ++count) {

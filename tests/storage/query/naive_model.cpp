@@ -1,0 +1,173 @@
+#include "tests/storage/query/naive_model.hpp"
+
+#include <fmt/format.h>
+
+namespace dovetail::test {
+namespace {
+
+std::string number_or_null(std::optional<std::int64_t> number) {
+  return number ? std::to_string(*number) : "NULL";
+}
+
+std::string output_values(const outpoint& point, const transaction_output& output) {
+  const auto [token, script] = split_token(output.script);
+  const bool nft = token && token->capability;
+  return fmt::format("{}, {}, {}, {}, {}, {}, {}, {}", literal(point.hash), point.index,
+                     output.value, literal(script), token ? literal(token->category) : "NULL",
+                     token ? std::to_string(token->amount) : "NULL",
+                     nft ? fmt::format("'{}'", to_string(*token->capability)) : "NULL",
+                     nft ? literal(token->commitment) : "NULL");
+}
+
+}  // namespace
+
+const naive_model::placed* naive_model::view::find(const hash256& txid) const {
+  const auto found = std::ranges::find(transactions, txid, &placed::txid);
+  return found == transactions.end() ? nullptr : &*found;
+}
+
+const naive_model::placed* naive_model::view::spender_of(const outpoint& point) const {
+  for (const auto& each : transactions) {
+    for (const auto& input : each.content->inputs) {
+      if (input.previous == point) return &each;
+    }
+  }
+  return nullptr;
+}
+
+std::vector<naive_model::held_output> naive_model::view::unspent() const {
+  std::vector<held_output> held;
+  for (const auto& each : transactions) {
+    for (std::uint32_t index = 0; index < each.content->outputs.size(); ++index) {
+      if (spender_of({each.txid, index}) != nullptr) continue;
+      held.push_back({{each.txid, index}, &each.content->outputs[index], each.height});
+    }
+  }
+  return held;
+}
+
+std::vector<hash256> naive_model::view::authchain(const hash256& base) const {
+  std::vector<hash256> chain{base};
+  while (const auto* next = spender_of({chain.back(), 0})) chain.push_back(next->txid);
+  return chain;
+}
+
+naive_model::naive_model(random_history& history) : store_{history.store} {
+  for (int index = 0; index < static_cast<int>(store_.blocks.size()); ++index) {
+    const auto id = store_.writer.connection().integer(
+        "SELECT internal_id FROM block WHERE hash = ?", store_.blocks[index].hash);
+    if (!id) continue;
+    stored_blocks[index] = *id;
+    for (const auto& each : store_.blocks[index].content.transactions) stored[each.txid()] = &each;
+  }
+  std::map<hash256, const transaction*> known;
+  for (const auto& each : history.transactions) known[each.txid()] = &each;
+  for (node_id node = 1; node <= random_history::node_count; ++node) {
+    views[node] = read_view(node, known);
+  }
+}
+
+naive_model::view naive_model::read_view(node_id node,
+                                         const std::map<hash256, const transaction*>& known) {
+  auto& connection = store_.writer.connection();
+  view seen;
+  for (const int index : store_.chain(node)) {
+    const made_block& each = store_.blocks[index];
+    const bool linked =
+        stored_blocks.contains(index) &&
+        connection.integer(
+            "SELECT 1 FROM node_block WHERE node_internal_id = ? AND block_internal_id = ?", node,
+            stored_blocks[index]);
+    if (!linked) {
+      seen.missing.push_back(each.height);
+      continue;
+    }
+    seen.blocks.push_back(index);
+    for (std::size_t at = 0; at < each.content.transactions.size(); ++at) {
+      const transaction& content = each.content.transactions[at];
+      const hash256 txid = content.txid();
+      if (seen.find(txid) == nullptr)
+        seen.transactions.push_back({txid, &content, each.height, at});
+    }
+  }
+  auto entry = connection.query(
+      "SELECT hash FROM mempool_transaction JOIN node_transaction ON hash = transaction_hash"
+      " WHERE node_internal_id = ? ORDER BY id",
+      node);
+  while (entry.step()) {
+    const hash256 txid = entry.hash(0);
+    stored[txid] = known.at(txid);
+    seen.mempool.insert(txid);
+    if (seen.find(txid) == nullptr) seen.transactions.push_back({txid, known.at(txid), {}, 0});
+  }
+  return seen;
+}
+
+const transaction_output* naive_model::source_of(const outpoint& point) const {
+  const auto found = stored.find(point.hash);
+  return found == stored.end() ? nullptr : &found->second->outputs.at(point.index);
+}
+
+std::optional<std::int64_t> naive_model::fee_of(const transaction& spender) const {
+  std::int64_t fee = 0;
+  for (const auto& input : spender.inputs) {
+    if (source_of(input.previous) == nullptr) return {};
+    fee += source_of(input.previous)->value;
+  }
+  for (const auto& output : spender.outputs) fee -= output.value;
+  return fee;
+}
+
+void naive_model::write_transaction(storage::database& target, const transaction& written) const {
+  const hash256 txid = written.txid();
+  const bytes raw = written.serialize();
+  target.execute(fmt::format("INSERT INTO tx VALUES({}, {}, {}, {}, {}, {}, {})", literal(txid),
+                             written.version, written.locktime, raw.size(),
+                             written.inputs[0].previous.is_null(), number_or_null(fee_of(written)),
+                             literal(raw)));
+  for (std::size_t index = 0; index < written.inputs.size(); ++index) {
+    const auto& input = written.inputs[index];
+    const auto* spent = source_of(input.previous);
+    target.execute(fmt::format("INSERT INTO input VALUES({}, {}, {}, {}, {}, {}, {})",
+                               literal(txid), index, literal(input.previous.hash),
+                               input.previous.index, input.sequence,
+                               literal(input.unlocking_bytecode),
+                               spent != nullptr ? std::to_string(spent->value) : "NULL"));
+  }
+  for (std::uint32_t index = 0; index < written.outputs.size(); ++index) {
+    target.execute(fmt::format("INSERT INTO output VALUES({})",
+                               output_values({txid, index}, written.outputs[index])));
+  }
+}
+
+void naive_model::write_tables(storage::database& target) const {
+  target.execute(fmt::format(
+      R"(CREATE TABLE block(internal_id INTEGER, height INTEGER, hash);
+         CREATE TABLE block_transaction(block_internal_id INTEGER, transaction_hash,
+                                        transaction_index INTEGER);
+         CREATE TABLE tx(hash, version, locktime, size_bytes, is_coinbase, fee_satoshis, raw);
+         CREATE TABLE input(transaction_hash, input_index INTEGER, outpoint_transaction_hash,
+                            outpoint_index INTEGER, sequence_number, unlocking_bytecode, value_satoshis);
+         CREATE TABLE output({0});
+         CREATE TABLE unspent_output(node_name TEXT, {0}, height))",
+      "transaction_hash, output_index INTEGER, value_satoshis, locking_bytecode, token_category,"
+      " fungible_token_amount, nonfungible_token_capability, nonfungible_token_commitment"));
+  for (const auto& [index, id] : stored_blocks) {
+    const made_block& each = store_.blocks[index];
+    target.run("INSERT INTO block VALUES(?, ?, ?)", id, each.height, each.hash);
+    for (std::size_t at = 0; at < each.content.transactions.size(); ++at) {
+      target.run("INSERT INTO block_transaction VALUES(?, ?, ?)", id,
+                 each.content.transactions[at].txid(), at);
+    }
+  }
+  for (const auto& [txid, content] : stored) write_transaction(target, *content);
+  for (const auto& [node, seen] : views) {
+    for (const auto& held : seen.unspent()) {
+      target.execute(fmt::format(
+          "INSERT INTO unspent_output VALUES('{}', {}, {})", query_fixture::name_of(node),
+          output_values(held.point, *held.output), number_or_null(held.height)));
+    }
+  }
+}
+
+}  // namespace dovetail::test

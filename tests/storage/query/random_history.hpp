@@ -1,0 +1,48 @@
+#pragma once
+
+#include <random>
+
+#include "tests/storage/query/fixture.hpp"
+
+namespace dovetail::test {
+
+/// Drives a store through seeded events: rival branches that share transactions, blocks saved in
+/// any order or never, reorganisations, mempools, merges and pruning. Keys are a few bits long.
+class random_history {
+public:
+  static constexpr int node_count = 3;
+
+  explicit random_history(std::uint64_t seed);
+
+  void step();
+  std::size_t below(std::size_t bound) { return random_() % bound; }
+  template <class T>
+  const T& any_of(const std::vector<T>& all) {
+    return all[below(all.size())];
+  }
+
+  /// Few enough to be reused, and alike enough to be confused.
+  static const std::vector<bytes>& scripts();
+  static const std::vector<bytes>& commitments();
+
+private:
+  using coin_set = std::set<outpoint>;
+
+  storage::writer_options random_options();
+  coin_set coins_after(const std::vector<int>& branch) const;
+  std::vector<transaction_output> random_outputs(const std::vector<outpoint>& spent);
+  std::optional<transaction> next_transaction(coin_set& coins);
+  void grow();
+  void change_mempool();
+
+  std::mt19937_64 random_;
+  std::vector<int> unsaved_;
+
+public:
+  query_fixture store;
+  /// Every one made so far, stored or not.
+  std::vector<transaction> transactions;
+  std::vector<hash256> categories;
+};
+
+}  // namespace dovetail::test

@@ -1,0 +1,148 @@
+// The same SQL runs on the virtual tables and on plain tables that the model fills.
+
+#include <fmt/format.h>
+
+#include "storage/query/sql/install.hpp"
+#include "storage/sqlite.hpp"
+#include "tests/storage/query/naive_model.hpp"
+
+namespace dovetail::test {
+namespace {
+
+constexpr std::array whole_tables{
+    "SELECT hash, version, locktime, size_bytes, is_coinbase, fee_satoshis, raw FROM tx",
+    "SELECT * FROM block_transaction", "SELECT * FROM input", "SELECT * FROM output",
+    "SELECT * FROM unspent_output"};
+
+constexpr std::array output_conditions{
+    "transaction_hash = {txid}",
+    "transaction_hash = {txid} AND output_index = {index}",
+    "transaction_hash IN ({txid}, {other}, {txid}) AND output_index IN (0, '1', 2.0, 2.5, -1)",
+    "locking_bytecode = {script}",
+    "locking_bytecode IN ({script}, {bound}, NULL, 5)",
+    "has_prefix(locking_bytecode, {prefix})",
+    "locking_bytecode BETWEEN {prefix} AND {bound}",
+    "locking_bytecode > {prefix} AND locking_bytecode < {bound}",
+    "locking_bytecode >= x'6a04' AND locking_bytecode < x'6a05'",
+    "locking_bytecode >= {prefix}",
+    "locking_bytecode > 'text' AND locking_bytecode <= {script}",
+    "token_category = {category}",
+    "token_category = {category} AND nonfungible_token_commitment = {commitment}",
+    "token_category = {category} AND locking_bytecode = {script}",
+    "token_category = {category} OR locking_bytecode = {script} OR transaction_hash = {txid}"};
+
+constexpr std::array other_queries{
+    "SELECT hash, fee_satoshis FROM tx WHERE hash IN ({txid}, {other}, x'00')",
+    "SELECT * FROM input WHERE transaction_hash = {txid} AND input_index >= {index}",
+    "SELECT * FROM input WHERE outpoint_transaction_hash = {txid}",
+    "SELECT * FROM input WHERE outpoint_transaction_hash = {txid} AND outpoint_index = {index}",
+    "SELECT * FROM input WHERE outpoint_transaction_hash = zeroblob(32)",
+    "SELECT * FROM input WHERE (outpoint_transaction_hash, outpoint_index) IN"
+    " (SELECT transaction_hash, output_index FROM output WHERE locking_bytecode = {script})",
+    "SELECT * FROM block_transaction WHERE transaction_hash = {txid}",
+    "SELECT * FROM block_transaction WHERE transaction_hash = {txid} AND transaction_index = "
+    "{index}",
+    "SELECT t.* FROM block JOIN block_transaction t ON block_internal_id = internal_id"
+    " WHERE height > {index} AND transaction_index = {index}",
+    "SELECT * FROM unspent_output WHERE node_name = 'b' AND locking_bytecode = {script}",
+    "SELECT * FROM unspent_output WHERE node_name = 'B' COLLATE NOCASE AND token_category = "
+    "{category}",
+    "SELECT * FROM output o LEFT JOIN input i ON i.outpoint_transaction_hash = o.transaction_hash"
+    " AND i.outpoint_index = o.output_index WHERE o.locking_bytecode = {script}",
+    "SELECT b.hash, tx.size_bytes, o.* FROM block b JOIN block_transaction t"
+    " ON t.block_internal_id = b.internal_id JOIN tx ON tx.hash = t.transaction_hash"
+    " JOIN output o ON o.transaction_hash = tx.hash WHERE b.height % 3 = {index}"};
+
+bytes random_prefix(random_history& history) {
+  bytes script = history.any_of(random_history::scripts());
+  script.resize(history.below(script.size() + 1));
+  return script;
+}
+
+std::string fill_in(random_history& history, const std::string& pattern) {
+  const hash256 txid = history.any_of(history.transactions).txid();
+  return fmt::format(
+      fmt::runtime(pattern), fmt::arg("txid", literal(txid)),
+      fmt::arg("other", literal(history.any_of(history.transactions).txid())),
+      fmt::arg("index", history.below(3)),
+      fmt::arg("script", literal(history.any_of(random_history::scripts()))),
+      fmt::arg("prefix", literal(random_prefix(history))),
+      fmt::arg("bound", literal(random_prefix(history))),
+      fmt::arg("category",
+               literal(history.categories.empty() ? txid : history.any_of(history.categories))),
+      fmt::arg("commitment", literal(history.any_of(random_history::commitments()))));
+}
+
+void check_ids(random_history& history) {
+  auto& store = history.store;
+  auto ids = store.sql("SELECT internal_id FROM tx ORDER BY internal_id + 0");
+  REQUIRE(store.sql("SELECT internal_id FROM tx ORDER BY internal_id") == ids);
+  REQUIRE(store.sql("SELECT u.internal_id FROM tx t CROSS JOIN tx u USING (hash)") == ids);
+  REQUIRE(store.sql("SELECT u.internal_id FROM tx t CROSS JOIN tx u USING (internal_id)") == ids);
+  ids.resize(history.below(ids.size() + 1));
+  std::ranges::reverse(ids);
+  if (ids.empty()) return;
+  REQUIRE(store.sql(fmt::format("SELECT internal_id FROM tx WHERE internal_id <= {}"
+                                " ORDER BY internal_id DESC",
+                                ids.front())) == ids);
+}
+
+void check_authchain_table(random_history& history, const naive_model& model) {
+  const hash256 base = history.any_of(history.transactions).txid();
+  std::vector<std::string> expected;
+  for (const auto& [node, view] : model.views) {
+    const auto chain = view.authchain(base);
+    for (std::size_t step = 0; step < chain.size() && view.find(chain.back()) != nullptr; ++step) {
+      expected.push_back(fmt::format("{}|{}|{}|{:d}", query_fixture::name_of(node), step,
+                                     chain[step].hex(), step + 1 == chain.size()));
+    }
+  }
+  REQUIRE(history.store.sql(fmt::format("SELECT * FROM authchain({})", literal(base))) == expected);
+}
+
+/// Returns how many rows the queries with conditions found.
+std::size_t check_tables(random_history& history) {
+  const naive_model model{history};
+  storage::database plain{":memory:", SQLITE_OPEN_READWRITE};
+  model.write_tables(plain);
+  query::install_sql(plain.handle(), {}, {});
+  const auto check = [&](const std::string& pattern) {
+    const std::string sql = fill_in(history, pattern);
+    CAPTURE(sql);
+    auto expected = rows_of(plain, sql);
+    auto actual = history.store.sql(sql);
+    std::ranges::sort(expected);
+    std::ranges::sort(actual);
+    REQUIRE(actual == expected);
+    return actual.size();
+  };
+  for (const char* sql : whole_tables) check(sql);
+  std::size_t found = 0;
+  for (const char* sql : other_queries) found += check(sql);
+  for (const char* condition : output_conditions) {
+    for (const char* table : {"output", "unspent_output"}) {
+      found += check(fmt::format("SELECT * FROM {} WHERE {}", table, condition));
+    }
+  }
+  check_ids(history);
+  check_authchain_table(history, model);
+  return found;
+}
+
+}  // namespace
+
+TEST_CASE("every table equals the naive model's") {
+  for (std::uint64_t seed = 1; seed <= 16; ++seed) {
+    CAPTURE(seed);
+    random_history history{seed};
+    std::size_t found = 0;
+    for (int step = 1; step <= 120; ++step) {
+      CAPTURE(step);
+      history.step();
+      if (step % 30 == 0) found += check_tables(history);
+    }
+    CHECK(found > 500);
+  }
+}
+
+}  // namespace dovetail::test
