@@ -91,7 +91,7 @@ byte_view block_reader::transaction(const block_extent& block, transaction_numbe
 void block_reader::raw(const block_extent& block, const std::function<void(byte_view)>& take) {
   const auto size =
       connection_.integer("SELECT size_bytes FROM block WHERE internal_id = ?", block.block);
-  if (!size) body_damaged(connection_, block);
+  if (!size || *size < 0) body_damaged(connection_, block);
   const std::size_t end = offset_table_bytes(block.count) + *size;
   for (std::size_t position = offset_table_bytes(block.count); position < end;) {
     const std::size_t length = std::min(piece_bytes - position % piece_bytes, end - position);

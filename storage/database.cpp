@@ -105,6 +105,8 @@ bool statement::step() {
   return code == SQLITE_ROW;
 }
 
+int statement::column_count() const { return sqlite3_column_count(handle_); }
+
 bool statement::is_null(int column) const {
   return sqlite3_column_type(handle_, column) == SQLITE_NULL;
 }

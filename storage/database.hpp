@@ -34,6 +34,7 @@ public:
   /// Whether there is a row to read.
   bool step();
 
+  int column_count() const;
   /// Columns count from 0.
   bool is_null(int column) const;
   std::int64_t integer(int column) const;

@@ -16,6 +16,9 @@ struct prepared_block {
   std::vector<std::uint64_t> digests;
 
   std::size_t transaction_count() const { return offsets.size() - 1; }
+  byte_view offset_table() const {
+    return {reinterpret_cast<const std::uint8_t*>(offsets.data()), std::span{offsets}.size_bytes()};
+  }
   byte_view transaction(std::size_t index) const {
     return byte_view{*raw}.subspan(offsets[index], offsets[index + 1] - offsets[index]);
   }

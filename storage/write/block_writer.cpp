@@ -54,8 +54,7 @@ std::optional<block_id> block_writer::save(const prepared_block& block) {
 }
 
 void block_writer::write_body(const prepared_block& block, transaction_number first) {
-  byte_view table{reinterpret_cast<const std::uint8_t*>(block.offsets.data()),
-                  offset_table_bytes(block.transaction_count())};
+  byte_view table = block.offset_table();
   byte_view raw{*block.raw};
   const auto take = [](byte_view& from, std::size_t size) {
     const byte_view taken = from.first(std::min(size, from.size()));

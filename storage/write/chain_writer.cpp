@@ -22,6 +22,17 @@ block_height header_page_start(block_height height) { return height - height % h
 
 }  // namespace
 
+hash256 cut_header_chain(database& connection, node_id node, block_height top) {
+  const block_height start = header_page_start(std::max(top, 0));
+  const auto kept = read_header_chain(connection, node, {start, top});
+  if (std::ssize(kept) != top + 1 - start) connection.damaged("a header chain has a hole");
+  connection.run("DELETE FROM header_page WHERE id >= ? AND id < ?", header_page_id(node, start),
+                 header_page_id(node + 1, 0));
+  if (kept.empty()) return {};
+  write_header_page(connection, node, start, kept);
+  return kept.back();
+}
+
 chain_writer::chain_writer(database& connection, node_progress stored)
     : connection_{&connection},
       progress_{std::move(stored)},
@@ -73,14 +84,7 @@ void chain_writer::truncate(block_height fork, std::string_view now) {
                    node(), above);
   progress_.saved.erase({fork + 1, progress_.tip.height});
   progress_.heads_from = std::min(progress_.heads_from, fork + 1);
-
-  const block_height start = header_page_start(std::max(fork, 0));
-  const auto kept = read_header_chain(*connection_, node(), {start, fork});
-  if (std::ssize(kept) != fork + 1 - start) connection_->damaged("a header chain has a hole");
-  connection_->run("DELETE FROM header_page WHERE id >= ? AND id < ?",
-                   header_page_id(node(), start), header_page_id(node() + 1, 0));
-  if (!kept.empty()) write_header_page(*connection_, node(), start, kept);
-  progress_.tip = {fork, kept.empty() ? hash256{} : kept.back()};
+  progress_.tip = {fork, cut_header_chain(*connection_, node(), fork)};
 }
 
 void chain_writer::append(std::span<const hash256> hashes) {

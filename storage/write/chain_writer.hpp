@@ -5,6 +5,9 @@
 
 namespace dovetail::storage {
 
+/// Deletes a node's hashes above `top`, and returns the one at `top`.
+hash256 cut_header_chain(database& connection, node_id node, block_height top);
+
 /// One node's header chain, its links to saved blocks and its progress, changed inside the
 /// caller's transaction. A copy taken beforehand undoes a rollback.
 class chain_writer {

@@ -1,0 +1,107 @@
+#include <doctest/doctest.h>
+
+#include "fixtures.hpp"
+#include "storage/sync_reader.hpp"
+
+using namespace dovetail;
+using namespace dovetail::storage;
+using namespace dovetail::test;
+
+namespace {
+
+struct mempool_fixture {
+  writer store{":memory:"};
+  database& db = store.connection();
+  node_id a = store.register_node("a", "net");
+  node_id b = store.register_node("b", "net");
+  transaction parent = payment({coin(1)});
+  transaction child = payment({{parent.txid(), 1}});
+  transaction rival = payment({coin(2), coin(1)});
+
+  /// Returns the departures.
+  std::set<hash256> add(node_id node, std::vector<mempool_transaction> added) {
+    std::set<hash256> departed;
+    for (const auto& each :
+         store.commit({.mempools = {{node, std::move(added)}}}, noon).departures) {
+      CHECK(each.node == node);
+      departed.insert(each.txids.begin(), each.txids.end());
+    }
+    return departed;
+  }
+  std::size_t size(node_id node) { return sync_reader{db}.mempool(node).size(); }
+  std::string reasons() { return rows(db, "SELECT reason FROM node_transaction_history"); }
+};
+
+}  // namespace
+
+TEST_CASE_FIXTURE(mempool_fixture,
+                  "a newcomer replaces rivals and descendants, on its node alone") {
+  CHECK(add(a, {offer(child), offer(parent)}).empty());
+  CHECK(add(b, {{child.txid(), nullptr}, {parent.txid(), nullptr}}).empty());
+  CHECK((add(a, {offer(rival)}) == std::set{parent.txid(), child.txid()}));
+  CHECK(reasons() == "replaced replaced");
+  CHECK(size(a) == 1);
+  CHECK(size(b) == 2);
+}
+
+TEST_CASE_FIXTURE(mempool_fixture, "what cannot be taken is reported and leaves no trace") {
+  branch chain;
+  grow(chain, {parent});
+  store.commit({.chains = {follow(a, chain)}, .blocks = blocks_of(chain)}, noon);
+  const mempool_transaction garbage{coin(5).hash, std::make_shared<const bytes>(bytes{1, 2, 3})};
+  const mempool_transaction empty{coin(6).hash, std::make_shared<const bytes>()};
+  CHECK(add(a, {offer(parent),
+                offer(rival),
+                {child.txid(), nullptr},
+                garbage,
+                empty,
+                offer(chain[0].contents.transactions[0])})
+            .size() == 6);
+  CHECK(rows(db, "SELECT count(*) FROM mempool_transaction") == "0");
+  CHECK(reasons() == "");
+  CHECK(add(b, {offer(parent)}).empty());
+
+  store.commit({.chains = {{a, -1}}}, noon);
+  CHECK(add(a, {offer(parent)}).empty());
+}
+
+TEST_CASE_FIXTURE(mempool_fixture,
+                  "linking a block takes out what it mines and what it rules out") {
+  const transaction mined = payment({coin(3)});
+  const transaction bystander = payment({{mined.txid(), 0}});
+  add(a, {offer(parent), offer(child), offer(mined), offer(bystander)});
+  branch chain;
+  grow(chain, {mined, rival});
+  SUBCASE("headers first") { store.commit({.chains = {follow(a, chain)}}, noon); }
+  SUBCASE("a block stored earlier") { store.commit({.blocks = blocks_of(chain)}, noon); }
+  SUBCASE("more stored blocks than are worth reading") {
+    chain = grown(chain, 3, 300);
+    store.commit({.blocks = blocks_of(chain)}, noon);
+  }
+  const auto result =
+      store.commit({.chains = {follow(a, chain)}, .blocks = blocks_of(chain)}, noon);
+  CHECK(result.departures.at(0).txids.size() == 3);
+  CHECK(rows(db, "SELECT reason FROM node_transaction_history ORDER BY 1") ==
+        "mined replaced replaced");
+  CHECK((sync_reader{db}.mempool(a) == std::vector{bystander.txid()}));
+}
+
+TEST_CASE_FIXTURE(mempool_fixture, "history is kept for its retention and no longer") {
+  using std::chrono::hours;
+  add(a, {offer(parent), offer(child)});
+  store.commit({.mempools = {{a, {}, {parent.txid()}}}}, noon);
+  store.commit({.mempools = {{a, {}, {child.txid(), rival.txid()}}}}, noon + hours{48});
+  settle(store, noon + hours{167});
+  CHECK(reasons() == "evicted evicted");
+  settle(store, noon + hours{169});
+  CHECK(reasons() == "evicted");
+  CHECK(rows(db, "SELECT count(*) FROM mempool_key") == "0");
+}
+
+TEST_CASE_FIXTURE(mempool_fixture, "a long line of descendants goes at once") {
+  std::vector<mempool_transaction> line{offer(parent)};
+  while (line.size() < 2000)
+    line.push_back(offer(payment({{line.back().txid, 0}, {line.back().txid, 1}})));
+  add(a, line);
+  CHECK(add(a, {offer(rival)}).size() == 2000);
+}
