@@ -1,2 +1,5 @@
 add_subdirectory(simnode)
 add_subdirectory(cli)
+if(DOVETAIL_TESTS)
+  add_subdirectory(bench)
+endif()
