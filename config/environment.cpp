@@ -14,7 +14,6 @@ namespace dovetail::config {
 namespace {
 
 constexpr const char* nodes_variable = "CHAINGRAPH_TRUSTED_NODES";
-constexpr const char* genesis_variable = "CHAINGRAPH_GENESIS_BLOCKS";
 constexpr const char* buffer_variable = "CHAINGRAPH_BLOCK_BUFFER_TARGET_SIZE_MB";
 constexpr const char* block_sizes_variable = "CHAINGRAPH_MAX_BLOCK_SIZES";
 

@@ -5,6 +5,8 @@
 
 namespace dovetail::config {
 
+inline constexpr const char* genesis_variable = "CHAINGRAPH_GENESIS_BLOCKS";
+
 /// Applies Chaingraph's variables, and returns the genesis blocks that they name.
 genesis_by_magic apply_environment(const environment_map& environment, settings& result);
 

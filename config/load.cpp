@@ -31,7 +31,9 @@ settings load(const sources& from) {
 
 settings load_for_reading(const std::optional<std::string>& file,
                           const std::optional<std::string>& database) {
-  return load({.file = file, .database = database});
+  environment_map environment = process_environment();
+  std::erase_if(environment, [](const auto& entry) { return entry.first != genesis_variable; });
+  return load({.file = file, .database = database, .environment = environment});
 }
 
 }  // namespace dovetail::config

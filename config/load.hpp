@@ -27,8 +27,8 @@ environment_map process_environment();
 /// Having no node is not an error here: whether one is needed depends on the command.
 settings load(const sources& from);
 
-/// For commands that only read, and want `database` and `networks`: `load` from --config and
-/// --db alone.
+/// For commands that only read, and want `database` and `networks`: `load` from --config,
+/// --db and the one variable of this process that defines networks.
 settings load_for_reading(const std::optional<std::string>& file,
                           const std::optional<std::string>& database);
 

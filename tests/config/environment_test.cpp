@@ -127,6 +127,15 @@ TEST_CASE("an unknown genesis block defines a network, named by its magic") {
   CHECK(loaded.nodes.at(2).network.genesis == config::find_network("bch-mainnet")->genesis);
 }
 
+TEST_CASE("commands that read know the environment's networks, and need none of its nodes") {
+  setenv(genesis_blocks, ("deadbeef:" + to_hex(block_after({}).serialize())).c_str(), 1);
+  setenv(trusted_nodes, "malformed", 1);
+  const config::settings loaded = config::load_for_reading({}, {});
+  unsetenv(genesis_blocks);
+  unsetenv(trusted_nodes);
+  CHECK(config::find_network("deadbeef", loaded.networks) != nullptr);
+}
+
 TEST_CASE("a bad variable is named with the entry at fault") {
   check_environment_error({{trusted_nodes, "a:h:1:mainnet,a:h:2:mainnet"}},
                           "CHAINGRAPH_TRUSTED_NODES: \"a:h:2:mainnet\": duplicate node name");
