@@ -21,8 +21,9 @@ void write_chain(const chain_recipe& recipe, const fs::path& path) {
   auto block = simnode::regtest_genesis("bch-regtest");
   simnode::write_block_record(file, block);
   for (block_height height = 1; height <= recipe.blocks; ++height) {
+    const auto amount = height > recipe.empty_blocks ? recipe.each : simnode::fill{};
     block = simnode::make_block(block_hash(block), simnode::timestamp_at(height),
-                                economy.next_block(height, recipe.each));
+                                economy.next_block(height, amount));
     simnode::write_block_record(file, block);
   }
   file.close();
@@ -62,6 +63,13 @@ void context::attempt(const std::string& name, const std::function<void()>& meas
     fmt::print(stderr, "{}\n", error.what());
     add({name, "failed", "runs to its end", false, {{"error", error.what()}}});
   }
+}
+
+void context::measure(const std::string& name, finding (*scenario)(context&)) {
+  attempt(name, [&] {
+    const auto found = scenario(*this);
+    add({name, found.measured, found.target, found.met, found.figures});
+  });
 }
 
 std::shared_ptr<simnode::block_tree> context::chain(const chain_recipe& recipe) {

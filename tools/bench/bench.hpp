@@ -17,6 +17,7 @@ struct options {
   std::filesystem::path litecoin_chain;
   /// How often a timed sync is repeated; the median counts.
   int repeats = 3;
+  bool baseline = true;
   /// The sizes, in transactions, of the two chains of mainnet's shape.
   std::int64_t small = 1'000'000;
   std::int64_t large = 10'000'000;
@@ -29,10 +30,22 @@ struct chain_recipe {
   int blocks = 0;
   simnode::fill each;
   simnode::features features;
+  /// How many of the blocks, from the first, hold only a coinbase.
+  int empty_blocks = 0;
 
   /// Blocks of 2,500 transactions, about 1 MB, with CashTokens, OP_RETURN, P2SH32 and CTOR.
   /// `simnode::address_script(0)` is its busiest address.
   static chain_recipe mainnet_shape(std::int64_t transactions);
+  /// Blocks of one coinbase, like those of mainnet's first year.
+  static chain_recipe near_empty(int blocks) { return {"near-empty", blocks}; }
+};
+
+/// A row, but for its name.
+struct finding {
+  std::string measured;
+  std::string target;
+  bool met = true;
+  nlohmann::json figures;
 };
 
 /// What a group of rows works with.
@@ -50,6 +63,8 @@ public:
   void add_rate(rate_sample sample) { report_.rates.push_back(std::move(sample)); }
   /// Runs `measure`. If it throws, that becomes a missed row and the benchmark goes on.
   void attempt(const std::string& name, const std::function<void()>& measure);
+  /// The same for a scenario that yields one row.
+  void measure(const std::string& name, finding (*scenario)(context&));
 
   /// Generated on first use, and mapped from the cache.
   std::shared_ptr<simnode::block_tree> chain(const chain_recipe& recipe);

@@ -52,6 +52,7 @@ int main(int argc, char** argv) {
   app.add_option("--large", settings.large, "Transactions in the large chain")
       ->check(CLI::Range(25'000, 1'000'000'000));
   app.add_option("--output", output, "Where to write results.md, results.json and rate.svg");
+  app.add_flag("!--no-baseline", settings.baseline, "Leave out the slow plain baseline");
   app.add_flag("--json", as_json, "Print JSON instead of a table");
   CLI11_PARSE(app, argc, argv);
 

@@ -82,6 +82,7 @@ public:
   void disconnect(session_id id);
   /// Hangs up on every peer at once.
   void drop_peers();
+  std::size_t peer_count() const { return sessions_.size(); }
 
 private:
   friend class session;

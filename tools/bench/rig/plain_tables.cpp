@@ -17,6 +17,8 @@ plain_tables::plain_tables(std::filesystem::path database) : file_{std::move(dat
 
 plain_tables::~plain_tables() = default;
 
+void plain_tables::close() { connection_.reset(); }
+
 bool plain_tables::open() {
   try {
     if (!connection_) connection_ = std::make_unique<storage::database>(file_);
@@ -42,6 +44,12 @@ std::int64_t plain_tables::block_count() { return integer("SELECT count(*) FROM 
 bool plain_tables::has_block(block_height height, const hash256& hash) {
   return open() &&
          connection_->integer("SELECT 1 FROM block WHERE height = ? AND hash = ?", height, hash)
+             .has_value();
+}
+
+bool plain_tables::in_a_mempool(const hash256& txid) {
+  return open() &&
+         connection_->integer("SELECT 1 FROM node_transaction WHERE transaction_hash = ?", txid)
              .has_value();
 }
 

@@ -20,6 +20,9 @@ public:
   explicit plain_tables(std::filesystem::path database);
   ~plain_tables();
 
+  /// Lets go of the file until the next question.
+  void close();
+
   /// The first column of the first row, or 0.
   std::int64_t integer(const std::string& query);
   /// The first column of every row.
@@ -27,6 +30,7 @@ public:
 
   std::int64_t block_count();
   bool has_block(block_height height, const hash256& hash);
+  bool in_a_mempool(const hash256& txid);
   /// The saved blocks of a node's chain, lowest first.
   std::vector<hash256> chain(std::string_view node);
   std::set<hash256> mempool(std::string_view node);

@@ -1,0 +1,102 @@
+#include "tools/bench/floor_client.hpp"
+
+#include <sys/socket.h>
+
+#include "messages/p2p/frame.hpp"
+#include "messages/p2p/payloads.hpp"
+#include "tools/bench/bench.hpp"
+
+namespace dovetail::bench {
+namespace {
+
+/// A blocking connection that reads many small messages with one system call.
+class plain_peer {
+public:
+  plain_peer(std::uint16_t port, const network_magic& magic)
+      : socket_{simnode::connect_to_loopback(port)}, magic_{magic} {
+    const timeval timeout{rig::patience.count(), 0};
+    ::setsockopt(socket_.get(), SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
+    send("version", p2p::encode_version({.timestamp = std::time(nullptr), .relay = false}));
+    await("verack");
+    send("verack", {});
+  }
+
+  void send(std::string_view command, byte_view payload) {
+    const auto frame = p2p::encode_frame(magic_, command, payload);
+    if (::send(socket_.get(), frame.data(), frame.size(), MSG_NOSIGNAL) != std::ssize(frame)) {
+      throw std::runtime_error{"the node takes no requests"};
+    }
+  }
+
+  /// The payload of the next such message, valid until the next call.
+  byte_view await(std::string_view command) {
+    while (true) {
+      const auto header = p2p::parse_frame_header(take(p2p::frame_header_bytes));
+      const auto payload = take(header.payload_bytes);
+      if (header.command == command) return payload;
+      if (header.command == "ping") send("pong", payload);
+    }
+  }
+
+private:
+  static constexpr std::size_t read_ahead_bytes = 64 * 1024;
+
+  byte_view take(std::size_t size) {
+    if (end_ - begin_ < size) {
+      std::memmove(buffer_.data(), buffer_.data() + begin_, end_ - begin_);
+      end_ -= std::exchange(begin_, 0);
+      const auto reach = size + read_ahead_bytes;
+      buffer_.resize(std::max(buffer_.size(), reach));
+      while (end_ < size) {
+        const auto received = ::recv(socket_.get(), buffer_.data() + end_, reach - end_, 0);
+        if (received <= 0) throw std::runtime_error{"the node stopped answering"};
+        end_ += received;
+      }
+    }
+    return byte_view{buffer_}.subspan(std::exchange(begin_, begin_ + size), size);
+  }
+
+  simnode::descriptor socket_;
+  network_magic magic_;
+  bytes buffer_ = bytes(read_ahead_bytes);
+  std::size_t begin_ = 0;
+  std::size_t end_ = 0;
+};
+
+std::vector<p2p::inventory> list_blocks(plain_peer& peer, const network& chain_network) {
+  const auto type = p2p::block_inv_type(chain_network.family);
+  std::vector<p2p::inventory> blocks{{type, chain_network.genesis}};
+  for (bool more = true; more;) {
+    peer.send("getheaders", p2p::encode_getheaders({{blocks.back().hash}, {}}));
+    const auto headers = p2p::decode_headers(peer.await("headers"));
+    for (const auto& header : headers) blocks.push_back({type, header.hash()});
+    more = headers.size() == p2p::headers_max;
+  }
+  return blocks;
+}
+
+}  // namespace
+
+download_totals download_chain(std::uint16_t port, const network& chain_network,
+                               const std::function<void(byte_view)>& consume) {
+  // Two batches are always on order, so that the node never waits for a request.
+  constexpr std::int64_t batch_blocks = 2000;
+  const stopwatch clock;
+  plain_peer peer{port, chain_network.magic};
+  const auto blocks = list_blocks(peer, chain_network);
+  download_totals totals;
+  for (std::int64_t asked = 0; totals.blocks < std::ssize(blocks); ++totals.blocks) {
+    if (asked < std::ssize(blocks) && asked - totals.blocks <= batch_blocks) {
+      const auto count = std::min(batch_blocks, std::ssize(blocks) - asked);
+      peer.send("getdata", p2p::encode_inventory(std::span{blocks}.subspan(asked, count)));
+      asked += count;
+    }
+    const auto raw = peer.await("block");
+    totals.block_bytes += std::ssize(raw);
+    if (consume) consume(raw);
+  }
+  totals.seconds = clock.seconds();
+  return totals;
+}
+
+}  // namespace dovetail::bench

@@ -1,0 +1,122 @@
+// How a sync from the simulated node fares as chains and blocks grow and shrink.
+
+#include <fmt/format.h>
+
+#include "tools/bench/live_run.hpp"
+#include "tools/bench/timed_sync.hpp"
+#include "tools/simnode/miner.hpp"
+
+namespace dovetail::bench {
+namespace {
+
+constexpr double mainnet_transactions = 416e6;
+
+timed_sync time_mainnet_shape(context& bench, std::int64_t transactions, int repeats) {
+  auto timed = time_simulated(bench, chain_recipe::mainnet_shape(transactions), repeats);
+  bench.add_rate({"Dovetail", static_cast<double>(timed.transactions), timed.rate()});
+  bench.add({fmt::format("{:g} million transactions", static_cast<double>(transactions) / 1e6),
+             fmt::format("{:.1f} s, {:.0f} thousand a second; the floor takes {:.1f} s",
+                         timed.seconds, timed.rate() / 1e3, timed.floor_seconds),
+             "", true, timed.figures()});
+  return timed;
+}
+
+/// Assumes that every tenfold growth adds as much time per transaction as the measured one did.
+row mainnet_estimate(const timed_sync& small, const timed_sync& large) {
+  const auto count = static_cast<double>(large.transactions);
+  const auto decades = std::log10(count / static_cast<double>(small.transactions));
+  const auto added_per_decade = std::max(0.0, 1 / large.rate() - 1 / small.rate()) / decades;
+  const auto each = 1 / large.rate() + added_per_decade * std::log10(mainnet_transactions / count);
+  const auto seconds = each * mainnet_transactions;
+  const auto gigabytes = megabytes(large.file_bytes) / 1e3 * mainnet_transactions / count;
+  return {
+      "Estimate, not measured: BCH mainnet, 416 million transactions",
+      fmt::format("{:.0f} minutes if node and disk keep up, {:.0f} GB", seconds / 60, gigabytes),
+      "",
+      true,
+      {{"seconds", seconds}, {"file_gigabytes", gigabytes}}};
+}
+
+void measure_scale(context& bench) {
+  const auto& settings = bench.settings();
+  const auto small = time_mainnet_shape(bench, settings.small, settings.repeats);
+  if (settings.small * 3 < settings.large) time_mainnet_shape(bench, settings.small * 3, 1);
+  const auto large = time_mainnet_shape(bench, settings.large, settings.repeats);
+
+  const auto rate_share = large.rate() / small.rate();
+  bench.add({"Rate of the largest against the smallest",
+             fmt::format("{:.0f}%", rate_share * 100),
+             "at least 80%",
+             rate_share >= 0.8,
+             {{"ratio", rate_share}}});
+  const auto growth = megabytes(large.peak_rss_bytes) / megabytes(small.peak_rss_bytes);
+  bench.add({"Peak RSS of the largest against the smallest",
+             fmt::format("{:.2f} times", growth),
+             "at most 1.2 times",
+             growth <= 1.2,
+             {{"ratio", growth}}});
+  bench.add(large.memory_row("Peak RSS of the largest"));
+  bench.add(large.file_row("File size of the largest"));
+  if (settings.large > settings.small) bench.add(mainnet_estimate(small, large));
+}
+
+void measure_near_empty_blocks(context& bench) {
+  const auto timed =
+      time_simulated(bench, chain_recipe::near_empty(800'000), bench.settings().repeats);
+  const auto rate = static_cast<double>(timed.blocks) / timed.seconds;
+  bench.add({"800,000 near-empty blocks",
+             fmt::format("{:.1f} s, {:.0f} blocks a second, {:.1f} times the floor", timed.seconds,
+                         rate, timed.times_floor()),
+             "50,000 a second, or at most 3 times", rate >= 50'000 || timed.times_floor() <= 3,
+             timed.figures()});
+  bench.add(timed.memory_row("Their peak RSS"));
+}
+
+void measure_huge_blocks(context& bench) {
+  const chain_recipe recipe{"huge", 4, {.bytes = 256'000'000}, simnode::features::bitcoin_cash()};
+  const auto timed = time_simulated(bench, recipe, bench.settings().repeats);
+  bench.add({"Four blocks of 256 MB",
+             fmt::format("{:.1f} s, {:.0f} thousand transactions a second", timed.seconds,
+                         timed.rate() / 1e3),
+             "", true, timed.figures()});
+  bench.add(timed.memory_row("Their peak RSS", recipe.each.bytes));
+}
+
+void measure_tip_delay(context& bench) {
+  constexpr int samples = 21;
+  const auto recipe = chain_recipe::mainnet_shape(bench.settings().small);
+  const auto tree = bench.chain(recipe);
+  const auto stored_tip = tree->newest();
+  simnode::miner chain{tree, 2, recipe.features};
+  chain.extend(stored_tip, samples + 1, {.bytes = 1'000'000});
+  simnode::server node{simnode::network_named("bch-regtest"), tree, stored_tip + 1};
+
+  live_run run{copy_of_synced(bench, recipe), {node.node_argument(context::node_name)}};
+  run.await_block(chain[stored_tip + 1]);
+  std::vector<double> delays;
+  for (auto tip = stored_tip + 2; tip <= tree->newest(); ++tip) {
+    std::this_thread::sleep_for(std::chrono::milliseconds{100});
+    node.with([&](simnode::node& core) { core.set_tip(tip); });
+    const auto readable = run.await_block(chain[tip]);
+    const auto sent = node.with([](simnode::node& core) { return core.log.served.back().at; });
+    delays.push_back((readable - run.clock.seconds_until(sent)) * 1e3);
+  }
+  bench.add({"A 1 MB block at the tip, from its last byte to readable",
+             fmt::format("{:.0f} ms at the median, {:.0f} ms at worst", median(delays),
+                         quantile(delays, 1)),
+             "under 50 ms at the median",
+             median(delays) < 50,
+             {{"milliseconds", delays}}});
+}
+
+void measure_block_sizes(context& bench) {
+  bench.attempt("Near-empty blocks", [&] { measure_near_empty_blocks(bench); });
+  bench.attempt("Huge blocks", [&] { measure_huge_blocks(bench); });
+  bench.attempt("A block at the tip", [&] { measure_tip_delay(bench); });
+}
+
+const group scale_group{"scale", 20, measure_scale};
+const group blocks_group{"blocks", 30, measure_block_sizes};
+
+}  // namespace
+}  // namespace dovetail::bench
