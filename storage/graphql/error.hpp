@@ -34,6 +34,9 @@ public:
   /// A whole response, which has no `data`.
   std::string response() const;
 
+  /// Its cause is likely to be gone in a moment.
+  bool passing = false;
+
 private:
   const char* code_;
   std::string path_;

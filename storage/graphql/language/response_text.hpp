@@ -60,6 +60,7 @@ public:
     raw("]");
   }
 
+  std::size_t size() const { return text_.size(); }
   std::string take() { return std::move(text_); }
 
 private:

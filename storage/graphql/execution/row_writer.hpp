@@ -1,0 +1,29 @@
+#pragma once
+
+#include "storage/graphql/execution/binder.hpp"
+#include "storage/graphql/language/response_text.hpp"
+
+namespace dovetail::graphql {
+
+/// Writes the value of a field that is a row, a list of rows or their aggregate.
+class row_writer {
+public:
+  row_writer(row_store& store, response_text& out) : store_{store}, out_{out} {}
+
+  /// `known` leads from the parent row, if there is one. Returns the last row of a list.
+  std::optional<row> write(const wanted_field& field, const bound_field& bound,
+                           const std::vector<cell>& known);
+
+private:
+  std::optional<row> write_list(const wanted_field& field, const listing& rows,
+                                const std::vector<bound_field>& children,
+                                const std::vector<cell>& known);
+  void write_row(const wanted_field& field, const std::vector<bound_field>& children,
+                 const row& from);
+  void write_totals(const wanted_field& field, const listing& rows, const std::vector<cell>& known);
+
+  row_store& store_;
+  response_text& out_;
+};
+
+}  // namespace dovetail::graphql

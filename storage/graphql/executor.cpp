@@ -1,0 +1,114 @@
+#include "storage/graphql/executor.hpp"
+
+#include "messages/chain/text.hpp"
+#include "storage/graphql/execution/coverage.hpp"
+#include "storage/graphql/execution/filters.hpp"
+#include "storage/graphql/execution/row_writer.hpp"
+#include "storage/graphql/language/introspection.hpp"
+#include "storage/graphql/model/schema.hpp"
+#include "storage/graphql/time_limit.hpp"
+
+namespace dovetail::graphql {
+namespace {
+
+json send_transaction(const json& request, const execution_options& options) {
+  error_path path;
+  const auto inside = path.enter("selectionSet.send_transaction.args.request.node_internal_id");
+  const auto node = integer_of(read_cell(request.at("node_internal_id"), scalar::bigint, path));
+  auto raw = from_hex(trim(request.at("encoded_hex").get_ref<const std::string&>()));
+
+  auto hash = sha256d(raw.value_or(bytes{}));
+  std::optional<std::string> invalid;
+  try {
+    if (!raw) throw decode_error{"encoded_hex is not pairs of hex digits"};
+    hash = transaction_view{*raw}.txid();
+  } catch (const decode_error& failure) {
+    invalid = failure.what();
+  }
+  const auto unsent =
+      invalid ? "not sent, since it does not decode"
+              : options.send_transaction(std::in_range<node_id>(node) ? node_id(node) : 0,
+                                         std::make_shared<const bytes>(std::move(*raw)));
+  return {{"transaction_hash", hash.hex()},
+          {"validation_success", !invalid},
+          {"validation_error_message", invalid ? json(*invalid) : json{}},
+          {"transmission_success", !unsent},
+          {"transmission_error_message", unsent ? json(*unsent) : json{}}};
+}
+
+class execution {
+public:
+  execution(query::reader& source, const execution_options& options)
+      : options_{options}, store_{source, options.limit}, out_{options.response_bytes} {}
+
+  std::optional<answer> run(operation& asked) {
+    out_.raw(R"({"data":)");
+    out_.object(schema().root(asked.kind).name, asked.fields,
+                [&](const wanted_field& field, std::size_t) { write_root(field); });
+    const auto data_bytes = out_.size();
+    if (!missing_.complete()) {
+      out_.raw(R"(,"extensions":)");
+      out_.value(missing_.extensions());
+    }
+    out_.raw("}");
+    if (is_stream(asked) && !advance_cursor(asked.fields.front())) return {};
+    return answer{out_.take(), data_bytes, !missing_.complete()};
+  }
+
+private:
+  void write_root(const wanted_field& field) {
+    if (field.name().starts_with("__")) return introspect(schema(), field, out_);
+    if (field.name() == "send_transaction") {
+      const auto result = send_transaction(field.argument("request"), options_);
+      return out_.object(
+          "SendTransactionResult", field.children,
+          [&](const wanted_field& part, std::size_t) { out_.value(result[part.name()]); });
+    }
+    const auto bound = binder_.bind_root(field);
+    const auto nodes = named_nodes(*bound.rows.where);
+    if (binder_.needs_whole_chain() && !options_.allow_partial) {
+      coverage needed;
+      needed.include(store_, nodes);
+      if (!needed.complete()) throw needed.refusal(field.name());
+    }
+    store_.depends_on_unsaved = binder_.needs_whole_chain();
+    last_row_ = row_writer{store_, out_}.write(field, bound, {});
+    if (store_.depends_on_unsaved) missing_.include(store_, nodes);
+  }
+
+  bool advance_cursor(wanted_field& stream) {
+    if (!last_row_) return false;
+    const auto& subject =
+        *cursor_of(*find_entity(type_ref{stream.type->type}.name()), stream).subject;
+    stream.arguments["cursor"][0]["initial_value"].front() =
+        json::parse(cell_text(subject.value(store_, *last_row_), subject.type));
+    return true;
+  }
+
+  const execution_options& options_;
+  row_store store_;
+  binder binder_{store_};
+  response_text out_;
+  coverage missing_;
+  std::optional<row> last_row_;
+};
+
+}  // namespace
+
+bool is_stream(const operation& asked) {
+  return asked.kind == definition_kind::subscription &&
+         asked.fields.front().name().ends_with("_stream");
+}
+
+std::optional<answer> execute(query::reader& source, operation& asked,
+                              const execution_options& options) {
+  try {
+    std::optional<answer> result;
+    read_within(source, options.limit, [&] { result = execution{source, options}.run(asked); });
+    return result;
+  } catch (const query::bad_question& refused) {
+    throw error{code::limit_exceeded, refused.what()};
+  }
+}
+
+}  // namespace dovetail::graphql

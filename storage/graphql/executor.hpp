@@ -1,0 +1,39 @@
+#pragma once
+
+#include "messages/store_records.hpp"
+#include "storage/graphql/deadline.hpp"
+#include "storage/graphql/language/operation.hpp"
+#include "storage/graphql/limits.hpp"
+
+namespace dovetail::query {
+class reader;
+}
+
+namespace dovetail::graphql {
+
+struct execution_options {
+  /// Answer authchains and unspent filters even though blocks are missing.
+  bool allow_partial = false;
+  /// Passes a transaction that decodes to a node, or returns why it cannot.
+  std::function<std::optional<std::string>(node_id, shared_bytes)> send_transaction;
+  std::size_t response_bytes = limits::response_bytes;
+  deadline limit;
+};
+
+struct answer {
+  /// The whole JSON response.
+  std::string text;
+  /// How much of it comes before any `extensions`.
+  std::size_t data_bytes = 0;
+  /// Blocks that are not saved could change it.
+  bool partial = false;
+};
+
+/// The response to an operation, read from one snapshot. A `_stream` subscription has its cursor
+/// moved past the rows given, and yields nothing when there are none. Throws `error`.
+std::optional<answer> execute(query::reader& source, operation& asked,
+                              const execution_options& options);
+
+bool is_stream(const operation& asked);
+
+}  // namespace dovetail::graphql

@@ -1,0 +1,142 @@
+#include "storage/database.hpp"
+#include "storage/graphql/model/entities.hpp"
+
+namespace dovetail::graphql {
+namespace {
+
+constexpr double mempool_transactions = 2e4;
+constexpr auto never = unsaved_blocks::never_matter;
+
+const relation to_node{"node", "node!", {{"node_internal_id", "internal_id"}}};
+const relation to_block{"block", "block!", {{"block_internal_id", "internal_id"}}};
+
+cell count_unconfirmed(row_store& store, const row& node) {
+  return to_cell(store.source().connection().integer(
+      "SELECT count(*) FROM mempool_entry WHERE node_internal_id = ?",
+      integer_of(node.cells->front())));
+}
+
+entity node_entity() {
+  return {
+      .name = "node",
+      .description = "A trusted node. What it says of itself is null until it has connected.",
+      .key = {"internal_id"},
+      .table = "node",
+      .columns = {{"internal_id", scalar::integer},
+                  {"name", scalar::string},
+                  nullable({"user_agent", scalar::string}),
+                  nullable({"protocol_version", scalar::integer}),
+                  nullable({"first_connected_at", scalar::timestamp}),
+                  nullable({"latest_connection_began_at", scalar::timestamp}),
+                  computed("unconfirmed_transaction_count", scalar::bigint, count_unconfirmed)},
+      .relations = {{"accepted_blocks",
+                     "[node_block!]!",
+                     {{"internal_id", "node_internal_id"}},
+                     "The saved blocks of its chain."},
+                    {"unconfirmed_transactions",
+                     "[node_transaction!]!",
+                     {{"internal_id", "node_internal_id"}},
+                     "Its mempool."}},
+      .accesses = {{{"internal_id"}, 1, never}, {{}, 4, never, nullptr, "internal_id"}},
+  };
+}
+
+entity node_block_entity() {
+  // The table is keyed by node first, and nodes are few.
+  constexpr auto by_block =
+      "(SELECT node_internal_id, block.internal_id AS block_internal_id, accepted_at"
+      " FROM block CROSS JOIN node CROSS JOIN node_block"
+      " ON node_internal_id = node.internal_id AND node_block.block_internal_id = "
+      "block.internal_id)";
+  return {
+      .name = "node_block",
+      .description = "A block that is on a node's chain now.",
+      .key = {"node_internal_id", "block_internal_id"},
+      .table = "node_block",
+      .columns = {{"node_internal_id", scalar::integer},
+                  {"block_internal_id"},
+                  {"accepted_at", scalar::timestamp}},
+      .relations = {to_node, to_block},
+      .accesses = {{{"node_internal_id", "block_internal_id"}, 1, never},
+                   {.keys = {"block_internal_id"}, .rows = 2, .unsaved = never, .table = by_block},
+                   {.keys = {"node_internal_id"},
+                    .rows = chain_blocks,
+                    .ordered = "block_internal_id"},
+                   {.rows = 2 * chain_blocks, .ordered = "block_internal_id", .table = by_block}},
+  };
+}
+
+entity node_block_history_entity() {
+  return {
+      .name = "node_block_history",
+      .description = "A block that a node's chain lost in a reorganisation.",
+      .key = {"internal_id"},
+      .table = "node_block_history",
+      .columns = {{"internal_id"},
+                  {"node_internal_id", scalar::integer},
+                  {"block_internal_id"},
+                  {"accepted_at", scalar::timestamp},
+                  {"removed_at", scalar::timestamp}},
+      .relations = {to_node, to_block},
+      .accesses = {{{"internal_id"}, 1, never},
+                   {{"block_internal_id"}, 1, never},
+                   {{}, 1e3, never, nullptr, "internal_id"}},
+  };
+}
+
+entity node_transaction_entity() {
+  constexpr auto by_hash =
+      "(SELECT node_internal_id, hash AS transaction_hash, validated_at"
+      " FROM mempool_transaction CROSS JOIN node CROSS JOIN mempool_entry"
+      " ON node_internal_id = internal_id AND transaction_id = id)";
+  return {
+      .name = "node_transaction",
+      .description = "A transaction that is in a node's mempool now.",
+      .rows_max = 5000,
+      .key = {"node_internal_id", "transaction_internal_id"},
+      .table = "node_transaction",
+      .columns = {hidden("transaction_hash", scalar::bytea),
+                  {"node_internal_id", scalar::integer},
+                  {"validated_at", scalar::timestamp},
+                  id_column("transaction_internal_id", "transaction", read_id_by_hash<0>)},
+      .relations = {to_node, {"transaction", "transaction!", {{"transaction_hash", "hash"}}}},
+      .accesses = {{.keys = {"transaction_hash"}, .unsaved = never, .table = by_hash},
+                   {{"node_internal_id"}, mempool_transactions, never, nullptr, "validated_at"},
+                   {{}, 2 * mempool_transactions, never, nullptr, "validated_at"}},
+  };
+}
+
+entity node_transaction_history_entity() {
+  return {
+      .name = "node_transaction_history",
+      .description =
+          "A transaction's past stay in a node's mempool. Unless it was mined, only "
+          "its hash is kept.",
+      .key = {"internal_id"},
+      .table =
+          "(SELECT *, iif(reason = 'mined', NULL, removed_at) AS replaced_at"
+          " FROM node_transaction_history)",
+      .columns =
+          {{"transaction_hash", scalar::bytea},
+           {"internal_id"},
+           {"node_internal_id", scalar::integer},
+           {"validated_at", scalar::timestamp},
+           nullable({"replaced_at", scalar::timestamp}),
+           {"removed_at", scalar::timestamp},
+           {.name = "reason", .type = scalar::string, .description = "mined, replaced or evicted."},
+           nullable(id_column("transaction_internal_id", "transaction", read_id_by_hash<0>))},
+      .relations = {to_node, {"transaction", "transaction", {{"transaction_hash", "hash"}}}},
+      .accesses = {{{"internal_id"}, 1, never},
+                   {{"transaction_hash"}, 2, never},
+                   {{}, 1e6, never, nullptr, "internal_id"}},
+  };
+}
+
+}  // namespace
+
+std::vector<entity> node_entities() {
+  return {node_entity(), node_block_entity(), node_block_history_entity(),
+          node_transaction_entity(), node_transaction_history_entity()};
+}
+
+}  // namespace dovetail::graphql

@@ -1,0 +1,91 @@
+#pragma once
+
+#include "storage/graphql/deadline.hpp"
+#include "storage/graphql/model/cell.hpp"
+#include "storage/query/lookups.hpp"
+#include "storage/query/transaction_cursor.hpp"
+
+namespace dovetail::graphql {
+
+/// The copy that stands for a txid.
+using shared_transaction = std::shared_ptr<const query::transaction_copy>;
+
+/// A row of any entity: values from a table, or a transaction or one of its inputs or outputs.
+struct row {
+  shared_transaction transaction;
+  std::size_t index = 0;
+  std::shared_ptr<const std::vector<cell>> cells;
+
+  static row of(std::vector<cell> values) {
+    return {.cells = std::make_shared<const std::vector<cell>>(std::move(values))};
+  }
+};
+
+/// The txids from a base to an authhead.
+using authchain = std::vector<hash256>;
+
+/// One snapshot of the store as one operation sees it, with that operation's allowance of time and
+/// memory. It must outlive its rows.
+class row_store {
+public:
+  row_store(query::reader& source, const deadline& limit);
+
+  query::reader& source() { return source_; }
+  query::source_finder& sources() { return sources_; }
+  const std::vector<query::stored_node>& nodes() const { return nodes_; }
+
+  /// Throws if the time is up. Called for every row.
+  void check_time() const;
+  /// Counts memory, or with a negative size frees it. Throws if too much is held.
+  void hold(std::int64_t size);
+
+  shared_transaction share(query::transaction_copy first_copy);
+  /// Null unless `hash` is a stored txid.
+  shared_transaction transaction(const cell& hash);
+  /// Says that this one is likely to be asked for next.
+  void expect(const shared_transaction& likely) {
+    if (likely) expected_ = likely;
+  }
+  bool each(query::transaction_cursor cursor,
+            const std::function<bool(const shared_transaction&)>& visit);
+
+  /// Whether some node has it on its chain or in its mempool now.
+  bool accepted(const query::transaction_copy& copy);
+  /// One for each rival authhead, the longest first.
+  std::shared_ptr<const std::vector<authchain>> authchains(const hash256& base);
+
+  /// Whether blocks that are not saved could have changed what was read.
+  bool depends_on_unsaved = false;
+
+private:
+  authchain follow(query::node_view& view, const hash256& base);
+
+  query::reader& source_;
+  query::reader::snapshot snapshot_;
+  deadline limit_;
+  query::source_finder sources_;
+  std::vector<query::stored_node> nodes_;
+  std::int64_t held_bytes_ = 0;
+  shared_transaction expected_;
+  /// Relations lead back to the same few transactions. A newcomer takes its slot.
+  std::array<shared_transaction, 32> recent_;
+  std::shared_ptr<const std::vector<authchain>> last_authchains_;
+};
+
+/// Memory that is counted for as long as this lives.
+class held_memory {
+public:
+  explicit held_memory(row_store& store) : store_{store} {}
+  held_memory(const held_memory&) = delete;
+  ~held_memory() { clear(); }
+
+  /// Counts these values and a container's entry for them.
+  void add(const std::vector<cell>& cells);
+  void clear() { store_.hold(-std::exchange(size_, 0)); }
+
+private:
+  row_store& store_;
+  std::int64_t size_ = 0;
+};
+
+}  // namespace dovetail::graphql

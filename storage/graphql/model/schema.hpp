@@ -1,0 +1,10 @@
+#pragma once
+
+#include "storage/graphql/language/types.hpp"
+
+namespace dovetail::graphql {
+
+/// The types that Hasura would make of the model.
+const type_system& schema();
+
+}  // namespace dovetail::graphql

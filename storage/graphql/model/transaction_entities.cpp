@@ -1,0 +1,324 @@
+#include "messages/chain/script.hpp"
+#include "storage/graphql/model/entities.hpp"
+
+namespace dovetail::graphql {
+namespace {
+
+using query::output_match;
+using query::transaction_cursor;
+
+const transaction_view& view_of(const row& from) { return from.transaction->view; }
+const input_view& input_of(const row& from) { return view_of(from).inputs()[from.index]; }
+const output_view& output_of(const row& from) { return view_of(from).outputs()[from.index]; }
+split_script script_of(const row& from) { return split_token(output_of(from).script); }
+cell read_index(row_store&, const row& from) { return to_cell(from.index); }
+
+/// How many rows of an entity one transaction has.
+using row_count = std::size_t (*)(const transaction_view&);
+std::size_t one_row(const transaction_view&) { return 1; }
+std::size_t input_rows(const transaction_view& view) { return view.inputs().size(); }
+std::size_t output_rows(const transaction_view& view) { return view.outputs().size(); }
+
+template <row_count count>
+bool each_part(const shared_transaction& transaction, const row_visitor& visit) {
+  for (std::size_t i = 0; i < count(transaction->view); ++i) {
+    if (!visit({transaction, i})) return false;
+  }
+  return true;
+}
+
+/// The keys are a txid, and perhaps an index.
+template <row_count count>
+bool find_by_txid(const lookup& asked, const row_visitor& visit) {
+  const auto transaction = asked.store.transaction(asked.keys[0]);
+  if (!transaction) return true;
+  if (asked.keys.size() == 1) return each_part<count>(transaction, visit);
+  const auto index = static_cast<std::size_t>(integer_of(asked.keys[1]));
+  return index >= count(transaction->view) || visit({transaction, index});
+}
+
+template <row_count count>
+bool find_all(const lookup& asked, const row_visitor& visit) {
+  return each_transaction(asked, [&](const auto& each) { return each_part<count>(each, visit); });
+}
+
+// Transactions.
+
+bool find_by_id(const lookup& asked, const row_visitor& visit) {
+  auto found = query::find_transaction(asked.store.source(), integer_of(asked.keys[0]));
+  return !found || visit({asked.store.share(std::move(*found))});
+}
+
+template <auto total>
+cell read_total(row_store&, const row& from) {
+  value_totals totals;
+  totals.add(view_of(from));
+  return to_cell(totals.*total);
+}
+
+cell read_fee(row_store& store, const row& from) {
+  const auto fee = store.sources().fee(view_of(from), from.transaction->id);
+  if (!fee && !view_of(from).is_coinbase()) store.depends_on_unsaved = true;
+  return to_cell(fee);
+}
+
+cell read_input_total(row_store& store, const row& from) {
+  const auto fee = read_fee(store, from);
+  if (is_null(fee)) return {};
+  value_totals totals;
+  totals.add(view_of(from));
+  totals.created += integer_of(fee);
+  return to_cell(totals.created);
+}
+
+std::vector<relation> transaction_relations() {
+  const std::vector<std::pair<std::string_view, std::string_view>> own{
+      {"hash", "transaction_hash"}};
+  return {
+      {"inputs", "[input!]!", own},
+      {"outputs", "[output!]!", own},
+      {"block_inclusions", "[block_transaction!]!", own, "Stale blocks too: see `accepted_by`."},
+      {"node_validations", "[node_transaction!]!", own, "The mempools that it is in now."},
+      {"node_validation_timeline", "[node_transaction_history!]!", own,
+       "The mempools it has left."},
+      {"authchains", "[authchain_view!]!", own, "The authchains that it is the base of."},
+      {"input_outpoint_transactions",
+       "[input!]!",
+       {{"hash", "outpoint_transaction_hash"}},
+       "Every stored input that names one of its outputs, accepted or not."},
+      {"identity_output", "[output!]", own, "Output 0.", {{"output_index", 0}}},
+      {"signing_output", "[output!]", own, "Output 1.", {{"output_index", 1}}},
+      {"data_carrier_outputs",
+       "[output!]",
+       own,
+       "Outputs with OP_RETURN or without value.",
+       {{"is_data_carrier", 1}}},
+  };
+}
+
+entity transaction_entity() {
+  constexpr auto needs_sources = "Null for a coinbase, or if a source is not stored.";
+  return {
+      .name = "transaction",
+      .description = "A transaction in a saved block or in some node's mempool.",
+      .rows_max = 10000,
+      .key = {"internal_id"},
+      .columns = {{.name = "internal_id",
+                   .read = read_transaction_id,
+                   .description = "Rises in the order of saving, and lasts once it is mined."},
+                  {"hash", scalar::bytea, read_transaction_hash},
+                  {"version", scalar::bigint,
+                   [](row_store&, const row& r) { return to_cell(view_of(r).version()); }},
+                  {"locktime", scalar::bigint,
+                   [](row_store&, const row& r) { return to_cell(view_of(r).locktime()); }},
+                  {"size_bytes", scalar::bigint,
+                   [](row_store&, const row& r) { return to_cell(view_of(r).raw().size()); }},
+                  {"is_coinbase", scalar::boolean,
+                   [](row_store&, const row& r) { return to_cell(view_of(r).is_coinbase()); }},
+                  computed(
+                      "encoded_hex", scalar::string,
+                      [](row_store&, const row& r) -> cell { return to_hex(view_of(r).raw()); }),
+                  computed("input_count", scalar::bigint, read_total<&value_totals::inputs>),
+                  computed("output_count", scalar::bigint, read_total<&value_totals::outputs>),
+                  computed("output_value_satoshis", scalar::bigint,
+                           read_total<&value_totals::created>),
+                  computed("input_value_satoshis", scalar::bigint, read_input_total, needs_sources),
+                  computed("fee_satoshis", scalar::bigint, read_fee, needs_sources)},
+      .relations = transaction_relations(),
+      .accesses =
+          {{{"hash"}, 1, unsaved_blocks::matter_if_empty, find_by_txid<one_row>},
+           {{"internal_id"}, 1, unsaved_blocks::never_matter, find_by_id},
+           {{}, chain_transactions, unsaved_blocks::matter, find_all<one_row>, "internal_id"}},
+  };
+}
+
+// Inputs.
+
+/// The keys are the txid spent from, and perhaps the index.
+bool find_spends(const lookup& asked, const row_visitor& visit) {
+  const auto txid = hash_of(asked.keys[0]);
+  if (!txid) return true;
+  std::optional<std::uint32_t> index;
+  if (asked.keys.size() > 1) {
+    if (!std::in_range<std::uint32_t>(integer_of(asked.keys[1]))) return true;
+    index = integer_of(asked.keys[1]);
+  }
+  const row_visitor if_spending = [&](const row& input) {
+    const auto& spent = input_of(input).previous;
+    return spent.hash != *txid || spent.index != index.value_or(spent.index) || visit(input);
+  };
+  return asked.store.each(
+      transaction_cursor::spending(asked.store.source(), *txid, index, {}),
+      [&](const auto& each) { return each_part<input_rows>(each, if_spending); });
+}
+
+cell read_input_value(row_store& store, const row& input) {
+  const auto& spent = input_of(input).previous;
+  const auto source = store.sources().output(spent, input.transaction->id);
+  if (!source && !spent.is_null()) store.depends_on_unsaved = true;
+  return source ? source->value : cell{};
+}
+
+cell read_redeem_pattern(row_store&, const row& input) {
+  const auto pattern = redeem_bytecode_pattern(input_of(input).unlocking_bytecode);
+  return pattern ? *pattern : cell{};
+}
+
+entity input_entity() {
+  constexpr auto if_empty = unsaved_blocks::matter_if_empty;
+  return {
+      .name = "input",
+      .description = "An input of a transaction, a coinbase's included.",
+      .key = {"transaction_internal_id", "input_index"},
+      .columns =
+          {id_column("transaction_internal_id", "transaction", read_transaction_id),
+           {"input_index", scalar::bigint, read_index},
+           {"outpoint_transaction_hash", scalar::bytea,
+            [](row_store&, const row& r) { return to_cell(input_of(r).previous.hash); }},
+           {"outpoint_index", scalar::bigint,
+            [](row_store&, const row& r) { return to_cell(input_of(r).previous.index); }},
+           {"sequence_number", scalar::bigint,
+            [](row_store&, const row& r) { return to_cell(input_of(r).sequence); }},
+           {"unlocking_bytecode", scalar::bytea,
+            [](row_store&, const row& r) { return to_cell(input_of(r).unlocking_bytecode); }},
+           computed("value_satoshis", scalar::bigint, read_input_value,
+                    "Null if the output that it spends is not stored."),
+           computed("unlocking_bytecode_pattern", scalar::string,
+                    [](row_store&, const row& r) -> cell {
+                      return bytecode_pattern(input_of(r).unlocking_bytecode);
+                    }),
+           computed("redeem_bytecode_pattern", scalar::string, read_redeem_pattern,
+                    "The pattern of the last push."),
+           hidden("transaction_hash", scalar::bytea, read_transaction_hash),
+           hidden("is_accepted", scalar::boolean,
+                  [](row_store& s, const row& r) { return to_cell(s.accepted(*r.transaction)); })},
+      .relations = {{"transaction", "transaction!", {{"transaction_hash", "hash"}}},
+                    {"outpoint",
+                     "output",
+                     {{"outpoint_transaction_hash", "transaction_hash"},
+                      {"outpoint_index", "output_index"}},
+                     "The output that it spends."},
+                    {"outpoint_transaction",
+                     "output",
+                     {{"outpoint_transaction_hash", "transaction_hash"}},
+                     "The first output of the transaction that it spends from."}},
+      .accesses = {{{"transaction_hash", "input_index"}, 1, if_empty, find_by_txid<input_rows>},
+                   {{"transaction_hash"}, 2, if_empty, find_by_txid<input_rows>},
+                   {{"outpoint_transaction_hash", "outpoint_index"}, 1, if_empty, find_spends},
+                   {{"outpoint_transaction_hash"}, 3, unsaved_blocks::matter, find_spends},
+                   {{},
+                    2 * chain_transactions,
+                    unsaved_blocks::matter,
+                    find_all<input_rows>,
+                    "transaction_internal_id"}},
+  };
+}
+
+// Outputs.
+
+bool each_match(row_store& store, const output_match& match, const row_visitor& visit) {
+  const row_visitor if_matching = [&](const row& output) {
+    return !match.matches(output_of(output)) || visit(output);
+  };
+  return store.each(transaction_cursor::paying(store.source(), match),
+                    [&](const auto& each) { return each_part<output_rows>(each, if_matching); });
+}
+
+bool find_by_script(const lookup& asked, const row_visitor& visit) {
+  const auto make = asked.way.by_prefix ? output_match::prefix : output_match::script;
+  return each_match(asked.store, make(bytes_of(asked.keys[0])), visit);
+}
+
+/// The keys are a category, and perhaps a commitment.
+bool find_by_token(const lookup& asked, const row_visitor& visit) {
+  const auto category = hash_of(asked.keys[0]);
+  if (!category) return true;
+  auto match = output_match::token(*category);
+  if (asked.keys.size() > 1) match.commitment = to_bytes(bytes_of(asked.keys[1]));
+  return each_match(asked.store, match, visit);
+}
+
+template <cell (*read)(const token_view&), bool needs_nft>
+cell read_token(row_store&, const row& output) {
+  const auto token = script_of(output).token;
+  return token && (token->capability || !needs_nft) ? read(*token) : cell{};
+}
+
+cell token_category(const token_view& token) { return to_cell(token.category); }
+cell token_amount(const token_view& token) { return token.amount; }
+cell nft_commitment(const token_view& token) { return to_cell(token.commitment); }
+cell nft_capability_of(const token_view& token) { return to_cell(int(*token.capability)); }
+
+cell read_is_data_carrier(row_store&, const row& output) {
+  const auto script = script_of(output).locking_bytecode;
+  return to_cell(output_of(output).value == 0 || (!script.empty() && script[0] == op_return));
+}
+
+entity output_entity() {
+  constexpr auto if_empty = unsaved_blocks::matter_if_empty;
+  constexpr auto always = unsaved_blocks::matter;
+  return {
+      .name = "output",
+      .description = "An output of a transaction.",
+      .rows_max = 5000,
+      .key = {"transaction_hash", "output_index"},
+      .columns = {{"transaction_hash", scalar::bytea, read_transaction_hash},
+                  {"output_index", scalar::bigint, read_index},
+                  {"value_satoshis", scalar::bigint,
+                   [](row_store&, const row& r) { return to_cell(output_of(r).value); }},
+                  {"locking_bytecode", scalar::bytea,
+                   [](row_store&, const row& r) { return to_cell(script_of(r).locking_bytecode); }},
+                  nullable({"token_category", scalar::bytea, read_token<token_category, false>}),
+                  nullable(
+                      {"fungible_token_amount", scalar::bigint, read_token<token_amount, false>}),
+                  nullable({"nonfungible_token_capability", scalar::capability,
+                            read_token<nft_capability_of, true>}),
+                  nullable({"nonfungible_token_commitment", scalar::bytea,
+                            read_token<nft_commitment, true>}),
+                  computed(
+                      "locking_bytecode_pattern", scalar::string,
+                      [](row_store&, const row& r) -> cell {
+                        return bytecode_pattern(script_of(r).locking_bytecode);
+                      },
+                      "Hex of the opcodes, without the lengths and data of pushes."),
+                  hidden("is_data_carrier", scalar::boolean, read_is_data_carrier)},
+      .relations = {{"transaction", "transaction!", {{"transaction_hash", "hash"}}},
+                    {"spent_by",
+                     "[input!]!",
+                     {{"transaction_hash", "outpoint_transaction_hash"},
+                      {"output_index", "outpoint_index"}},
+                     "The inputs that spend it on some node's chain or in its mempool now.",
+                     {{"is_accepted", 1}}}},
+      .accesses =
+          {{{"transaction_hash", "output_index"}, 1, if_empty, find_by_txid<output_rows>},
+           {{"transaction_hash"}, 3, if_empty, find_by_txid<output_rows>},
+           {{"token_category", "nonfungible_token_commitment"}, 50, always, find_by_token},
+           {{"locking_bytecode"}, 200, always, find_by_script},
+           {{"token_category"}, 2000, always, find_by_token},
+           {.keys = {"locking_bytecode"}, .rows = 1000, .find = find_by_script, .by_prefix = true},
+           {{}, 3 * chain_transactions, always, find_all<output_rows>}},
+  };
+}
+
+}  // namespace
+
+void value_totals::add(const transaction_view& transaction) {
+  inputs += std::ssize(transaction.inputs());
+  outputs += std::ssize(transaction.outputs());
+  for (const auto& output : transaction.outputs()) created += output.value;
+}
+
+bool each_transaction(const lookup& asked,
+                      const std::function<bool(const shared_transaction&)>& visit) {
+  transaction_cursor::options how;
+  if (!is_null(asked.low)) how.ids.first = std::max<std::int64_t>(integer_of(asked.low), 0);
+  if (!is_null(asked.high)) how.ids.last = std::max<std::int64_t>(integer_of(asked.high), -1);
+  if (asked.descending) how.way = query::direction::backwards;
+  return asked.store.each(transaction_cursor::all(asked.store.source(), how), visit);
+}
+
+std::vector<entity> transaction_entities() {
+  return {transaction_entity(), input_entity(), output_entity()};
+}
+
+}  // namespace dovetail::graphql

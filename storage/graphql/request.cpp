@@ -1,0 +1,49 @@
+#include "storage/graphql/request.hpp"
+
+#include <fmt/format.h>
+
+#include "storage/graphql/limits.hpp"
+#include "storage/graphql/model/schema.hpp"
+
+namespace dovetail::graphql {
+
+json parse_json(std::string_view text) {
+  std::size_t members = 0;
+  std::size_t values = 0;
+  const auto within_limits = [&](int depth, json::parse_event_t event, json&) {
+    using enum json::parse_event_t;
+    if (event == value) ++values;
+    if (event == key || event == object_start || event == array_start) ++members;
+    if (depth <= limits::depth && members <= limits::json_members && values <= limits::tokens) {
+      return true;
+    }
+    throw error{code::limit_exceeded,
+                fmt::format("a request's JSON may be {} deep, with {} keys and {} values",
+                            limits::depth, limits::json_members, limits::tokens)};
+  };
+  try {
+    return json::parse(text, within_limits);
+  } catch (const json::exception& failure) {
+    constexpr std::size_t shown_max = 300;
+    const std::string_view reason = failure.what();
+    throw error{code::invalid_json, std::string{reason.substr(reason.find("] ") + 2, shown_max)}};
+  }
+}
+
+operation prepare(const json& request) {
+  const auto member = [&](const char* name, json::value_t type, bool needed) -> const json& {
+    static const json absent;
+    const auto found = request.find(name);
+    const auto& value = found == request.end() ? absent : *found;
+    if (value.type() == type || (value.is_null() && !needed)) return value;
+    throw error{code::parse_failed,
+                fmt::format("the request's '{}' must be a JSON {}", name, json(type).type_name())};
+  };
+  const auto& query = member("query", json::value_t::string, true);
+  const auto& name = member("operationName", json::value_t::string, false);
+  return resolve_operation(schema(), query.get_ref<const std::string&>(),
+                           name.is_null() ? "" : name.get<std::string>(),
+                           member("variables", json::value_t::object, false));
+}
+
+}  // namespace dovetail::graphql

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "storage/graphql/deadline.hpp"
+#include "storage/graphql/error.hpp"
+#include "storage/query/reader.hpp"
+
+namespace dovetail::graphql {
+
+error out_of_time();
+
+/// Runs `read`, interrupting its SQL when `limit` passes. Whatever goes wrong in the store is
+/// thrown as an `error`.
+void read_within(query::reader& source, const deadline& limit, const std::function<void()>& read);
+
+}  // namespace dovetail::graphql
