@@ -1,0 +1,35 @@
+#pragma once
+
+// docs/http.md lists these for clients, with those of storage/graphql/limits.hpp.
+
+#include <chrono>
+
+namespace dovetail::http::limits {
+
+using namespace std::chrono_literals;
+
+/// Half of the usual allowance of file descriptors.
+inline constexpr std::size_t connections = 512;
+inline constexpr std::uint32_t header_bytes = 32'000;
+/// For a request to arrive, a response to leave, or a WebSocket's peer to show life.
+inline constexpr auto transfer_time = 60s;
+/// Large bodies on their way in or out, over all connections.
+inline constexpr std::size_t buffered_bytes = 400'000'000;
+
+/// From a query's arrival to its answer.
+inline constexpr auto query_time = 10s;
+/// A query that runs longer starts again among the slow ones, so that it delays only those.
+inline constexpr auto quick_query_time = 100ms;
+inline constexpr std::size_t slow_queries_waiting = 100;
+/// How long a query waits for a block whose header has just arrived.
+inline constexpr auto arrival_time = 2s;
+
+inline constexpr std::size_t subscriptions = 2'000;
+inline constexpr std::size_t subscriptions_per_socket = 100;
+/// The requests of one socket's running operations together.
+inline constexpr std::size_t request_bytes_per_socket = 4'000'000;
+inline constexpr std::size_t unsent_messages = 1'000;
+inline constexpr auto greeting_time = 10s;
+inline constexpr auto refresh_interval = 100ms;
+
+}  // namespace dovetail::http::limits

@@ -1,0 +1,118 @@
+#include "actors/http/monitoring.hpp"
+
+#include <prometheus/metric_family.h>
+#include <prometheus/text_serializer.h>
+
+namespace dovetail::http {
+namespace {
+
+bool on_every_network(const sync_status& status, bool node_status::*holds) {
+  std::map<std::string_view, bool> networks;
+  for (const auto& node : status.nodes) networks[node.network] |= node.*holds;
+  return !networks.empty() && std::ranges::all_of(networks, [](auto each) { return each.second; });
+}
+
+/// By Prometheus's convention, a name that ends in `_total` is a counter's.
+class exposition {
+public:
+  explicit exposition(const sync_status& status) : status_{status} {}
+
+  void add(const std::string& name, const char* help, auto value) {
+    sample(family(name, help), value);
+  }
+
+  void per_node(const std::string& name, const char* help, auto read) {
+    auto& each = family("node_" + name, help);
+    for (const auto& node : status_.nodes) {
+      sample(each, std::invoke(read, node)).label = {{"node", node.name},
+                                                     {"network", node.network}};
+    }
+  }
+
+  std::string text() const { return prometheus::TextSerializer{}.Serialize(families_); }
+
+private:
+  prometheus::MetricFamily& family(const std::string& name, const char* help) {
+    using enum prometheus::MetricType;
+    families_.push_back({"dovetail_" + name, help, name.ends_with("_total") ? Counter : Gauge});
+    return families_.back();
+  }
+
+  static prometheus::ClientMetric& sample(prometheus::MetricFamily& parent, auto value) {
+    auto& added = parent.metric.emplace_back();
+    added.counter.value = added.gauge.value = static_cast<double>(value);
+    return added;
+  }
+
+  const sync_status& status_;
+  std::vector<prometheus::MetricFamily> families_;
+};
+
+void add_node_metrics(exposition& out) {
+  using node = node_status;
+  out.per_node("up", "Whether the node is connected and its tip is known.",
+               [](const node& each) { return each.state == link_state::ready; });
+  out.per_node("stalled", "Whether the node is leaving requests unanswered.", &node::stalled);
+  out.per_node("following_tip", "Whether the node is up and its tip is saved.",
+               &node::following_tip);
+  out.per_node("history_complete", "Whether every block from floor to tip is saved.",
+               &node::history_complete);
+  out.per_node("tip_height", "The height of the node's best header.", &node::tip_height);
+  out.per_node("heads_height", "The height of the heads scanner.", &node::heads_height);
+  out.per_node("tails_height", "The height of the tails scanner.", &node::tails_height);
+  out.per_node("saved_blocks", "Blocks of the node's chain that are saved.", &node::blocks_saved);
+  out.per_node("missing_blocks", "Blocks from floor to tip that are not saved.",
+               [](const node& each) { return each.blocks_total - each.blocks_saved; });
+  out.per_node("gaps", "Ranges of blocks that no node can serve.",
+               [](const node& each) { return each.gaps.size(); });
+  out.per_node("download_bytes_per_second", "The speed of downloads from the node.",
+               &node::bytes_per_second);
+  out.per_node("pending_downloads", "Blocks requested from the node.", &node::pending_downloads);
+  out.per_node("mempool_transactions", "Transactions in the node's mempool.",
+               &node::mempool_transactions);
+}
+
+}  // namespace
+
+response health(const sync_status& status, bool needs_history) {
+  const bool following = on_every_network(status, &node_status::following_tip);
+  const bool complete = on_every_network(status, &node_status::history_complete);
+  auto nodes = graphql::json::array();
+  for (const auto& node : status.nodes) {
+    nodes.push_back({{"name", node.name},
+                     {"network", node.network},
+                     {"state", boost::describe::enum_to_string(node.state, "")},
+                     {"following_tip", node.following_tip},
+                     {"history_complete", node.history_complete},
+                     {"tip_height", node.tip_height},
+                     {"blocks_missing", node.blocks_total - node.blocks_saved}});
+  }
+  return {following && (complete || !needs_history) ? 200U : 503U,
+          graphql::to_text(
+              {{"following_tip", following}, {"history_complete", complete}, {"nodes", nodes}})};
+}
+
+response metrics(const sync_status& status, const server_load& load) {
+  exposition out{status};
+  out.add("uptime_seconds", "Time since this run began.", status.uptime_seconds);
+  out.add("paused", "Whether the sync is paused.", status.paused);
+  out.add("written_blocks_total", "Blocks saved in this run.", status.blocks_written);
+  out.add("written_bytes_total", "Bytes of blocks saved in this run.", status.bytes_written);
+  const auto& buffer = status.buffer;
+  out.add("buffer_target_bytes", "The block buffer's target size.", buffer.target_bytes);
+  out.add("buffer_held_bytes", "Blocks waiting to be saved.", buffer.held_bytes);
+  out.add("buffer_reserved_bytes", "Space kept for requested blocks.", buffer.reserved_bytes);
+  out.add("buffer_peak_bytes", "The most held and reserved at once.", buffer.peak_bytes);
+  out.add("buffer_dropped_blocks_total", "Blocks dropped for lack of space.",
+          buffer.blocks_dropped);
+  add_node_metrics(out);
+  out.add("http_connections", "Open HTTP and WebSocket connections.", load.connections);
+  out.add("http_requests_total", "HTTP requests received.", load.requests);
+  out.add("subscriptions", "Operations running over WebSocket.", load.subscriptions);
+  out.add("queries_waiting", "Queries waiting for a thread.", load.queries_waiting);
+  out.add("queries_total", "Queries, searches and subscription updates run.", load.queries);
+  out.add("slow_queries_total", "Queries moved to the slow lane.", load.slow_queries);
+  return {200, out.text(), "text/plain; version=0.0.4; charset=utf-8"};
+}
+
+}  // namespace dovetail::http

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "actors/http/message.hpp"
+#include "messages/status.hpp"
+
+namespace dovetail::http {
+
+/// What the server says of itself.
+struct server_load {
+  std::size_t connections = 0;
+  std::size_t subscriptions = 0;
+  std::size_t queries_waiting = 0;
+  std::uint64_t requests = 0;
+  std::uint64_t queries = 0;
+  std::uint64_t slow_queries = 0;
+};
+DOVETAIL_FIELDS(server_load, connections, subscriptions, queries_waiting, requests, queries,
+                slow_queries)
+
+/// 200 if on every network some node's tip is being followed, and with `needs_history` that some
+/// node's history is complete too; otherwise 503.
+response health(const sync_status& status, bool needs_history);
+
+/// In Prometheus's text format.
+response metrics(const sync_status& status, const server_load& load);
+
+}  // namespace dovetail::http
