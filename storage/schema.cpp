@@ -114,16 +114,23 @@ CREATE TABLE mempool_transaction(
   raw BLOB NOT NULL);
 
 CREATE TABLE mempool_key(
-  kind INTEGER NOT NULL,
   key INTEGER NOT NULL,
+  kind INTEGER NOT NULL,
   transaction_id INTEGER NOT NULL,
-  PRIMARY KEY(kind, key, transaction_id)) WITHOUT ROWID;
+  PRIMARY KEY(key, kind, transaction_id)) WITHOUT ROWID;
+
+CREATE TABLE mempool_new_key(
+  key INTEGER NOT NULL,
+  kind INTEGER NOT NULL,
+  transaction_id INTEGER NOT NULL,
+  PRIMARY KEY(key, kind, transaction_id)) WITHOUT ROWID;
 
 CREATE TABLE mempool_entry(
   node_internal_id INTEGER NOT NULL,
   transaction_id INTEGER NOT NULL,
   validated_at TEXT NOT NULL,
   PRIMARY KEY(node_internal_id, transaction_id)) WITHOUT ROWID;
+CREATE INDEX mempool_entry_by_time ON mempool_entry(node_internal_id, validated_at);
 
 CREATE VIEW node_transaction(node_internal_id, transaction_hash, validated_at) AS
   SELECT node_internal_id, hash, validated_at

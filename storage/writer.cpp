@@ -6,6 +6,7 @@
 
 #include "storage/node_reader.hpp"
 #include "storage/write/block_writer.hpp"
+#include "storage/write/log_batching.hpp"
 #include "storage/write/mempool_writer.hpp"
 #include "storage/write/pruning.hpp"
 #include "storage/write/writable_file.hpp"
@@ -23,6 +24,7 @@ constexpr auto log_wait_per_mempool_commit = 25ms;
 // What other work costs, in merged index entries.
 constexpr std::int64_t entries_per_piece = 400;
 constexpr std::int64_t entries_per_deleted_row = 1000;
+constexpr std::int64_t entries_per_mempool_key = 60;
 constexpr std::int64_t entries_per_transaction = 20;
 
 }  // namespace
@@ -34,7 +36,9 @@ struct writer::state {
         connection{file.connection()},
         index{connection},
         blocks{connection, index},
-        mempools{connection, file.log() != nullptr ? 22 : 10} {
+        mempool_keys{connection, file.log() != nullptr ? 22 : 10,
+                     step_share(entries_per_mempool_key)},
+        mempools{connection, mempool_keys} {
     for (node_progress& stored : read_progress(connection)) {
       chains.emplace_back(connection, std::move(stored));
     }
@@ -58,13 +62,17 @@ struct writer::state {
     std::vector<chain_writer> before = chains;
     try {
       write_transaction transaction{connection};
+      std::optional<log_batching> batching;
+      if (file.log() != nullptr) batching.emplace(connection, log_buffer);
       work();
       for (chain_writer& chain : chains) chain.finish();
       const backlog_flags left = measure_backlog();
       transaction.commit();
       backlog = left;
+      mempool_keys.settle(true);
     } catch (...) {
       chains = std::move(before);
+      mempool_keys.settle(false);
       throw;
     }
   }
@@ -135,6 +143,9 @@ struct writer::state {
 
   /// The most urgent step of upkeep; empty if there is none.
   std::function<void()> next_step(wall_time now) {
+    if (!backlog.too_many_runs && !backlog.pruning && mempool_keys.upkeep_due()) {
+      return [this] { mempool_keys.upkeep(); };
+    }
     const bool quiet = std::chrono::abs(now - *last_block_at) >= quiet_after;
     if (!backlog.pruning || backlog.too_many_runs) {
       if (auto merge = choose_merge(index.runs(), options.merge_runs, quiet)) {
@@ -159,9 +170,11 @@ struct writer::state {
   database& connection;
   index_writer index;
   block_writer blocks;
+  mempool_key_writer mempool_keys;
   mempool_writer mempools;
   std::vector<chain_writer> chains;
   backlog_flags backlog;
+  bytes log_buffer;
   /// The first upkeep counts as a block, since a sync is likely to follow it.
   std::optional<wall_time> last_block_at;
 };
@@ -213,7 +226,6 @@ write_result writer::commit(const write_batch& batch, wall_time now) {
     state_->apply(batch, time);
     result.departures = state_->mempools.departures();
   });
-  state_->mempools.committed();
   if (!batch.blocks.empty()) state_->last_block_at = now;
   return result;
 }

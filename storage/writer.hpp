@@ -27,7 +27,7 @@ struct writer_options {
   /// The work in one step of upkeep, in index entries or their equivalent.
   std::int64_t step_entries = 400'000;
   /// The size at which the write-ahead log is emptied and starts again.
-  std::int64_t log_bytes = 128 << 20;
+  std::int64_t log_bytes = 64 << 20;
 };
 
 /// Applied in the order of its members, in one transaction.

@@ -54,6 +54,9 @@ private:
 };
 
 int stored_key_bits(database& connection);
+/// `index_reader::unmined`, for the writer, which changes the mempool between look-ups.
+std::vector<std::int64_t> unmined_candidates(database& connection, const key_range& keys,
+                                             int key_bits);
 
 /// A key as `mempool_key` holds it: signed, in the same order.
 constexpr std::int64_t mempool_key(std::uint64_t key) {

@@ -5,7 +5,7 @@
 #include "storage/index/index_reader.hpp"
 #include "storage/node_reader.hpp"
 #include "storage/upkeep/checks.hpp"
-#include "storage/write/mempool_writer.hpp"
+#include "storage/write/mempool_key_writer.hpp"
 
 namespace dovetail::storage {
 namespace {
@@ -110,8 +110,9 @@ std::int64_t check_mempool_transaction(database& connection, const statement& ro
   const auto keys = mempool_keys(tx, row.hash(1), key_bits);
   for (const auto& [kind, key] : keys) {
     if (!connection.integer(
-            "SELECT 1 FROM mempool_key WHERE kind = ? AND key = ? AND transaction_id = ?",
-            static_cast<int>(kind), mempool_key(key), row.integer(0))) {
+            "SELECT 1 FROM (SELECT * FROM mempool_key UNION ALL SELECT * FROM mempool_new_key)"
+            " WHERE key = ? AND kind = ? AND transaction_id = ?",
+            mempool_key(key), static_cast<int>(kind), row.integer(0))) {
       throw decode_error{"an index key is missing"};
     }
   }
@@ -150,7 +151,6 @@ void check_chains(database& connection, damage_report& report) {
 }
 
 void check_mempool(database& connection, damage_report& report) {
-  const std::int64_t problems_before = report.problem_count;
   const int key_bits = stored_key_bits(connection);
   std::int64_t keys = 0;
   for (auto row = connection.query("SELECT id, hash, raw FROM mempool_transaction"); row.step();) {
@@ -159,10 +159,6 @@ void check_mempool(database& connection, damage_report& report) {
     } catch (const decode_error& problem) {
       report.note(fmt::format("mempool transaction {}: {}", to_hex(row.blob(1)), problem.what()));
     }
-  }
-  if (report.problem_count == problems_before &&
-      connection.integer("SELECT count(*) FROM mempool_key") != keys) {
-    report.note("the mempool has index keys of no transaction");
   }
   if (connection.integer(
           "SELECT transaction_id FROM mempool_entry EXCEPT SELECT id FROM mempool_transaction") ||

@@ -78,7 +78,8 @@ void mend_chains(database& connection, const damage_report& report) {
 /// Nodes send their mempools again on connecting.
 void clear_mempools(database& connection) {
   connection.execute(
-      "DELETE FROM mempool_entry; DELETE FROM mempool_key; DELETE FROM mempool_transaction");
+      "DELETE FROM mempool_entry; DELETE FROM mempool_key;"
+      " DELETE FROM mempool_new_key; DELETE FROM mempool_transaction");
 }
 
 }  // namespace

@@ -7,58 +7,18 @@
 namespace dovetail::storage {
 namespace {
 
-constexpr std::uint8_t counter_stuck = 0xff;
 /// Reading this many mined transactions costs about as much as probing the index for one.
 constexpr std::int64_t reads_per_probe = 100;
 
 }  // namespace
 
-std::vector<std::pair<key_kind, std::uint64_t>> mempool_keys(const transaction_view& tx,
-                                                             const hash256& txid, int key_bits) {
-  key_lists lists;
-  lists.add(tx, txid, 0);
-  lists.shorten(key_bits);
-  std::vector<std::pair<key_kind, std::uint64_t>> keys;
-  for (const key_kind kind : {key_kind::spend, key_kind::script, key_kind::token}) {
-    for (const index_entry& entry : lists.of(kind)) keys.emplace_back(kind, entry.key);
-  }
-  for (const prefix_entry& entry : lists.prefixes) keys.emplace_back(key_kind::prefix, entry.key);
-  std::ranges::sort(keys);
-  keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
-  return keys;
-}
-
-mempool_writer::mempool_writer(database& connection, int filter_bits)
-    : connection_{connection}, key_bits_{stored_key_bits(connection)}, filter_bits_{filter_bits} {
-  auto row = connection_.query("SELECT key FROM mempool_key WHERE kind = ?",
-                               static_cast<int>(key_kind::spend));
-  while (row.step()) count_spend(mempool_key(row.integer(0)));
-}
-
-std::uint8_t& mempool_writer::counter(std::uint64_t spend_key) {
-  if (filter_.empty()) filter_.resize(std::size_t{1} << filter_bits_);
-  constexpr std::uint64_t golden_ratio = 0x9e37'79b9'7f4a'7c15;
-  return filter_[spend_key * golden_ratio >> (64 - filter_bits_)];
-}
-
-void mempool_writer::count_spend(std::uint64_t spend_key) {
-  if (std::uint8_t& count = counter(spend_key); count != counter_stuck) ++count;
-}
-
-bool mempool_writer::may_be_spent(const outpoint& point) {
-  return counter(spend_keys(point).low & key_mask(key_kind::spend, key_bits_)) != 0;
-}
+mempool_writer::mempool_writer(database& connection, mempool_key_writer& keys)
+    : connection_{connection}, key_bits_{stored_key_bits(connection)}, keys_{keys} {}
 
 void mempool_writer::begin(std::string now) {
   now_ = std::move(now);
+  any_added_ = false;
   departed_.clear();
-  uncounted_on_commit_.clear();
-}
-
-void mempool_writer::committed() {
-  for (const std::uint64_t key : std::exchange(uncounted_on_commit_, {})) {
-    if (std::uint8_t& count = counter(key); count != counter_stuck && count != 0) --count;
-  }
 }
 
 transaction_view mempool_writer::parse_stored(byte_view raw) const {
@@ -90,21 +50,16 @@ bool mempool_writer::is_empty(node_id node) {
 std::vector<mempool_writer::member> mempool_writer::spenders(node_id node, const hash256& txid,
                                                              std::optional<std::uint32_t> index) {
   const key_range keys = index ? spend_keys(outpoint{txid, *index}) : spend_keys(txid);
-  const std::uint64_t mask = key_mask(key_kind::spend, key_bits_);
-  auto row = connection_.query(
-      "SELECT id, hash, raw FROM mempool_key CROSS JOIN mempool_entry USING(transaction_id)"
-      " CROSS JOIN mempool_transaction ON id = transaction_id"
-      " WHERE kind = ? AND key BETWEEN ? AND ? AND node_internal_id = ?",
-      static_cast<int>(key_kind::spend), mempool_key(keys.low & mask),
-      mempool_key(keys.high & mask), node);
   const auto matches = [&](const input_view& input) {
     return input.previous.hash == txid && (!index || input.previous.index == *index);
   };
   std::vector<member> found;
-  std::unordered_set<std::int64_t> seen;
-  while (row.step()) {
-    if (!seen.insert(row.integer(0)).second) continue;
-    if (std::ranges::any_of(parse_stored(row.blob(2)).inputs(), matches)) {
+  for (const std::int64_t id : unmined_candidates(connection_, keys, key_bits_)) {
+    auto row = connection_.query(
+        "SELECT id, hash, raw FROM mempool_entry JOIN mempool_transaction ON id = transaction_id"
+        " WHERE node_internal_id = ? AND transaction_id = ?",
+        node, id);
+    if (row.step() && std::ranges::any_of(parse_stored(row.blob(2)).inputs(), matches)) {
       found.push_back({row.integer(0), row.hash(1), to_bytes(row.blob(2))});
     }
   }
@@ -114,30 +69,19 @@ std::vector<mempool_writer::member> mempool_writer::spenders(node_id node, const
 std::int64_t mempool_writer::store(const hash256& txid, const transaction_view& tx) {
   connection_.run("INSERT INTO mempool_transaction VALUES(NULL, ?, ?)", txid, tx.raw());
   const std::int64_t id = connection_.last_insert_id();
-  for (const auto& [kind, key] : mempool_keys(tx, txid, key_bits_)) {
-    connection_.run("INSERT INTO mempool_key VALUES(?, ?, ?)", static_cast<int>(kind),
-                    mempool_key(key), id);
-    if (kind == key_kind::spend) count_spend(key);
-  }
+  keys_.add(id, txid, tx);
   return id;
 }
 
-void mempool_writer::discard(const member& unwanted) {
-  connection_.run("DELETE FROM mempool_transaction WHERE id = ?", unwanted.id);
-  for (const auto& [kind, key] :
-       mempool_keys(parse_stored(unwanted.raw), unwanted.txid, key_bits_)) {
-    connection_.run("DELETE FROM mempool_key WHERE kind = ? AND key = ? AND transaction_id = ?",
-                    static_cast<int>(kind), mempool_key(key), unwanted.id);
-    if (kind == key_kind::spend) uncounted_on_commit_.push_back(key);
-  }
-}
-
 bool mempool_writer::remove(node_id node, const member& leaving, std::string_view reason) {
-  if (connection_.run(
-          "INSERT INTO node_transaction_history SELECT NULL, ?1, ?3, validated_at, ?4, ?5"
-          " FROM mempool_entry WHERE node_internal_id = ?1 AND transaction_id = ?2",
-          node, leaving.id, leaving.txid, now_, reason) == 0) {
-    return false;
+  {
+    // One INSERT ... SELECT would copy each page it touches into a statement journal.
+    auto entry = connection_.query(
+        "SELECT validated_at FROM mempool_entry WHERE node_internal_id = ? AND transaction_id = ?",
+        node, leaving.id);
+    if (!entry.step()) return false;
+    connection_.run("INSERT INTO node_transaction_history VALUES(NULL, ?, ?, ?, ?, ?)", node,
+                    leaving.txid, entry.text(0), now_, reason);
   }
   connection_.run("DELETE FROM mempool_entry WHERE node_internal_id = ? AND transaction_id = ?",
                   node, leaving.id);
@@ -145,7 +89,8 @@ bool mempool_writer::remove(node_id node, const member& leaving, std::string_vie
   if (!connection_.integer("SELECT 1 FROM node_chain CROSS JOIN mempool_entry"
                            " USING(node_internal_id) WHERE transaction_id = ?",
                            leaving.id)) {
-    discard(leaving);
+    connection_.run("DELETE FROM mempool_transaction WHERE id = ?", leaving.id);
+    keys_.retire(parse_stored(leaving.raw));
   }
   return true;
 }
@@ -161,7 +106,7 @@ void mempool_writer::replace(node_id node, std::vector<member> leaving) {
 
 void mempool_writer::replace_rivals(node_id node, const transaction_view& tx) {
   for (const input_view& input : tx.inputs()) {
-    if (!may_be_spent(input.previous)) continue;
+    if (!keys_.may_be_spent(input.previous)) continue;
     replace(node, spenders(node, input.previous.hash, input.previous.index));
   }
 }
@@ -187,6 +132,7 @@ bool mempool_writer::add(node_id node, const mempool_transaction& offered, chain
 }
 
 void mempool_writer::apply(const mempool_change& change) {
+  any_added_ = any_added_ || !change.added.empty();
   chain_probe chain{connection_};
   for (const mempool_transaction& offered : change.added) {
     if (!add(change.node, offered, chain)) departed_[change.node].push_back(offered.txid);
@@ -197,7 +143,9 @@ void mempool_writer::apply(const mempool_change& change) {
 }
 
 void mempool_writer::mined(node_id node, const transaction_view& tx) {
-  const auto contested = [&](const input_view& input) { return may_be_spent(input.previous); };
+  const auto contested = [&](const input_view& input) {
+    return keys_.may_be_spent(input.previous);
+  };
   if (std::ranges::none_of(tx.inputs(), contested)) return;
   const auto same = stored(tx.txid());
   if (!same || !remove(node, *same, "mined")) replace_rivals(node, tx);
@@ -259,7 +207,7 @@ std::vector<mempool_departures> mempool_writer::departures() {
   for (auto& [node, txids] : departed_) {
     std::unordered_set<hash256> seen;
     std::erase_if(txids, [&, owner = node](const hash256& txid) {
-      return !seen.insert(txid).second || holds(owner, txid);
+      return !seen.insert(txid).second || (any_added_ && holds(owner, txid));
     });
     if (!txids.empty()) all.push_back({node, std::move(txids)});
   }

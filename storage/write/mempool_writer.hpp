@@ -2,6 +2,7 @@
 
 #include "storage/prepared_contents.hpp"
 #include "storage/write/chain_probe.hpp"
+#include "storage/write/mempool_key_writer.hpp"
 
 namespace dovetail::storage {
 
@@ -14,8 +15,7 @@ namespace dovetail::storage {
 /// 4. Its bytes are stored once, for as long as any node has it.
 class mempool_writer {
 public:
-  /// The filter has 2^`filter_bits` counters.
-  mempool_writer(database& connection, int filter_bits);
+  mempool_writer(database& connection, mempool_key_writer& keys);
 
   void begin(std::string now);
   void apply(const mempool_change& change);
@@ -24,8 +24,6 @@ public:
   void linked(node_id node, std::span<const block_extent> blocks);
   /// What left or was refused since `begin`, and is not back.
   std::vector<mempool_departures> departures();
-  /// After the transaction has been committed.
-  void committed();
 
 private:
   struct member {
@@ -41,31 +39,20 @@ private:
                                std::optional<std::uint32_t> index);
   bool add(node_id node, const mempool_transaction& offered, chain_probe& chain);
   std::int64_t store(const hash256& txid, const transaction_view& tx);
-  void discard(const member& unwanted);
   bool remove(node_id node, const member& leaving, std::string_view reason);
   void replace(node_id node, std::vector<member> leaving);
   void replace_rivals(node_id node, const transaction_view& tx);
   void mined(node_id node, const transaction_view& tx);
   void recheck_against_chain(node_id node);
   transaction_view parse_stored(byte_view raw) const;
-  std::uint8_t& counter(std::uint64_t spend_key);
-  bool may_be_spent(const outpoint& point);
-  void count_spend(std::uint64_t spend_key);
 
   database& connection_;
   int key_bits_;
-  int filter_bits_;
-  /// How many stored spend keys fall on each counter, or more. Most of a block's inputs find a
-  /// zero here and need no query.
-  std::vector<std::uint8_t> filter_;
-  std::vector<std::uint64_t> uncounted_on_commit_;
+  mempool_key_writer& keys_;
   std::string now_;
+  bool any_added_ = false;
   std::map<node_id, std::vector<hash256>> departed_;
 };
-
-/// A transaction's rows of `mempool_key`, sorted.
-std::vector<std::pair<key_kind, std::uint64_t>> mempool_keys(const transaction_view& tx,
-                                                             const hash256& txid, int key_bits);
 
 /// Deletes up to `rows` rows of history from before `cutoff`.
 void expire_history(database& connection, std::string_view cutoff, std::int64_t rows);

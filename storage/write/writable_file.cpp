@@ -24,7 +24,8 @@ writable_file::writable_file(const std::filesystem::path& file, const writer_opt
     connection_.execute(fmt::format("PRAGMA page_size = {}", file_page_bytes));
     create_or_migrate(connection_, options.key_bits);
   });
-  if (auto mode = connection_.prepare("PRAGMA journal_mode = WAL");
+  connection_.execute("PRAGMA journal_mode = WAL");
+  if (auto mode = connection_.prepare("PRAGMA journal_mode");
       !mode.step() || mode.text(0) != "wal") {
     throw error{fault::other,
                 fmt::format("{} cannot have a write-ahead log: keep it on a local disk",

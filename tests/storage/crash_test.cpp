@@ -78,7 +78,7 @@ std::string state_of(writer* store) {
   std::string state =
       rows(store->connection(),
            "SELECT (SELECT count(*) FROM block_piece), (SELECT count(*) FROM node_block),"
-           " (SELECT count(*) FROM mempool_key), (SELECT sum(id) FROM index_page)");
+           " (SELECT count(*) FROM mempool_new_key), (SELECT sum(id) FROM index_page)");
   for (const node_progress& node : store->progress()) state += to_string(node.saved);
   return state;
 }

@@ -1,6 +1,7 @@
 #include <doctest/doctest.h>
 
 #include "fixtures.hpp"
+#include "storage/index/index_reader.hpp"
 #include "storage/sync_reader.hpp"
 
 using namespace dovetail;
@@ -95,7 +96,28 @@ TEST_CASE_FIXTURE(mempool_fixture, "history is kept for its retention and no lon
   CHECK(reasons() == "evicted evicted");
   settle(store, noon + hours{169});
   CHECK(reasons() == "evicted");
-  CHECK(rows(db, "SELECT count(*) FROM mempool_key") == "0");
+  CHECK(rows(db, "SELECT count(*) FROM mempool_transaction") == "0");
+}
+
+TEST_CASE("mempool keys are found at every step of upkeep, and do not pile up") {
+  writer store{":memory:", {.step_entries = 300}};
+  database& db = store.connection();
+  const node_id node = store.register_node("a", "net");
+  constexpr std::uint32_t held = 40;
+  for (std::uint32_t next = 0; next < 400; ++next) {
+    mempool_change change{node, {offer(payment({coin(next)}))}};
+    if (next >= held) change.evicted.push_back(payment({coin(next - held)}).txid());
+    store.commit({.mempools = {change}}, noon);
+    for (bool more = true; more; more = store.upkeep(noon)) {
+      index_reader index{db};
+      REQUIRE(index.unmined(spend_keys(coin(next - next % held))).size() == 1);
+      REQUIRE(index.unmined(spend_keys(coin(next - held))).empty());
+    }
+  }
+  CHECK(damage(db) == "");
+  constexpr int keys_per_payment = 5;
+  CHECK(db.integer("SELECT count(*) FROM mempool_new_key") <= 50);
+  CHECK(db.integer("SELECT count(*) FROM mempool_key") < 3 * held * keys_per_payment / 2);
 }
 
 TEST_CASE_FIXTURE(mempool_fixture, "a long line of descendants goes at once") {

@@ -87,7 +87,7 @@ TEST_CASE_FIXTURE(upkeep_fixture,
       {"UPDATE node_chain SET tip_hash = zeroblob(32)", "node a: its tip differs"},
       {"DELETE FROM node_chain", "a node has no chain"},
       {"DELETE FROM node", "a chain has no node"},
-      {"DELETE FROM mempool_key WHERE kind = 2", "an index key is missing"},
+      {"DELETE FROM mempool_new_key WHERE kind = 2", "an index key is missing"},
       {"UPDATE mempool_transaction SET raw = x'00'", "mempool transaction"},
       {"DELETE FROM mempool_entry", "mempools and the stored"},
   };

@@ -1,0 +1,138 @@
+#include "storage/write/mempool_key_writer.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "storage/index/index_reader.hpp"
+
+namespace dovetail::storage {
+namespace {
+
+constexpr std::uint8_t counter_stuck = 0xff;
+/// Upkeep leaves this many steps' worth of new keys, so that those it moves lie close together.
+constexpr std::int64_t new_key_steps_kept = 10;
+/// Sweeping this many keys for each one retired keeps the retired to about a sixth of the table.
+constexpr std::int64_t swept_per_retired = 3;
+
+constexpr std::array<std::int64_t, 3> before_all_keys{INT64_MIN, 0, 0};
+constexpr std::array<std::int64_t, 3> after_all_keys{INT64_MAX, INT64_MAX, 0};
+
+constexpr std::string_view in_step =
+    "(key, kind, transaction_id) > (?1, ?2, ?3) AND (key, kind, transaction_id) <= (?4, ?5, ?6)";
+/// Asks the entries, which are far smaller than the transactions.
+constexpr std::string_view key_is_live =
+    "EXISTS (SELECT 1 FROM node_chain CROSS JOIN mempool_entry USING(node_internal_id)"
+    " WHERE mempool_entry.transaction_id = keys.transaction_id)";
+
+void count_up(std::uint8_t& count) { count += count != counter_stuck ? 1 : 0; }
+
+}  // namespace
+
+std::vector<std::pair<key_kind, std::uint64_t>> mempool_keys(const transaction_view& tx,
+                                                             const hash256& txid, int key_bits) {
+  key_lists lists;
+  lists.add(tx, txid, 0);
+  lists.shorten(key_bits);
+  std::vector<std::pair<key_kind, std::uint64_t>> keys;
+  for (const key_kind kind : {key_kind::spend, key_kind::script, key_kind::token}) {
+    for (const index_entry& entry : lists.of(kind)) keys.emplace_back(kind, entry.key);
+  }
+  for (const prefix_entry& entry : lists.prefixes) keys.emplace_back(key_kind::prefix, entry.key);
+  std::ranges::sort(keys);
+  keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
+  return keys;
+}
+
+mempool_key_writer::mempool_key_writer(database& connection, int filter_bits,
+                                       std::int64_t step_rows)
+    : connection_{connection},
+      key_bits_{stored_key_bits(connection)},
+      filter_bits_{filter_bits},
+      step_rows_{step_rows},
+      filter_(std::size_t{1} << filter_bits),
+      new_keys_{connection.integer("SELECT count(*) FROM mempool_new_key").value_or(0)},
+      moved_to_{before_all_keys},
+      swept_to_{before_all_keys} {
+  // What was retired before is unknown, so everything is swept once.
+  rows_to_sweep_ = connection.integer("SELECT count(*) FROM mempool_key").value_or(0);
+  for (auto row = connection_.prepare("SELECT raw FROM mempool_transaction"); row.step();) {
+    try {
+      const transaction_view tx{row.blob(0)};
+      for (const input_view& input : tx.inputs()) count_up(counter(input.previous));
+    } catch (const decode_error& problem) {
+      connection_.damaged(problem.what());
+    }
+  }
+}
+
+std::uint8_t& mempool_key_writer::counter(const outpoint& point) {
+  constexpr std::uint64_t golden_ratio = 0x9e37'79b9'7f4a'7c15;
+  return filter_[std::hash<outpoint>{}(point)*golden_ratio >> (64 - filter_bits_)];
+}
+
+void mempool_key_writer::add(std::int64_t id, const hash256& txid, const transaction_view& tx) {
+  for (const input_view& input : tx.inputs()) count_up(counter(input.previous));
+  for (const auto& [kind, key] : mempool_keys(tx, txid, key_bits_)) {
+    connection_.run("INSERT INTO mempool_new_key VALUES(?, ?, ?)", mempool_key(key),
+                    static_cast<int>(kind), id);
+    ++new_keys_;
+  }
+}
+
+void mempool_key_writer::retire(const transaction_view& tx) {
+  for (const input_view& input : tx.inputs()) retired_spends_.push_back(input.previous);
+  rows_to_sweep_ += swept_per_retired * (std::ssize(tx.inputs()) + 2 * std::ssize(tx.outputs()));
+}
+
+void mempool_key_writer::settle(bool committed) {
+  if (!committed) retired_spends_.clear();
+  for (const outpoint& point : std::exchange(retired_spends_, {})) {
+    if (std::uint8_t& count = counter(point); count != counter_stuck) --count;
+  }
+}
+
+bool mempool_key_writer::upkeep_due() const {
+  return new_keys_ > new_key_steps_kept * step_rows_ || rows_to_sweep_ >= step_rows_;
+}
+
+void mempool_key_writer::upkeep() {
+  new_keys_ > new_key_steps_kept* step_rows_ ? move_new_keys() : sweep();
+}
+
+mempool_key_writer::position mempool_key_writer::step_end(std::string_view table,
+                                                          const position& from) {
+  auto row = connection_.query(fmt::format("SELECT * FROM {} WHERE (key, kind, transaction_id) > "
+                                           "(?, ?, ?) ORDER BY 1, 2, 3 LIMIT 1 OFFSET ?",
+                                           table),
+                               from[0], from[1], from[2], step_rows_ - 1);
+  return row.step() ? position{row.integer(0), row.integer(1), row.integer(2)} : after_all_keys;
+}
+
+void mempool_key_writer::move_new_keys() {
+  const position from = moved_to_;
+  const position to = step_end("mempool_new_key", from);
+  const auto run = [&](const std::string& sql) {
+    return connection_.run(sql, from[0], from[1], from[2], to[0], to[1], to[2]);
+  };
+  run(fmt::format(
+      "INSERT OR IGNORE INTO mempool_key SELECT * FROM mempool_new_key AS keys WHERE {} AND {}",
+      in_step, key_is_live));
+  new_keys_ -= run(fmt::format("DELETE FROM mempool_new_key WHERE {}", in_step));
+  moved_to_ = to == after_all_keys ? before_all_keys : to;
+  if (to == after_all_keys)
+    new_keys_ = connection_.integer("SELECT count(*) FROM mempool_new_key").value_or(0);
+}
+
+void mempool_key_writer::sweep() {
+  const position from = swept_to_;
+  const position to = step_end("mempool_key", from);
+  connection_.run(
+      fmt::format("DELETE FROM mempool_key AS keys WHERE {} AND NOT {}", in_step, key_is_live),
+      from[0], from[1], from[2], to[0], to[1], to[2]);
+  swept_to_ = to == after_all_keys ? before_all_keys : to;
+  rows_to_sweep_ =
+      from == before_all_keys && to == after_all_keys ? 0 : rows_to_sweep_ - step_rows_;
+}
+
+}  // namespace dovetail::storage
