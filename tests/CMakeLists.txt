@@ -25,6 +25,8 @@ dovetail_suite(storage unit LINK dovetail_storage dovetail_simnode
                EXCLUDE "^storage/(query|graphql)/")
 dovetail_suite(storage/query unit LINK dovetail_storage dovetail_simnode)
 dovetail_suite(storage/graphql unit LINK dovetail_storage dovetail_simnode)
+target_sources(test_storage_graphql PRIVATE storage/query/fixture.cpp storage/query/naive_model.cpp
+                                            storage/query/random_history.cpp)
 dovetail_suite(actors unit LINK dovetail_actors dovetail_simnode)
 dovetail_suite(end_to_end system LINK dovetail_actors dovetail_rig)
 add_dependencies(test_end_to_end dovetail)

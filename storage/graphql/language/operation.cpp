@@ -15,18 +15,6 @@ namespace {
 /// The fields written under one response key.
 using field_group = std::vector<const selection*>;
 
-bool same_literal(const literal& left, const literal& right) {
-  if (left.kind != right.kind || left.text != right.text) return false;
-  if (left.kind != literal::form::object) {
-    return std::ranges::equal(left.items, right.items, same_literal);
-  }
-  return left.items.size() == right.items.size() &&
-         std::ranges::all_of(left.items, [&](const literal& item) {
-           const auto* other = right.find(item.key);
-           return other && same_literal(item, *other);
-         });
-}
-
 /// Expands fragments, counting as it goes: a few lines of them can stand for billions of fields.
 class expander {
 public:
@@ -94,7 +82,23 @@ private:
            });
   }
 
-  static void check_mergeable(const field_group& group) {
+  bool same_literal(const literal& left, const literal& right) {
+    if (left.kind != right.kind || left.text != right.text) return false;
+    if (left.items.size() != right.items.size()) return false;
+    const bool by_name = left.kind == literal::form::object;
+    for (std::size_t i = 0; i < left.items.size(); ++i) {
+      comparisons_ += by_name ? right.items.size() : 1;
+      if (comparisons_ > limits::argument_values) {
+        throw error{code::limit_exceeded,
+                    "the query repeats fields with large arguments too often"};
+      }
+      const auto* other = by_name ? right.find(left.items[i].key) : &right.items[i];
+      if (other == nullptr || !same_literal(left.items[i], *other)) return false;
+    }
+    return true;
+  }
+
+  void check_mergeable(const field_group& group) {
     const auto& first = *group.front();
     for (const auto* other : std::span{group}.subspan(1)) {
       if (other->name != first.name || !same_literal(other->arguments, first.arguments)) {
@@ -109,6 +113,7 @@ private:
   const document& query_;
   variable_values* variables_;
   std::size_t selections_ = 0;
+  std::size_t comparisons_ = 0;
 };
 
 /// Each of these lists leads from a type to more types, so nesting them multiplies the answer.
