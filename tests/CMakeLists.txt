@@ -29,4 +29,4 @@ target_sources(test_storage_graphql PRIVATE storage/query/fixture.cpp storage/qu
                                             storage/query/random_history.cpp)
 dovetail_suite(actors unit LINK dovetail_actors dovetail_simnode)
 dovetail_suite(end_to_end system LINK dovetail_actors dovetail_rig)
-add_dependencies(test_end_to_end dovetail)
+add_dependencies(test_end_to_end dovetail dovetail_extension)

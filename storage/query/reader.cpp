@@ -156,6 +156,13 @@ std::optional<stored_block> reader::block(const hash256& hash) {
   return block_with_id(connection(), state_->now().blocks.find(hash));
 }
 
+std::optional<stored_block> reader::first_block_in(id_range block_ids) {
+  return block_with_id(
+      connection(),
+      connection().integer("SELECT min(internal_id) FROM block WHERE internal_id BETWEEN ? AND ?",
+                           block_ids.first, block_ids.last));
+}
+
 std::optional<stored_block> reader::nearest_block(node_id node, block_height from, direction way) {
   const auto id = way == direction::forwards
                       ? connection().integer(

@@ -82,6 +82,7 @@ public:
 
   std::optional<stored_block> block(std::int64_t id);
   std::optional<stored_block> block(const hash256& hash);
+  std::optional<stored_block> first_block_in(id_range block_ids);
   /// The saved block of the node's chain at `from`, or else the nearest one in that direction.
   std::optional<stored_block> nearest_block(node_id node, block_height from, direction way);
   /// The block that holds a copy. Nothing for a mempool copy or a deleted one.

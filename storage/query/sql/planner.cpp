@@ -77,10 +77,9 @@ void narrow_scripts(output_match& outputs, comparison how, byte_view value) {
   }
 }
 
-template <class Integer>
-void require_integer(conditions& asked, std::optional<Integer>& target, sqlite3_value* value) {
+void require_index(conditions& asked, std::optional<std::uint32_t>& target, sqlite3_value* value) {
   const int type = sqlite3_value_numeric_type(value);
-  target = static_cast<Integer>(sqlite3_value_int64(value));
+  target = static_cast<std::uint32_t>(sqlite3_value_int64(value));
   const bool numeric = type == SQLITE_INTEGER || type == SQLITE_FLOAT;
   asked.impossible |= !numeric || static_cast<double>(*target) != sqlite3_value_double(value);
 }
@@ -113,12 +112,10 @@ void apply_condition(conditions& asked, role use, comparison how, sqlite3_value*
                      const notice_handler& notify) {
   if (sqlite3_value_type(value) == SQLITE_NULL) {
     asked.impossible = true;
-  } else if (use == role::id) {
+  } else if (use == role::id || use == role::block) {
     narrow_ids(asked, how, value);
-  } else if (use == role::block) {
-    require_integer(asked, asked.block, value);
   } else if (use == role::index || use == role::outpoint_index) {
-    require_integer(asked, use == role::index ? asked.index : asked.outpoint_index, value);
+    require_index(asked, use == role::index ? asked.index : asked.outpoint_index, value);
   } else if (use == role::node) {
     asked.node = text_of(value);
   } else {
@@ -200,7 +197,7 @@ std::optional<double> take_best_key(plan_builder& builder, double rows_per_trans
   if (builder.take(role::script, comparison::prefix) || builder.take_range(role::script) == 2) {
     if (!builder.scripts_need_scan()) return 50'000;
   }
-  if (builder.take_range(role::id) == 2) return 100'000;
+  if (builder.take_range(role::id) + builder.take_range(role::block) == 2) return 100'000;
   return {};
 }
 

@@ -34,12 +34,12 @@ enum class role : char {
 struct conditions {
   /// No row can meet them.
   bool impossible = false;
+  /// For `role::id` or `role::block`.
   id_range ids;
   /// Set when the rows are wanted in order of id.
   std::optional<direction> order;
   /// For `role::txid` or `role::base`.
   std::optional<hash256> txid;
-  std::optional<std::int64_t> block;
   std::optional<std::uint32_t> index;
   std::optional<hash256> outpoint_hash;
   std::optional<std::uint32_t> outpoint_index;

@@ -23,13 +23,15 @@ std::optional<transaction_copy> any_copy(sql_session& session, const hash256& tx
   return find_any_copy(session.source(), txid, session.latest_id);
 }
 
+void announce_scan(sql_session& session, std::string_view table, std::string_view keys) {
+  session.notify(
+      fmt::format("this query scans all of {}; the index serves conditions on {}", table, keys));
+}
+
 /// Passes on a cursor, telling the user if it has no index to go by.
 transaction_cursor announced(sql_session& session, std::string_view table, std::string_view keys,
                              transaction_cursor cursor) {
-  if (cursor.scans()) {
-    session.notify(
-        fmt::format("this query scans all of {}; the index serves conditions on {}", table, keys));
-  }
+  if (cursor.scans()) announce_scan(session, table, keys);
   return cursor;
 }
 
@@ -61,9 +63,9 @@ public:
     for (++part_;; ++part_) {
       while (part_ >= parts_) {
         copy_ = cursor_.next();
-        if (!copy_) return false;
+        if (!copy_ && !move_on(cursor_)) return false;
         part_ = 0;
-        parts_ = part_count();
+        parts_ = copy_ ? part_count() : 0;
       }
       if (!wanted()) continue;
       session_.latest_id = copy_->id;
@@ -75,6 +77,8 @@ public:
 protected:
   virtual std::size_t part_count() { return 1; }
   virtual bool wanted() { return true; }
+  /// May replace a cursor that has ended with another.
+  virtual bool move_on(transaction_cursor&) { return false; }
 
   sql_session& session_;
   conditions asked_;
@@ -126,19 +130,14 @@ public:
 
   static transaction_cursor cursor(sql_session& session, const conditions& asked) {
     reader& source = session.source();
-    cursor_options how{.ids = {0, first_mempool_id - 1}, .every_copy = true};
-    if (asked.txid) return transaction_cursor::with_txid(source, *asked.txid, how);
-    if (!asked.block) {
-      return announced(session, "block_transaction", "block_internal_id and transaction_hash",
-                       transaction_cursor::all(source, how));
+    if (asked.txid) {
+      return transaction_cursor::with_txid(source, *asked.txid,
+                                           {.ids = {0, first_mempool_id - 1}, .every_copy = true});
     }
-    const auto block = source.block(*asked.block);
-    how.ids = block ? block->transactions() : id_range{1, 0};
-    if (asked.index) {
-      how.ids.first += *asked.index;
-      how.ids.last = std::min(how.ids.last, how.ids.first);
+    if (asked.ids.first == 0 && asked.ids.last == id_range{}.last) {
+      announce_scan(session, "block_transaction", "block_internal_id and transaction_hash");
     }
-    return transaction_cursor::all(source, how);
+    return only_copy(source, {});
   }
 
   void column(int number, cell value) override {
@@ -148,6 +147,17 @@ public:
   }
 
 private:
+  bool move_on(transaction_cursor& cursor) override {
+    const auto block = asked_.txid ? std::nullopt : session_.source().first_block_in(asked_.ids);
+    if (!block) return false;
+    asked_.ids.first = block->id + 1;
+    id_range ids = block->transactions();
+    if (asked_.index)
+      ids = {ids.first + *asked_.index, std::min(ids.last, ids.first + *asked_.index)};
+    cursor = transaction_cursor::all(session_.source(), {.ids = ids, .every_copy = true});
+    return true;
+  }
+
   bool wanted() override {
     block_ = session_.source().place_of(copy_->id).value();
     const std::int64_t index = copy_->id - block_.first_transaction;

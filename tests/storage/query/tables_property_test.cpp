@@ -40,6 +40,7 @@ constexpr std::array other_queries{
     "SELECT * FROM input WHERE (outpoint_transaction_hash, outpoint_index) IN"
     " (SELECT transaction_hash, output_index FROM output WHERE locking_bytecode = {script})",
     "SELECT * FROM block_transaction WHERE transaction_hash = {txid}",
+    "SELECT * FROM block_transaction WHERE block_internal_id BETWEEN {index}000002 AND 5000001.5",
     "SELECT * FROM block_transaction WHERE transaction_hash = {txid} AND transaction_index = "
     "{index}",
     "SELECT t.* FROM block JOIN block_transaction t ON block_internal_id = internal_id"
