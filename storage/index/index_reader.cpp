@@ -77,6 +77,7 @@ void append_numbers(std::vector<transaction_number>& numbers, const std::vector<
 
 struct index_reader::run {
   std::int64_t id = 0;
+  transaction_number first_transaction = 0;
   transaction_number last_transaction = 0;
   std::array<section_probe<index_entry>, narrow_kind_count> narrow;
   section_probe<prefix_entry> prefixes;
@@ -121,12 +122,21 @@ index_reader::~index_reader() = default;
 std::vector<index_reader::run>& index_reader::runs() {
   if (runs_loaded_) return runs_;
   runs_.clear();
-  for (auto row = connection_.query("SELECT id, last_transaction FROM index_run ORDER BY 2");
+  for (auto row = connection_.query(
+           "SELECT id, first_transaction, last_transaction FROM index_run ORDER BY 3");
        row.step();) {
-    runs_.push_back({row.integer(0), row.integer(1), {}, {}});
+    runs_.push_back({row.integer(0), row.integer(1), row.integer(2), {}, {}});
   }
   runs_loaded_ = true;
   return runs_;
+}
+
+void index_reader::narrow_to(std::span<const number_range> wanted) {
+  std::erase_if(runs(), [&](const run& each) {
+    return std::ranges::none_of(wanted, [&](number_range numbers) {
+      return numbers.first <= each.last_transaction && each.first_transaction <= numbers.last;
+    });
+  });
 }
 
 std::size_t index_reader::run_count() { return runs().size(); }

@@ -7,6 +7,11 @@
 
 namespace dovetail::storage {
 
+struct number_range {
+  transaction_number first = 0;
+  transaction_number last = 0;
+};
+
 /// Finds candidates in one snapshot, which it holds for as long as it lives.
 ///
 /// Candidates include false matches, blocks on no node's chain, and deleted transactions, which
@@ -38,6 +43,9 @@ public:
 
   std::vector<transaction_number> mined(const prefix_search& search);
   std::vector<std::int64_t> unmined(const prefix_search& search);
+
+  /// From now on, probes only runs that may hold some of these transactions.
+  void narrow_to(std::span<const number_range> wanted);
 
   std::size_t run_count();
 

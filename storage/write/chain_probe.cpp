@@ -6,12 +6,26 @@
 
 namespace dovetail::storage {
 
-std::optional<hash256> chain_probe::spender(node_id node, const outpoint& spent) {
+void chain_probe::narrow_to_recent() {
+  std::vector<number_range> recent;
+  auto row = connection_.query(
+      "SELECT first_transaction, transaction_count, internal_id FROM node_block"
+      " CROSS JOIN block ON internal_id = block_internal_id"
+      " WHERE node_internal_id = ? ORDER BY block_internal_id DESC LIMIT ?",
+      node_, recent_blocks);
+  while (row.step()) {
+    recent.push_back({row.integer(0), row.integer(0) + row.integer(1) - 1});
+    lowest_ = row.integer(2);
+  }
+  index_.narrow_to(recent);
+}
+
+std::optional<hash256> chain_probe::spender(const outpoint& spent) {
   candidates_.clear();
   index_.find(spend_keys(spent), candidates_);
   for (const index_entry& candidate : candidates_) {
     const auto block = blocks_.locate(candidate.number);
-    if (!block || !is_linked(connection_, node, block->block)) continue;
+    if (!block || block->block < lowest_ || !is_linked(connection_, node_, block->block)) continue;
     try {
       tx_.parse(blocks_.transaction(*block, candidate.number));
     } catch (const decode_error& problem) {

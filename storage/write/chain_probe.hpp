@@ -10,14 +10,22 @@ namespace dovetail::storage {
 /// while it lives.
 class chain_probe {
 public:
-  explicit chain_probe(database& connection)
-      : connection_{connection}, index_{connection}, blocks_{connection} {}
+  /// A node checks its mempool against its own chain, so only a block that arrived while a
+  /// transaction was on its way can overtake it. Older blocks are not worth reading from disk.
+  static constexpr int recent_blocks = 288;
 
+  chain_probe(database& connection, node_id node)
+      : connection_{connection}, node_{node}, index_{connection}, blocks_{connection} {}
+
+  /// From now on, looks only at the node's highest `recent_blocks` saved blocks.
+  void narrow_to_recent();
   /// The txid of a transaction on the node's chain that spends `spent`.
-  std::optional<hash256> spender(node_id node, const outpoint& spent);
+  std::optional<hash256> spender(const outpoint& spent);
 
 private:
   database& connection_;
+  node_id node_;
+  block_id lowest_ = 0;
   index_reader index_;
   block_reader blocks_;
   std::vector<index_entry> candidates_;

@@ -123,7 +123,7 @@ bool mempool_writer::add(node_id node, const mempool_transaction& offered, chain
   }
   if (tx.is_coinbase()) return false;
   for (const input_view& input : tx.inputs()) {
-    if (chain.spender(node, input.previous)) return false;
+    if (chain.spender(input.previous)) return false;
   }
   replace_rivals(node, tx);
   connection_.run("INSERT INTO mempool_entry VALUES(?, ?, ?)", node,
@@ -133,7 +133,8 @@ bool mempool_writer::add(node_id node, const mempool_transaction& offered, chain
 
 void mempool_writer::apply(const mempool_change& change) {
   any_added_ = any_added_ || !change.added.empty();
-  chain_probe chain{connection_};
+  chain_probe chain{connection_, change.node};
+  if (!change.added.empty()) chain.narrow_to_recent();
   for (const mempool_transaction& offered : change.added) {
     if (!add(change.node, offered, chain)) departed_[change.node].push_back(offered.txid);
   }
@@ -184,13 +185,13 @@ void mempool_writer::recheck_against_chain(node_id node) {
        row.step();) {
     txids.push_back(row.hash(0));
   }
-  chain_probe chain{connection_};
+  chain_probe chain{connection_, node};
   for (const hash256& txid : txids) {
     const auto held = stored(txid);
     if (!held) continue;
     const transaction_view tx = parse_stored(held->raw);
     for (const input_view& input : tx.inputs()) {
-      const auto spender = chain.spender(node, input.previous);
+      const auto spender = chain.spender(input.previous);
       if (!spender) continue;
       if (spender == txid) {
         remove(node, *held, "mined");

@@ -10,7 +10,7 @@ namespace dovetail::storage {
 ///
 /// 1. No two transactions of a node's mempool and chain spend the same output.
 /// 2. So a newcomer replaces its rivals in the mempool, and their descendants with them, and it
-///    is refused if it or a rival is on the chain.
+///    is refused if it or a rival is in one of the chain's recent blocks.
 /// 3. A transaction needs no parent, so children may come first.
 /// 4. Its bytes are stored once, for as long as any node has it.
 class mempool_writer {

@@ -87,6 +87,16 @@ TEST_CASE_FIXTURE(mempool_fixture,
   CHECK((sync_reader{db}.mempool(a) == std::vector{bystander.txid()}));
 }
 
+TEST_CASE_FIXTURE(mempool_fixture,
+                  "a recent block overtakes a transaction in whichever run it is") {
+  branch chain = grown({}, 20, 0);
+  grow(chain, {parent});
+  chain = grown(chain, 20 + 288, 0);
+  store.commit({.chains = {follow(a, chain)}, .blocks = blocks_of(chain, {100, 400})}, noon);
+  for (const prepared& block : blocks_of(chain, {0, 99})) store.commit({.blocks = {block}}, noon);
+  CHECK(add(a, {offer(parent), offer(rival)}).size() == 2);
+}
+
 TEST_CASE_FIXTURE(mempool_fixture, "history is kept for its retention and no longer") {
   using std::chrono::hours;
   add(a, {offer(parent), offer(child)});
