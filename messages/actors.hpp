@@ -18,8 +18,8 @@ using list = boost::mp11::mp_list<Messages...>;
 /// Handled for every actor by its shell.
 using to_shell = list<inspect, crash>;
 
-using to_supervisor = list<start, tick, actor_failed, restart_due, node_added, node_removed,
-                           set_paused, stop, drained>;
+using to_supervisor =
+    list<start, actor_failed, restart_due, node_added, node_removed, set_paused, stop, drained>;
 using to_chain_tracker =
     list<start, tick, actor_restarted, node_added, node_removed, node_connected, node_disconnected,
          headers_received, block_announced, locate_block, chain_written, chain_loaded>;

@@ -75,6 +75,7 @@ DOVETAIL_FIELDS(block_announced, node)
 struct node_view {
   node_id node = 0;
   std::string name;
+  hash256 genesis;
   link_state state = link_state::connecting;
   std::string problem;
   /// Of the latest connection.
@@ -94,8 +95,8 @@ struct node_view {
   /// For each node in the view, in order: the last height at which the two chains agree.
   std::vector<block_height> shared_up_to;
 };
-DOVETAIL_FIELDS(node_view, node, name, state, problem, link, tip, tip_saved, caught_up, floor,
-                heads_from, leader, branch, fork_height, shared_up_to)
+DOVETAIL_FIELDS(node_view, node, name, genesis, state, problem, link, tip, tip_saved, caught_up,
+                floor, heads_from, leader, branch, fork_height, shared_up_to)
 
 /// Every node's chain. Each view replaces the one before.
 struct chain_view {

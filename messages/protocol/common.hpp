@@ -63,6 +63,10 @@ DOVETAIL_FIELDS(node_spec, id, name, host, port, network, pruned)
 /// "scheduler", "decoder:2" or "node_connection:NAME".
 std::string actor_name(actor_id who, const std::vector<node_spec>& nodes);
 
+/// Whether what a user typed means the actor called `name`: the name itself or either side of its
+/// colon, in any letter case.
+bool names_actor(std::string_view typed, std::string_view name);
+
 /// Who asked for a block, most urgent first.
 enum class lane { tip, heads, tails };
 BOOST_DESCRIBE_ENUM(lane, tip, heads, tails)

@@ -30,6 +30,19 @@ function(dovetail_sources target)
   target_precompile_headers(${target} REUSE_FROM dovetail_precompiled)
 endfunction()
 
+# Compiles the sources matching `pattern` as one unit in every kind of build: for many small files
+# whose time goes on the headers that they share.
+function(dovetail_merge_sources target unit pattern)
+  get_target_property(sources ${target} SOURCES)
+  list(FILTER sources INCLUDE REGEX ${pattern})
+  file(RELATIVE_PATH folder ${CMAKE_CURRENT_BINARY_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
+  set_source_files_properties(${sources} PROPERTIES HEADER_FILE_ONLY ON)
+  list(TRANSFORM sources REPLACE "(.+)" "#include \"${folder}/\\1\"\n")
+  string(JOIN "" text ${sources})
+  file(CONFIGURE OUTPUT ${unit}.cpp CONTENT "${text}")
+  target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${unit}.cpp)
+endfunction()
+
 # Lets `target`, and whatever links it, include "`folder`/...". The source root is on no include
 # path, so a folder cannot include one that it does not depend on.
 function(dovetail_headers target folder)

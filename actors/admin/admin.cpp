@@ -1,0 +1,179 @@
+#include "actors/admin/admin.hpp"
+
+#include "actors/shell/run_plan.hpp"
+#include "config/load.hpp"
+#include "messages/admin_protocol.hpp"
+#include "messages/chain/text.hpp"
+
+namespace dovetail {
+
+using admin_protocol::refusal;
+using admin_protocol::success;
+
+admin::admin(std::vector<network> networks, reply_function reply)
+    : networks_{std::move(networks)}, reply_{std::move(reply)} {}
+
+void admin::receive(const message& body, turn& current) {
+  dispatch<msg::to_admin>(*this, body, current);
+}
+
+void admin::handle(const msg::start& started, turn& /*current*/) {
+  nodes_ = started.nodes;
+  next_request_ = first_serial(started.incarnation);
+}
+
+void admin::handle(const msg::roster& roster, turn& /*current*/) { actors_ = roster.actors; }
+
+void admin::handle(const msg::node_added& added, turn& current) {
+  handle(msg::node_removed{added.node.id}, current);
+  nodes_.push_back(added.node);
+}
+
+void admin::handle(const msg::node_removed& removed, turn& /*current*/) {
+  std::erase_if(nodes_, [&](const node_spec& node) { return node.id == removed.node; });
+}
+
+void admin::handle(const msg::admin_request& request, turn& current) {
+  ++commands_;
+  if (const auto answer = carry_out(request, current)) reply_(request.client, *answer);
+}
+
+std::optional<nlohmann::json> admin::carry_out(const msg::admin_request& request, turn& current) {
+  const auto& words = request.words;
+  const auto is = [&](std::string_view command, std::size_t arguments = 0) {
+    return words.size() == arguments + 1 && words[0] == command;
+  };
+  if (is("status")) return ask(request.client, topic::status, "monitor", current);
+  if (is("actors")) return ask(request.client, topic::actors, "", current);
+  if (is("inspect", 1)) return ask(request.client, topic::inspect, words[1], current);
+  if (is("node", 2) && words[1] == "add") return add_node(request.client, words[2], current);
+  if (is("node", 2) && words[1] == "remove") return remove_node(words[2], current);
+  if (is("pause") || is("resume")) {
+    current.send(to::supervisor, msg::set_paused{is("pause")});
+    return success({{"paused", is("pause")}});
+  }
+  if (is("rescan")) {
+    current.send_all(msg::rescan{}, to::scheduler, to::heads_scanner, to::tails_scanner);
+    return success({{"rescanning", true}});
+  }
+  if (is("stop")) {
+    current.info("stopping, as the admin asked");
+    current.send(to::supervisor, msg::stop{});
+    return success({{"stopped", true}});
+  }
+  return refusal("unknown admin command", 2);
+}
+
+std::optional<nlohmann::json> admin::ask(serial client, topic about, const std::string& name,
+                                         turn& current) {
+  inquiry question{client, about};
+  for (const auto& actor : actors_) {
+    if (about == topic::actors || names_actor(name, actor.name)) question.asked.push_back(actor);
+  }
+  // A node may be called like an actor; the actor's own name wins.
+  const auto exact =
+      std::ranges::find(question.asked, to_lower(trim(name)), &msg::actor_entry::name);
+  if (exact != question.asked.end()) question.asked = {*exact};
+  if (about != topic::actors && question.asked.size() != 1) {
+    std::vector<std::string> names;
+    for (const auto& actor : question.asked.empty() ? actors_ : question.asked) {
+      names.push_back(actor.name);
+    }
+    return refusal(fmt::format("{} actor is called {}; choose one of: {}",
+                               question.asked.empty() ? "no" : "more than one", in_quotes(name),
+                               fmt::join(names, ", ")));
+  }
+  const serial request = next_request_++;
+  for (const auto& actor : question.asked) current.offer(actor.who, msg::inspect{request});
+  current.after(answer_deadline, msg::admin_deadline{request});
+  inquiries_[request] = std::move(question);
+  return std::nullopt;
+}
+
+void admin::handle(const msg::actor_report& report, turn& current) {
+  const auto open = inquiries_.find(report.request);
+  if (open == inquiries_.end()) return;
+  open->second.answers[report.who] = report;
+  if (open->second.answers.size() == open->second.asked.size()) {
+    handle(msg::admin_deadline{report.request}, current);
+  }
+}
+
+void admin::handle(const msg::admin_deadline& deadline, turn& /*current*/) {
+  const auto open = inquiries_.extract(deadline.request);
+  if (!open.empty()) reply_(open.mapped().client, answer_to(open.mapped()));
+}
+
+nlohmann::json admin::answer_to(const inquiry& question) {
+  auto rows = nlohmann::json::array();
+  for (const auto& actor : question.asked) {
+    const auto report = question.answers.find(actor.who);
+    const bool answered = report != question.answers.end();
+    const nlohmann::json unknown;
+    rows.push_back({{"name", actor.name},
+                    {"answered", answered},
+                    {"mailbox", answered ? nlohmann::json(report->second.mailbox) : unknown},
+                    {"handled", answered ? nlohmann::json(report->second.handled) : unknown},
+                    {"restarts", actor.restarts},
+                    {"last_error", actor.last_error}});
+    if (question.about != topic::actors) {
+      rows.back()["state"] = answered ? *report->second.state.value : unknown;
+    }
+  }
+  if (question.about == topic::actors) return success(rows);
+  if (question.about == topic::inspect) return success(rows[0]);
+  if (question.about == topic::registration) return refusal("store_writer did not answer");
+  return question.answers.empty() ? refusal("monitor did not answer; try again")
+                                  : success(rows[0]["state"]);
+}
+
+std::optional<nlohmann::json> admin::add_node(serial client, const std::string& text,
+                                              turn& current) {
+  node_spec node;
+  try {
+    node = spec_of(config::parse_node(text, networks_));
+  } catch (const config::error& problem) {
+    return refusal(problem.what(), 2);
+  }
+  if (std::ranges::find(nodes_, node.name, &node_spec::name) != nodes_.end()) {
+    return refusal(fmt::format("a node called {} is already followed", in_quotes(node.name)), 2);
+  }
+  if (nodes_.size() >= config::nodes_max) {
+    return refusal(fmt::format("at most {} nodes can be followed", config::nodes_max), 2);
+  }
+  const serial request = next_request_++;
+  inquiries_[request] = {client, topic::registration};
+  current.send(to::store_writer, msg::register_node{request, std::move(node)});
+  current.after(registration_deadline, msg::admin_deadline{request});
+  return std::nullopt;
+}
+
+void admin::handle(const msg::node_registered& registered, turn& current) {
+  const auto open = inquiries_.extract(registered.request);
+  if (open.empty()) return;
+  if (!registered.error.empty()) {
+    reply_(open.mapped().client, refusal(registered.error, 2));
+    return;
+  }
+  handle(msg::node_added{registered.node}, current);
+  current.send(to::supervisor, msg::node_added{registered.node});
+  reply_(open.mapped().client,
+         success({{"added", registered.node.name}, {"internal_id", registered.node.id}}));
+}
+
+nlohmann::json admin::remove_node(const std::string& name, turn& current) {
+  const auto node = std::ranges::find(nodes_, trim(name), &node_spec::name);
+  if (node == nodes_.end()) {
+    return refusal(fmt::format("no node called {} is followed", in_quotes(name)));
+  }
+  current.send(to::supervisor, msg::node_removed{node->id});
+  auto answer = success({{"removed", node->name}});
+  nodes_.erase(node);
+  return answer;
+}
+
+nlohmann::json admin::state() const {
+  return {{"commands", commands_}, {"open_questions", inquiries_.size()}};
+}
+
+}  // namespace dovetail

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <map>
+
+#include "actors/shell/logic.hpp"
+
+namespace dovetail {
+
+/// Carries out the admin CLI's commands. It keeps no copy of any actor's state: each question goes
+/// to the actor itself, and one that is not answered in time is reported as such.
+class admin final : public actor_logic {
+public:
+  static constexpr duration answer_deadline = 70ms;
+  static constexpr duration registration_deadline = 30s;
+
+  using reply_function = std::function<void(serial client, const nlohmann::json& answer)>;
+
+  admin(std::vector<network> networks, reply_function reply);
+
+  void receive(const message& body, turn& current) override;
+  nlohmann::json state() const override;
+
+  void handle(const msg::start& started, turn& current);
+  void handle(const msg::roster& roster, turn& current);
+  void handle(const msg::node_added& added, turn& current);
+  void handle(const msg::node_removed& removed, turn& current);
+  void handle(const msg::admin_request& request, turn& current);
+  void handle(const msg::admin_deadline& deadline, turn& current);
+  void handle(const msg::actor_report& report, turn& current);
+  void handle(const msg::node_registered& registered, turn& current);
+
+private:
+  enum class topic { status, actors, inspect, registration };
+
+  struct inquiry {
+    serial client = 0;
+    topic about = topic::status;
+    std::vector<msg::actor_entry> asked;
+    std::map<actor_id, msg::actor_report> answers;
+  };
+
+  /// Nothing if the answer comes later.
+  std::optional<nlohmann::json> carry_out(const msg::admin_request& request, turn& current);
+  std::optional<nlohmann::json> ask(serial client, topic about, const std::string& name,
+                                    turn& current);
+  std::optional<nlohmann::json> add_node(serial client, const std::string& text, turn& current);
+  nlohmann::json remove_node(const std::string& name, turn& current);
+  static nlohmann::json answer_to(const inquiry& question);
+
+  std::vector<network> networks_;
+  reply_function reply_;
+  std::vector<node_spec> nodes_;
+  std::vector<msg::actor_entry> actors_;
+  std::map<serial, inquiry> inquiries_;
+  serial next_request_ = 1;
+  std::int64_t commands_ = 0;
+};
+
+}  // namespace dovetail

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "actors/block_buffer/decode_queue.hpp"
+#include "actors/block_buffer/size_estimate.hpp"
+#include "actors/shell/logic.hpp"
+
+namespace dovetail {
+
+/// Accounts for every block from its reservation to its commit, and holds its bytes meanwhile.
+/// The rules are B1 to B5 in docs/sync.md.
+class block_buffer final : public actor_logic {
+public:
+  /// Just past the scheduler's own last resort.
+  static constexpr duration reservation_deadline = 5min + 10s;
+  static constexpr duration locate_deadline = 30s;
+  static constexpr std::int64_t unlocated_max = 1'000;
+  static constexpr duration tick_interval = 250ms;
+
+  block_buffer(std::int64_t target_bytes, std::int32_t decoders);
+
+  void receive(const message& body, turn& current) override;
+  nlohmann::json state() const override;
+  const buffer_status& status() const { return status_; }
+
+  void handle(const msg::start& started, turn& current);
+  void handle(const msg::tick& tick, turn& current);
+  void handle(const msg::actor_restarted& restarted, turn& current);
+  void handle(const msg::node_added& added, turn& current);
+  void handle(const msg::node_disconnected& disconnected, turn& current);
+  void handle(const msg::reserve_space& request, turn& current);
+  void handle(const msg::release_space& release, turn& current);
+  void handle(const msg::block_offered& offer, turn& current);
+  void handle(const msg::blocks_arrived& arrival, turn& current);
+  void handle(const msg::block_located& located, turn& current);
+  void handle(const msg::decoding_done& done, turn& current);
+  void handle(const msg::committed& commit, turn& current);
+
+private:
+  enum class stage { waiting, reserved, held };
+
+  struct entry {
+    stage now = stage::waiting;
+    node_id node = 0;
+    /// 0 if the scheduler has no claim on it.
+    serial ticket = 0;
+    lane from = lane::tip;
+    /// Reserved or held; while waiting, the size if it is known.
+    std::int64_t bytes = 0;
+    /// Admitted on an offer, and on its way in.
+    bool arriving = false;
+    instant deadline = instant::max();
+    serial session = 0;
+    msg::arrived_block block{.block = {-1, {}}};
+  };
+  using entry_map = std::unordered_map<hash256, entry>;
+
+  /// Claims in order. One that has been withdrawn stays until it reaches the front.
+  using claim_line = std::deque<msg::reservation>;
+
+  struct node_account {
+    std::string name;
+    std::int64_t first_block_bytes = 0;
+    size_estimate sizes;
+    std::int64_t reserved = 0;
+    claim_line claims;
+  };
+
+  std::int64_t used() const { return status_.held_bytes + status_.reserved_bytes; }
+  std::int64_t ceiling() const { return status_.target_bytes + status_.target_bytes / 10; }
+  void account(const entry& block, std::int64_t sign);
+  void erase(entry_map::iterator at);
+  std::vector<hash256> select(const std::function<bool(const entry&)>& wanted) const;
+
+  entry* front_of(claim_line& line);
+  std::int64_t size_for(const entry& claim) const;
+  bool within_share(const entry& claim, std::int64_t size);
+  claim_line* next_line();
+  void grant(turn& current);
+
+  msg::outcome judge(node_id node, const hash256& hash, std::int64_t size, turn& current);
+  void hold(const msg::blocks_arrived& arrival, const msg::arrived_block& block, turn& current);
+  void place(entry& held, block_height height);
+  void abandon(const hash256& hash, msg::outcome why, turn& current);
+
+  buffer_status status_;
+  buffer_status reported_;
+  entry_map entries_;
+  std::map<node_id, node_account> nodes_;
+  claim_line tips_;
+  decode_queue decoding_;
+  std::int64_t unlocated_ = 0;
+  /// A block has been dropped, and the buffer has not been under its target since.
+  bool overflowing_ = false;
+  instant drops_logged_until_ = instant::min();
+  instant next_sweep_{};
+  ticker ticker_;
+};
+
+}  // namespace dovetail

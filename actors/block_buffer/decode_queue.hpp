@@ -1,0 +1,44 @@
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "actors/shell/turn.hpp"
+
+namespace dovetail {
+
+/// Feeds the decoders a little at a time, so that a tip has no long queue to wait in.
+class decode_queue {
+public:
+  static constexpr std::int64_t batch_bytes = 1'000'000;
+  static constexpr std::size_t batch_blocks = 1'000;
+  static constexpr std::int32_t batches_per_decoder = 2;
+
+  explicit decode_queue(std::int32_t decoders) : loads_(decoders) {}
+
+  /// Forgets all waiting and running work; batches are numbered from `first_batch` if it is higher.
+  void reset(serial first_batch);
+  void add(msg::arrived_block block, bool urgent);
+  void finished(serial batch);
+  void feed(turn& current);
+
+  std::size_t waiting() const { return urgent_.size() + ordinary_.size(); }
+
+private:
+  struct load {
+    std::int64_t bytes = 0;
+    std::int32_t batches = 0;
+  };
+  struct running_batch {
+    std::size_t decoder = 0;
+    std::int64_t bytes = 0;
+  };
+
+  std::deque<msg::arrived_block> urgent_;
+  std::deque<msg::arrived_block> ordinary_;
+  std::vector<load> loads_;
+  std::map<serial, running_batch> running_;
+  serial next_batch_ = 1;
+};
+
+}  // namespace dovetail

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <map>
+
+#include "actors/chain_tracker/tip_search.hpp"
+#include "actors/shell/logic.hpp"
+#include "config/settings.hpp"
+
+namespace dovetail {
+
+/// Knows which chain each node follows, has it stored, and tells the others.
+///
+/// 1. A node's chain moves only to a tip that the node has confirmed, or further up the same
+///    branch, so that no step of a search looks like a reorganisation.
+/// 2. Views describe stored chains, so whatever a scanner asks about is there to be read.
+/// 3. Each node has one question out to the node and one to the store, which bounds both queues.
+/// 4. Networks with one genesis share a tree, so their common history is downloaded once.
+class chain_tracker final : public actor_logic {
+public:
+  /// Rewinds are never announced, nor are blocks during a node's initial sync.
+  static constexpr duration poll_interval = 5s;
+  static constexpr duration busy_poll_interval = 1s;
+  static constexpr block_height hashes_per_message = 50'000;
+
+  explicit chain_tracker(const config::scan_settings& scan) : scan_{scan} {}
+
+  void receive(const message& body, turn& current) override;
+  nlohmann::json state() const override;
+
+  void handle(const msg::start& started, turn& current);
+  void handle(const msg::tick& tick, turn& current);
+  void handle(const msg::actor_restarted& restarted, turn& current);
+  void handle(const msg::node_added& added, turn& current);
+  void handle(const msg::node_removed& removed, turn& current);
+  void handle(const msg::node_connected& connected, turn& current);
+  void handle(const msg::node_disconnected& disconnected, turn& current);
+  void handle(const msg::headers_received& answer, turn& current);
+  void handle(const msg::block_announced& announced, turn& current);
+  void handle(const msg::locate_block& question, turn& current);
+  void handle(const msg::chain_written& written, turn& current);
+  void handle(const msg::chain_loaded& loaded, turn& current);
+
+private:
+  using position = header_tree::position;
+
+  struct followed_node {
+    node_spec spec;
+    header_tree* tree = nullptr;
+    msg::node_view view;
+    /// The node's chain, and how much of it the store has confirmed.
+    position known = header_tree::none;
+    position stored = header_tree::none;
+    /// The question out to the store, and what `stored` becomes with its answer.
+    serial store_request = 0;
+    position storing = header_tree::none;
+    bool storing_tip = false;
+    /// Set while the stored chain is read back, to the height that it reaches.
+    std::optional<block_height> loading_to;
+    bool loaded = false;
+    bool greeting_unsaved = false;
+
+    std::optional<tip_search> search;
+    bool asking = false;
+    bool ask_again = false;
+    /// The tip has been found on this connection.
+    bool settled = false;
+    bool reached_announced = false;
+    instant next_poll{};
+    std::vector<msg::locate_block> unlocated;
+  };
+
+  followed_node* find(node_id node);
+  void reload(followed_node& node, turn& current);
+  void load_next(followed_node& node, turn& current);
+  void ask(followed_node& node, turn& current);
+  void settle(followed_node& node, bool new_header, turn& current);
+  void store(followed_node& node, turn& current);
+  bool locate(followed_node& node, const msg::locate_block& question, turn& current);
+  void disconnect(followed_node& node, const std::string& reason);
+  block_height floor_under(block_height tip) const;
+  msg::chain_view view() const;
+
+  config::scan_settings scan_;
+  std::map<hash256, header_tree> trees_;
+  std::map<node_id, followed_node> nodes_;
+  serial next_serial_ = 1;
+  bool view_changed_ = false;
+};
+
+}  // namespace dovetail

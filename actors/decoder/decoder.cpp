@@ -1,0 +1,36 @@
+#include "actors/decoder/decoder.hpp"
+
+#include "messages/p2p/frame.hpp"
+#include "storage/prepared_block.hpp"
+
+namespace dovetail {
+
+void decoder::receive(const message& body, turn& current) {
+  dispatch<msg::to_decoder>(*this, body, current);
+}
+
+void decoder::handle(const msg::decode_blocks& batch, turn& current) {
+  msg::save_blocks decoded{batch.urgent};
+  msg::decoding_done done{batch.batch};
+  decoded.blocks.reserve(batch.blocks.size());
+  for (const auto& block : batch.blocks) {
+    try {
+      if (p2p::checksum(*block.raw) != block.checksum) throw decode_error{"bad checksum"};
+      decoded.blocks.push_back(
+          {block.block, block.size, {storage::prepare_block(block.raw, block.block.height)}});
+      ++blocks_;
+      bytes_ += block.size;
+    } catch (const decode_error& problem) {
+      done.rejected.push_back({block.block.hash, problem.what()});
+      ++rejected_;
+    }
+  }
+  if (!decoded.blocks.empty()) current.send(to::store_writer, std::move(decoded));
+  current.send(to::block_buffer, std::move(done));
+}
+
+nlohmann::json decoder::state() const {
+  return {{"blocks_decoded", blocks_}, {"bytes_decoded", bytes_}, {"blocks_rejected", rejected_}};
+}
+
+}  // namespace dovetail

@@ -1,0 +1,186 @@
+#include "actors/mempool_tracker/mempool_tracker.hpp"
+
+namespace dovetail {
+
+void mempool_tracker::receive(const message& body, turn& current) {
+  dispatch<msg::to_mempool_tracker>(*this, body, current);
+  for (auto& [node, mempool] : pools_) pursue(node, mempool, current);
+}
+
+mempool_tracker::pool* mempool_tracker::find(node_id node) {
+  const auto found = pools_.find(node);
+  return found == pools_.end() ? nullptr : &found->second;
+}
+
+void mempool_tracker::handle(const msg::start& started, turn& current) {
+  next_serial_ = first_serial(started.incarnation);
+  current.after(1s, msg::tick{});
+}
+
+void mempool_tracker::handle(const msg::tick& /*tick*/, turn& current) {
+  for (auto& [node, mempool] : pools_) {
+    if (std::exchange(mempool.reported, mempool.stored) == mempool.stored) continue;
+    current.send(to::monitor, msg::mempool_report{node, mempool.stored});
+  }
+  current.after(1s, msg::tick{});
+}
+
+void mempool_tracker::handle(const msg::actor_restarted& restarted, turn& current) {
+  for (auto& [node, mempool] : pools_) {
+    mempool.reported = -1;
+    if (restarted.who.kind != actor_kind::store_writer) continue;
+    mempool = {mempool.name, mempool.session, mempool.branch, mempool.lists};
+    current.send(to::store_writer, msg::load_mempool{node});
+  }
+}
+
+void mempool_tracker::forget_connection(pool& mempool) {
+  std::erase_if(mempool.seen, [](const auto& entry) { return !entry.second.stored; });
+  mempool.wanted.clear();
+  mempool.queries.clear();
+  mempool.listings.clear();
+}
+
+void mempool_tracker::handle(const msg::chain_view& view, turn& current) {
+  std::erase_if(pools_, [&](const auto& entry) {
+    return std::ranges::find(view.nodes, entry.first, &msg::node_view::node) == view.nodes.end();
+  });
+  for (const auto& node : view.nodes) {
+    const auto [at, is_new] = pools_.try_emplace(node.node);
+    pool& mempool = at->second;
+    if (is_new) current.send(to::store_writer, msg::load_mempool{node.node});
+    const bool connected = node.state == link_state::headers || node.state == link_state::ready;
+    const serial session = connected ? node.link.session : 0;
+    if (session != mempool.session && mempool.session != 0) forget_connection(mempool);
+    if (session != mempool.session || node.branch != mempool.branch) {
+      mempool.next_listing = current.now();
+    }
+    mempool.name = node.name;
+    mempool.session = session;
+    mempool.branch = node.branch;
+    mempool.lists = node.link.lists_mempool;
+  }
+}
+
+void mempool_tracker::handle(const msg::mempool_loaded& loaded, turn& /*current*/) {
+  pool* mempool = find(loaded.node);
+  if (mempool == nullptr || std::exchange(mempool->loaded, true)) return;
+  for (const hash256& txid : loaded.txids) {
+    mempool->seen.try_emplace(txid, sighting{instant::min()}).first->second.stored = true;
+  }
+  mempool->stored = std::ssize(loaded.txids);
+}
+
+void mempool_tracker::handle(const msg::transactions_announced& announced, turn& current) {
+  pool* mempool = find(announced.node);
+  if (mempool == nullptr) return;
+  for (const hash256& txid : announced.txids) {
+    if (const auto known = mempool->seen.find(txid); known != mempool->seen.end()) {
+      known->second.announced = current.now();
+    } else if (mempool->seen.size() < transactions_max) {
+      mempool->seen[txid] = {current.now()};
+      mempool->wanted.push_back(txid);
+    } else if (!std::exchange(mempool->overflow_logged, true)) {
+      current.warn("{}: announces more than {} transactions; the rest are passed over",
+                   mempool->name, transactions_max);
+    }
+  }
+}
+
+void mempool_tracker::send_query(node_id node, pool& mempool, query question, turn& current) {
+  const serial request = next_serial_++;
+  current.send(
+      to::connection(node),
+      msg::query_mempool{mempool.session, request, question.opens.has_value(), question.txids});
+  mempool.queries[request] = std::move(question);
+}
+
+void mempool_tracker::pursue(node_id node, pool& mempool, turn& current) {
+  const auto has_room = [&] { return std::ssize(mempool.queries) + mempool.writes < batches_max; };
+  if (!mempool.loaded || mempool.session == 0) return;
+  if (mempool.lists && current.now() >= mempool.next_listing && has_room()) {
+    mempool.next_listing = current.now() + reconcile_;
+    send_query(node, mempool, {.opens = current.now()}, current);
+  }
+  if (!mempool.listings.empty() && current.now() >= mempool.listings.front().over && has_room()) {
+    send_query(node, mempool, {.closes = mempool.listings.front().asked}, current);
+    mempool.listings.pop_front();
+  }
+  while (!mempool.wanted.empty() && has_room()) {
+    query fetch;
+    for (; !mempool.wanted.empty() && fetch.txids.size() < query_transactions;
+         mempool.wanted.pop_front()) {
+      const auto known = mempool.seen.find(mempool.wanted.front());
+      if (known != mempool.seen.end() && !known->second.stored) fetch.txids.push_back(known->first);
+    }
+    if (!fetch.txids.empty()) send_query(node, mempool, std::move(fetch), current);
+  }
+}
+
+void mempool_tracker::handle(const msg::mempool_answer& answer, turn& current) {
+  pool* mempool = find(answer.node);
+  if (mempool == nullptr || !mempool->queries.contains(answer.request)) return;
+  mempool_change change{answer.node};
+  for (const auto& transaction : answer.transactions) {
+    const auto known = mempool->seen.find(transaction.txid);
+    if (known == mempool->seen.end() || std::exchange(known->second.stored, true)) continue;
+    ++mempool->stored;
+    change.added.push_back(transaction);
+  }
+  if (!change.added.empty()) {
+    ++mempool->writes;
+    current.send(to::store_writer, msg::write_mempool{std::move(change)});
+  }
+  if (!answer.last) return;
+
+  const query asked = std::move(mempool->queries.extract(answer.request).mapped());
+  for (const hash256& txid : asked.txids) {
+    const auto known = mempool->seen.find(txid);
+    if (known != mempool->seen.end() && !known->second.stored) mempool->seen.erase(known);
+  }
+  if (asked.opens) mempool->listings.push_back({*asked.opens, current.now() + listing_time});
+  if (asked.closes) evict(answer.node, *mempool, *asked.closes, current);
+}
+
+void mempool_tracker::evict(node_id node, pool& mempool, instant unseen_since, turn& current) {
+  mempool_change change{node};
+  for (const auto& [txid, seen] : mempool.seen) {
+    if (seen.stored && seen.announced < unseen_since) change.evicted.push_back(txid);
+  }
+  if (change.evicted.empty()) return;
+  std::ranges::sort(change.evicted);
+  for (const hash256& txid : change.evicted) mempool.seen.erase(txid);
+  mempool.stored -= std::ssize(change.evicted);
+  ++mempool.writes;
+  current.send(to::store_writer, msg::write_mempool{std::move(change)});
+}
+
+void mempool_tracker::handle(const msg::mempool_written& written, turn& /*current*/) {
+  for (const node_id node : written.writes) {
+    if (pool* mempool = find(node); mempool != nullptr && mempool->writes > 0) --mempool->writes;
+  }
+  for (const auto& [node, txids] : written.departures) {
+    pool* mempool = find(node);
+    if (mempool == nullptr) continue;
+    for (const hash256& txid : txids) {
+      const auto known = mempool->seen.find(txid);
+      if (known == mempool->seen.end() || !known->second.stored) continue;
+      mempool->seen.erase(known);
+      --mempool->stored;
+    }
+  }
+}
+
+nlohmann::json mempool_tracker::state() const {
+  auto nodes = nlohmann::json::array();
+  for (const auto& [node, mempool] : pools_) {
+    nodes.push_back({{"name", mempool.name},
+                     {"transactions", mempool.stored},
+                     {"to_fetch", std::ssize(mempool.seen) - mempool.stored},
+                     {"lists_mempool", mempool.lists},
+                     {"open_listings", mempool.listings.size()}});
+  }
+  return {{"nodes", nodes}};
+}
+
+}  // namespace dovetail

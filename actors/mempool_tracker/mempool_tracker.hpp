@@ -1,0 +1,90 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <unordered_map>
+
+#include "actors/shell/logic.hpp"
+
+namespace dovetail {
+
+/// Keeps each node's stored mempool equal to the node's. The store itself sees what is mined or
+/// replaced; this actor fetches what is announced and finds what has silently gone.
+///
+/// 1. The node is asked for its whole list on connecting, after a reorganisation, and every
+///    `reconcile` interval, unless that would make it disconnect.
+/// 2. Nothing marks the end of the list, and an empty one is not sent. So whatever has not been
+///    announced again `listing_time` after the question is evicted, provided that the node was
+///    answering at both ends of that time.
+class mempool_tracker final : public actor_logic {
+public:
+  /// A node without the noban permission lists on its relay timer, which averages 5 s.
+  static constexpr duration listing_time = 22s;
+  static constexpr std::size_t transactions_max = 1'000'000;
+  static constexpr std::size_t query_transactions = 2'000;
+  /// Questions to a node plus writes not yet committed.
+  static constexpr std::int64_t batches_max = 4;
+
+  explicit mempool_tracker(duration reconcile) : reconcile_{reconcile} {}
+
+  void receive(const message& body, turn& current) override;
+  nlohmann::json state() const override;
+
+  void handle(const msg::start& started, turn& current);
+  void handle(const msg::tick& tick, turn& current);
+  void handle(const msg::actor_restarted& restarted, turn& current);
+  void handle(const msg::chain_view& view, turn& current);
+  void handle(const msg::transactions_announced& announced, turn& current);
+  void handle(const msg::mempool_answer& answer, turn& current);
+  void handle(const msg::mempool_written& written, turn& current);
+  void handle(const msg::mempool_loaded& loaded, turn& current);
+
+private:
+  struct sighting {
+    instant announced{};
+    bool stored = false;
+  };
+
+  struct query {
+    std::vector<hash256> txids;
+    /// When the listing that this query opens or closes was asked for.
+    std::optional<instant> opens;
+    std::optional<instant> closes;
+  };
+
+  struct listing {
+    instant asked{};
+    instant over{};
+  };
+
+  struct pool {
+    std::string name;
+    /// 0 while disconnected.
+    serial session = 0;
+    serial branch = 0;
+    bool lists = false;
+    bool loaded = false;
+    /// Stored, being fetched, or waiting in `wanted`.
+    std::unordered_map<hash256, sighting> seen;
+    std::int64_t stored = 0;
+    std::int64_t reported = -1;
+    std::deque<hash256> wanted;
+    std::map<serial, query> queries;
+    std::int64_t writes = 0;
+    std::deque<listing> listings;
+    instant next_listing{};
+    bool overflow_logged = false;
+  };
+
+  pool* find(node_id node);
+  static void forget_connection(pool& mempool);
+  void send_query(node_id node, pool& mempool, query question, turn& current);
+  void pursue(node_id node, pool& mempool, turn& current);
+  static void evict(node_id node, pool& mempool, instant unseen_since, turn& current);
+
+  duration reconcile_;
+  std::map<node_id, pool> pools_;
+  serial next_serial_ = 1;
+};
+
+}  // namespace dovetail

@@ -1,0 +1,233 @@
+#include "actors/monitor/monitor.hpp"
+
+#include "config/settings.hpp"
+
+namespace dovetail {
+namespace {
+
+bool only_pruned_blocks_remain(const node_status& node) {
+  height_set missing = node.saved.missing_from({node.floor, node.tip_height});
+  for (const gap& hole : node.gaps) {
+    if (hole.reason == gap_reason::pruned) missing.erase({hole.first, hole.last});
+  }
+  return missing.empty();
+}
+
+void explain(const msg::node_view& view, const node_status& node, std::vector<std::string>& lines) {
+  if (!view.caught_up) {
+    const auto problem = !node.problem.empty() ? node.problem
+                         : node.state == link_state::connecting
+                             ? "it has not answered"
+                             : fmt::format("its headers stop at height {} of {}", node.tip_height,
+                                           node.announced_height);
+    lines.push_back(fmt::format("{} at {} is {}: {}", node.name, node.address,
+                                node.state == link_state::down ? "unreachable" : "not synced",
+                                problem));
+    return;
+  }
+  height_set unexplained = node.saved.missing_from({node.floor, node.tip_height});
+  for (const gap& hole : node.gaps) {
+    lines.push_back(fmt::format("{}: gap at {}", node.name, to_string(hole)));
+    unexplained.erase({hole.first, hole.last});
+  }
+  if (!unexplained.empty()) {
+    lines.push_back(fmt::format("{}: gap at blocks {} (no node is delivering them)", node.name,
+                                to_string(unexplained)));
+  }
+  if (!node.history_complete && node.state == link_state::down) {
+    lines.push_back(
+        fmt::format("{} at {} is unreachable: {}", node.name, node.address, node.problem));
+  }
+}
+
+}  // namespace
+
+monitor::monitor(const options& chosen, observer on_status)
+    : options_{chosen}, on_status_{std::move(on_status)} {}
+
+void monitor::receive(const message& body, turn& current) {
+  totals_.uptime_seconds = current.now() / 1s;
+  dispatch<msg::to_monitor>(*this, body, current);
+  if (options_.until_synced && view_ && !stopping_) judge_sync(current);
+}
+
+void monitor::handle(const msg::start& started, turn& current) {
+  for (const auto& node : started.nodes) handle(msg::node_added{node}, current);
+  handle(msg::set_paused{started.paused}, current);
+  next_progress_log_ = current.now() + progress_log_interval;
+  current.after(tick_interval, msg::tick{});
+}
+
+void monitor::handle(const msg::node_added& added, turn& current) {
+  node_status& status = nodes_[added.node.id].status;
+  status.network = added.node.network.name;
+  status.address = to_string(config::endpoint{added.node.host, added.node.port});
+  last_advance_ = current.now();
+}
+
+void monitor::handle(const msg::set_paused& pause, turn& current) {
+  totals_.paused = pause.paused;
+  last_advance_ = current.now();
+}
+
+void monitor::handle(const msg::chain_view& view, turn& current) {
+  for (const auto& node : view.nodes) {
+    hash256& tip = nodes_[node.node].status.tip_hash;
+    if (std::exchange(tip, node.tip.hash) != node.tip.hash) last_advance_ = current.now();
+  }
+  view_ = view;
+}
+
+void monitor::handle(const msg::committed& commit, turn& current) {
+  for (const auto& progress : commit.progress) nodes_[progress.node].progress = progress;
+  totals_.blocks_written += std::ssize(commit.blocks);
+  totals_.bytes_written += commit.bytes;
+  if (!commit.blocks.empty()) last_advance_ = current.now();
+}
+
+void monitor::handle(const msg::gap_report& report, turn& current) {
+  for (auto& [id, node] : nodes_) node.status.gaps.clear();
+  for (const auto& node : report.nodes) nodes_[node.node].status.gaps = node.gaps;
+  if (!view_) return;
+  for (const auto& node : view_->nodes) log_gaps(node, current);
+}
+
+void monitor::log_gaps(const msg::node_view& view, turn& current) {
+  watched_node& node = nodes_[view.node];
+  if (view.leader != view.node) return;
+  for (const gap& hole : node.status.gaps) {
+    // While a node is connecting, all that it lacks is unreachable for a moment.
+    if (hole.reason == gap_reason::unreachable && view.state != link_state::down) continue;
+    height_set& logged = node.gaps_logged[hole.reason];
+    if (logged.within({hole.first - 1, hole.last + 1}).empty()) {
+      current.warn("{}: gap at {}", view.name, to_string(hole));
+    }
+    logged.insert({hole.first, hole.last});
+  }
+}
+
+void monitor::handle(const msg::scan_report& report, turn& /*current*/) {
+  for (const auto& [node, height] : report.cursors) {
+    node_status& status = nodes_[node].status;
+    (report.from == lane::heads ? status.heads_height : status.tails_height) = height;
+  }
+}
+
+void monitor::handle(const msg::buffer_report& report, turn& /*current*/) {
+  totals_.buffer = report.status;
+}
+
+void monitor::handle(const msg::download_report& report, turn& current) {
+  for (const auto& downloads : report.nodes) {
+    node_status& status = nodes_[downloads.node].status;
+    status.bytes_per_second = downloads.bytes_per_second;
+    status.pending_downloads = downloads.pending;
+    status.stalled = downloads.stalled;
+  }
+  if (report.receiving) last_advance_ = current.now();
+}
+
+void monitor::handle(const msg::mempool_report& report, turn& /*current*/) {
+  nodes_[report.node].status.mempool_transactions = report.transactions;
+}
+
+node_status monitor::status_of(const msg::node_view& view) const {
+  const watched_node& node = nodes_.at(view.node);
+  node_status status = node.status;
+  status.internal_id = view.node;
+  status.name = view.name;
+  status.state = view.state;
+  status.problem = view.problem;
+  status.user_agent = view.link.greeting.user_agent;
+  status.pruned = view.link.pruned;
+  status.announced_height = view.link.announced_height;
+  status.tip_height = node.progress.tip.height;
+  status.tip_hash = node.progress.tip.hash;
+  status.floor = view.floor;
+  status.saved = node.progress.saved;
+  const height_range kept{view.floor, status.tip_height};
+  status.blocks_saved = status.saved.within(kept).count();
+  status.blocks_total = kept.size();
+  status.following_tip =
+      view.state == link_state::ready && status.saved.contains(status.tip_height);
+  status.history_complete = view.heads_from >= 0 && status.blocks_saved == status.blocks_total;
+  if (view.link.session != 0 && !view.link.lists_mempool) {
+    status.mempool_advice =
+        "its mempool cannot be listed, so earlier and evicted transactions are missed: start it "
+        "with -peerbloomfilters=1";
+  }
+  if (node.samples.size() > 1) {
+    const auto [since, before] = node.samples.front();
+    const auto [until, after] = node.samples.back();
+    status.blocks_per_second =
+        static_cast<double>(std::max<std::int64_t>(after - before, 0)) / in_seconds(until - since);
+  }
+  const auto left = static_cast<double>(status.blocks_total - status.blocks_saved);
+  if (status.history_complete) {
+    status.seconds_left = 0;
+  } else if (status.blocks_per_second > 0) {
+    status.seconds_left = std::llround(left / status.blocks_per_second);
+  }
+  return status;
+}
+
+sync_status monitor::status() const {
+  sync_status status = totals_;
+  if (!view_) return status;
+  for (const auto& view : view_->nodes) status.nodes.push_back(status_of(view));
+  return status;
+}
+
+void monitor::handle(const msg::tick& /*tick*/, turn& current) {
+  for (auto& [id, node] : nodes_) {
+    if (node.progress.node == 0) continue;
+    node.samples.emplace_back(current.now(), node.progress.saved.count());
+    while (node.samples.front().first + rate_window < current.now()) node.samples.pop_front();
+  }
+  const sync_status now = status();
+  log_progress(now, current);
+  publish(now, current);
+  current.after(tick_interval, msg::tick{});
+}
+
+void monitor::publish(const sync_status& status, turn& current) {
+  if (on_status_) on_status_(status);
+  current.send(to::http, msg::status_report{{std::make_shared<const sync_status>(status)}});
+}
+
+void monitor::log_progress(const sync_status& status, turn& current) {
+  const bool due = options_.log_progress && current.now() >= next_progress_log_;
+  if (due) next_progress_log_ = current.now() + progress_log_interval;
+  for (const auto& node : status.nodes) {
+    watched_node& watched = nodes_.at(node.internal_id);
+    if (node.history_complete) watched.gaps_logged.clear();
+    if (node.history_complete && (node.state == link_state::ready || stopping_)) {
+      if (std::exchange(watched.completion_logged, true)) continue;
+      current.info("{}: synced, blocks {} saved", node.name,
+                   to_string(node.saved.within({node.floor, node.tip_height})));
+    } else if (due && node.blocks_per_second > 0 && node.blocks_total - node.blocks_saved > 1) {
+      current.info("{}: {} of {} blocks saved, {:.0f} a second, about {} s left", node.name,
+                   node.blocks_saved, node.blocks_total, node.blocks_per_second,
+                   node.seconds_left.value_or(0));
+    }
+  }
+}
+
+void monitor::judge_sync(turn& current) {
+  const auto settled = [&](const msg::node_view& view) {
+    return view.caught_up && nodes_[view.node].progress.tip == view.tip &&
+           only_pruned_blocks_remain(status_of(view));
+  };
+  const bool given_up = !totals_.paused && current.now() - last_advance_ >= options_.give_up;
+  if (!given_up && !std::ranges::all_of(view_->nodes, settled)) return;
+
+  stopping_ = true;
+  msg::stop verdict;
+  for (const auto& view : view_->nodes) explain(view, status_of(view), verdict.problems);
+  verdict.exit_status = verdict.problems.empty() ? 0 : 1;
+  log_progress(status(), current);
+  publish(status(), current);
+  current.send(to::supervisor, std::move(verdict));
+}
+
+}  // namespace dovetail

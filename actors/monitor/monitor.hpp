@@ -1,0 +1,71 @@
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "actors/shell/logic.hpp"
+
+namespace dovetail {
+
+/// Puts the others' reports together into one status, logs gaps and milestones, and decides when
+/// `--until-synced` is over.
+class monitor final : public actor_logic {
+public:
+  static constexpr duration tick_interval = 250ms;
+  static constexpr duration rate_window = 10s;
+  static constexpr duration progress_log_interval = 10s;
+
+  struct options {
+    bool until_synced = false;
+    duration give_up{};
+    bool log_progress = true;
+  };
+  using observer = std::function<void(const sync_status&)>;
+
+  /// `on_status` is called at each tick, and once more before stopping.
+  explicit monitor(const options& chosen, observer on_status = {});
+
+  void receive(const message& body, turn& current) override;
+  nlohmann::json state() const override { return to_json(status()); }
+  sync_status status() const;
+
+  void handle(const msg::start& started, turn& current);
+  void handle(const msg::tick& tick, turn& current);
+  void handle(const msg::node_added& added, turn& current);
+  void handle(const msg::set_paused& pause, turn& current);
+  void handle(const msg::chain_view& view, turn& current);
+  void handle(const msg::committed& commit, turn& current);
+  void handle(const msg::gap_report& report, turn& current);
+  void handle(const msg::scan_report& report, turn& current);
+  void handle(const msg::buffer_report& report, turn& current);
+  void handle(const msg::download_report& report, turn& current);
+  void handle(const msg::mempool_report& report, turn& current);
+
+private:
+  struct watched_node {
+    /// The parts that come ready-made from other actors.
+    node_status status;
+    node_progress progress;
+    /// How many blocks were saved at each recent tick.
+    std::deque<std::pair<instant, std::int64_t>> samples;
+    std::map<gap_reason, height_set> gaps_logged;
+    bool completion_logged = false;
+  };
+
+  node_status status_of(const msg::node_view& view) const;
+  void log_gaps(const msg::node_view& view, turn& current);
+  void log_progress(const sync_status& status, turn& current);
+  void judge_sync(turn& current);
+  void publish(const sync_status& status, turn& current);
+
+  options options_;
+  observer on_status_;
+  std::optional<msg::chain_view> view_;
+  std::map<node_id, watched_node> nodes_;
+  sync_status totals_;
+  instant last_advance_{};
+  instant next_progress_log_{};
+  bool stopping_ = false;
+};
+
+}  // namespace dovetail

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <deque>
+
+#include "actors/node_connection/frame_reader.hpp"
+#include "actors/shell/ports.hpp"
+#include "actors/shell/turn.hpp"
+#include "messages/p2p/payloads.hpp"
+
+namespace dovetail {
+
+/// The P2P conversation over one open socket.
+///
+/// Nodes answer in order and stay silent about what they lack, so a ping follows every question:
+/// its pong proves that the answer is complete. Anything that should end the connection is thrown
+/// as a `decode_error`.
+class peer_session {
+public:
+  static constexpr duration handshake_timeout = 10s;
+  static constexpr duration silence_timeout = 5min + 30s;
+  /// A message once begun must bring this many bytes in each window, or end.
+  static constexpr duration trickle_window = 10s;
+  static constexpr std::int64_t trickle_bytes = 10'000;
+  static constexpr std::int64_t announcements_per_window_max = 1'500'000;
+  /// A requested block up to this size is read without asking the buffer first: it already lies in
+  /// the bytes read from the socket, and a question for each would halve the speed of early blocks.
+  static constexpr std::int64_t unasked_bytes_max = 16'000;
+  static constexpr std::int64_t answer_bytes_max = 4'000'000;
+  static constexpr duration progress_interval = 100ms;
+
+  peer_session(node_spec node, serial id, socket_port& socket, instant now);
+
+  void handle(const msg::socket_data& data, turn& current);
+  void handle(const msg::block_verdict& verdict, turn& current);
+  void handle(const msg::get_headers& question, turn& current);
+  void handle(const msg::request_blocks& request, turn& current);
+  void handle(const msg::probe_node& probe, turn& current);
+  void handle(const msg::query_mempool& query, turn& current);
+  void broadcast(byte_view transaction);
+  void check_deadlines(instant now);
+  /// Passes on the whole blocks read so far.
+  void flush(turn& current);
+
+  bool greeted() const { return greeted_; }
+  bool in_message() const { return frames_.in_message(); }
+  void describe(nlohmann::json& state) const;
+
+private:
+  struct barrier {
+    enum class after { headers, blocks, transactions, nothing };
+    after what = after::nothing;
+    std::uint64_t nonce = 0;
+    instant sent{};
+    /// Nothing was ahead of it, so its round trip is the node's latency.
+    bool alone = false;
+    serial request = 0;
+  };
+
+  struct pending_block {
+    msg::block_request request;
+    std::uint64_t barrier = 0;
+  };
+
+  void send(std::string_view command, byte_view payload = {});
+  std::uint64_t send_then_ping(bytes frames, barrier::after what, instant now, serial request = 0);
+  void consume(turn& current);
+  void begin_block(turn& current);
+  void on_message(turn& current);
+  void greet(turn& current);
+  void on_pong(std::uint64_t nonce, turn& current);
+  void on_headers(byte_view payload, turn& current);
+  void on_inventory(byte_view payload, turn& current);
+  void on_transaction(turn& current);
+  barrier* first_barrier(barrier::after what);
+
+  node_spec node_;
+  serial id_;
+  socket_port* socket_;
+  frame_reader frames_;
+  std::deque<msg::socket_data> input_;
+  std::size_t input_used_ = 0;
+
+  instant opened_;
+  std::optional<p2p::version> version_;
+  bool acknowledged_ = false;
+  bool greeted_ = false;
+
+  std::deque<barrier> barriers_;
+  std::uint64_t next_nonce_ = 1;
+  std::deque<pending_block> pending_;
+  msg::arrived_block incoming_;
+  bool awaiting_verdict_ = false;
+  std::vector<msg::arrived_block> arrived_;
+  bool block_announced_ = false;
+  std::vector<mempool_transaction> transactions_;
+  std::int64_t transaction_bytes_ = 0;
+
+  std::int64_t bytes_received_ = 0;
+  instant last_bytes_;
+  instant next_progress_{};
+  struct window {
+    instant began{};
+    std::int64_t bytes_before = 0;
+    /// Set if a message was partly read when it began: how many had ended by then.
+    std::optional<std::int64_t> messages_before;
+    std::int64_t announcements = 0;
+  } window_;
+};
+
+}  // namespace dovetail

@@ -1,0 +1,161 @@
+#include "actors/store_writer/store_writer.hpp"
+
+namespace dovetail {
+
+store_writer::store_writer(std::shared_ptr<storage::writer> store,
+                           std::unique_ptr<worker_port> worker)
+    : store_{std::move(store)}, worker_{std::move(worker)} {}
+
+void store_writer::receive(const message& body, turn& current) {
+  dispatch<msg::to_store_writer>(*this, body, current);
+  if (!running_) start_job(current);
+}
+
+void store_writer::handle(const msg::start& /*started*/, turn& current) {
+  progress_ = store_->progress();
+  pruning_due_ = store_->pruning_due();
+  last_write_ = last_upkeep_ = current.now();
+  handle(msg::actor_restarted{}, current);
+  current.after(idle_before_upkeep, msg::tick{});
+}
+
+void store_writer::handle(const msg::tick& /*tick*/, turn& current) {
+  current.after(more_upkeep_ ? idle_before_upkeep : upkeep_interval_max, msg::tick{});
+}
+
+void store_writer::handle(const msg::actor_restarted& /*restarted*/, turn& current) {
+  current.send_all(msg::committed{.progress = progress_}, to::block_buffer, to::monitor);
+}
+
+void store_writer::handle(const msg::write_chain& write, turn& /*current*/) {
+  next_.chains.push_back(write);
+}
+
+void store_writer::handle(const msg::save_blocks& save, turn& /*current*/) {
+  if (draining_) return;
+  if (save.urgent) {
+    next_.blocks.insert(next_.blocks.end(), save.blocks.begin(), save.blocks.end());
+  } else {
+    history_.insert(history_.end(), save.blocks.begin(), save.blocks.end());
+  }
+}
+
+void store_writer::handle(const msg::write_mempool& write, turn& /*current*/) {
+  next_.mempools.push_back(write.change);
+}
+
+void store_writer::handle(const msg::load_mempool& load, turn& /*current*/) {
+  next_.mempools_to_load.push_back(load.node);
+}
+
+void store_writer::handle(const msg::register_node& request, turn& /*current*/) {
+  next_.registrations.push_back(request);
+}
+
+void store_writer::handle(const msg::drain& /*drain*/, turn& /*current*/) { draining_ = true; }
+
+bool store_writer::upkeep_due(instant now) const {
+  if (draining_) return pruning_due_ || (in_debt_ && !history_.empty());
+  const bool idle = history_.empty() && now - last_write_ >= idle_before_upkeep;
+  return in_debt_ || (more_upkeep_ && idle) || now - last_upkeep_ >= upkeep_interval_max;
+}
+
+void store_writer::take_history() {
+  for (std::int64_t size = 0; !history_.empty() && next_.blocks.size() < commit_blocks_max;
+       history_.pop_front()) {
+    size += history_.front().size;
+    if (size > commit_bytes_max && !next_.blocks.empty()) break;
+    next_.blocks.push_back(std::move(history_.front()));
+  }
+}
+
+void store_writer::start_job(turn& current) {
+  if (broken_) {
+    next_ = {};
+    history_.clear();
+  } else if (next_.blocks.empty()) {
+    next_.upkeep = upkeep_due(current.now()) && (next_.empty() || upkeep_turn_);
+    if (!next_.upkeep && !in_debt_) take_history();
+  }
+  if (next_.empty() && !next_.upkeep) {
+    if (draining_) current.send(to::supervisor, msg::drained{});
+    return;
+  }
+  // A steady stream of small writes takes turns with upkeep, or upkeep would never run.
+  upkeep_turn_ = !next_.upkeep;
+  running_ = std::make_shared<write_job>(next_.upkeep ? write_job{.upkeep = true}
+                                                      : std::exchange(next_, {}));
+  next_.upkeep = false;
+  worker_->run([job = running_, store = store_] { job->run(*store); });
+}
+
+void store_writer::handle(const msg::job_finished& /*finished*/, turn& current) {
+  const auto job = std::exchange(running_, nullptr);
+  if (job->failure) {
+    fail(job->failure, current);
+    return;
+  }
+  if (job->writes()) {
+    last_write_ = current.now();
+    ++commits_;
+  }
+  if (job->upkeep) {
+    last_upkeep_ = current.now();
+    ++upkeep_steps_;
+  }
+  more_upkeep_ = job->more_upkeep;
+  in_debt_ = job->in_debt;
+  report(*job, current);
+  pruning_due_ = job->pruning_due;
+}
+
+void store_writer::report(const write_job& job, turn& current) {
+  progress_ = job.progress;
+  const bool pruned = job.upkeep && pruning_due_;
+  if (!job.blocks.empty() || !job.chains.empty() || pruned) {
+    msg::committed commit{.progress = progress_};
+    commit.blocks.reserve(job.blocks.size());
+    for (const auto& block : job.blocks) {
+      commit.blocks.push_back(block.block.hash);
+      commit.bytes += block.size;
+    }
+    current.send_all(std::move(commit), to::block_buffer, to::monitor);
+  }
+  if (job.writes() || pruned) current.send(to::http, msg::store_changed{});
+  for (const auto& write : job.chains) {
+    const auto progress = std::ranges::find(progress_, write.node, &node_progress::node);
+    if (progress == progress_.end()) throw std::logic_error{"a chain for an unregistered node"};
+    current.send(to::chain_tracker, msg::chain_written{write.request, *progress});
+  }
+  if (!job.mempools.empty() || !job.written.departures.empty()) {
+    msg::mempool_written written{.departures = job.written.departures};
+    for (const auto& change : job.mempools) written.writes.push_back(change.node);
+    current.send(to::mempool_tracker, std::move(written));
+  }
+  for (const auto& loaded : job.mempools_loaded) current.send(to::mempool_tracker, loaded);
+  for (const auto& registered : job.registered) current.send(to::admin, registered);
+}
+
+// No restart cures a full disk or a damaged file, so these end the run at once.
+void store_writer::fail(const std::exception_ptr& failure, turn& current) {
+  try {
+    std::rethrow_exception(failure);
+  } catch (const storage::error& problem) {
+    if (problem.kind() != storage::fault::disk_full && problem.kind() != storage::fault::damaged) {
+      throw;
+    }
+    broken_ = true;
+    current.send(to::supervisor, msg::stop{1, {problem.what()}});
+  }
+}
+
+nlohmann::json store_writer::state() const {
+  const char* doing = !running_ ? "nothing" : running_->upkeep ? "upkeep" : "committing";
+  return {{"doing", doing},
+          {"blocks_waiting", history_.size() + next_.blocks.size()},
+          {"commits", commits_},
+          {"upkeep_steps", upkeep_steps_},
+          {"history_waits_for_upkeep", in_debt_}};
+}
+
+}  // namespace dovetail

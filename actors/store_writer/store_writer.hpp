@@ -1,0 +1,67 @@
+#pragma once
+
+#include <deque>
+
+#include "actors/shell/logic.hpp"
+#include "actors/shell/ports.hpp"
+#include "actors/store_writer/write_job.hpp"
+
+namespace dovetail {
+
+/// Decides what goes into each commit. SQLite runs on a thread of its own, so the actor keeps
+/// answering while it works.
+///
+/// 1. Whatever is waiting when the store is free is committed; nothing waits to fill a batch.
+/// 2. A tip is committed ahead of history and without it.
+/// 3. Upkeep runs when the store is idle, and at least every second. When it has fallen too far
+///    behind, history waits for it; tips, headers and mempools never do.
+class store_writer final : public actor_logic {
+public:
+  static constexpr std::int64_t commit_bytes_max = 24'000'000;
+  static constexpr std::size_t commit_blocks_max = 8'000;
+  static constexpr duration idle_before_upkeep = 200ms;
+  static constexpr duration upkeep_interval_max = 1s;
+
+  store_writer(std::shared_ptr<storage::writer> store, std::unique_ptr<worker_port> worker);
+
+  void receive(const message& body, turn& current) override;
+  nlohmann::json state() const override;
+
+  void handle(const msg::start& started, turn& current);
+  void handle(const msg::tick& tick, turn& current);
+  void handle(const msg::actor_restarted& restarted, turn& current);
+  void handle(const msg::write_chain& write, turn& current);
+  void handle(const msg::save_blocks& save, turn& current);
+  void handle(const msg::write_mempool& write, turn& current);
+  void handle(const msg::load_mempool& load, turn& current);
+  void handle(const msg::register_node& request, turn& current);
+  void handle(const msg::job_finished& finished, turn& current);
+  void handle(const msg::drain& drain, turn& current);
+
+private:
+  bool upkeep_due(instant now) const;
+  void take_history();
+  void start_job(turn& current);
+  void report(const write_job& job, turn& current);
+  void fail(const std::exception_ptr& failure, turn& current);
+
+  std::shared_ptr<storage::writer> store_;
+  /// All but history, which joins it as it starts.
+  write_job next_;
+  std::deque<msg::decoded_block> history_;
+  std::shared_ptr<write_job> running_;
+  std::vector<node_progress> progress_;
+  bool more_upkeep_ = true;
+  bool in_debt_ = false;
+  bool pruning_due_ = false;
+  instant last_write_{};
+  instant last_upkeep_{};
+  bool upkeep_turn_ = false;
+  bool draining_ = false;
+  bool broken_ = false;
+  std::int64_t commits_ = 0;
+  std::int64_t upkeep_steps_ = 0;
+  std::unique_ptr<worker_port> worker_;
+};
+
+}  // namespace dovetail

@@ -1,0 +1,49 @@
+#include "actors/store_writer/write_job.hpp"
+
+#include "storage/sync_reader.hpp"
+
+namespace dovetail {
+namespace {
+
+msg::node_registered register_in(storage::writer& store, const msg::register_node& request) {
+  msg::node_registered answer{request.request, request.node};
+  try {
+    answer.node.id = store.register_node(request.node.name, request.node.network);
+  } catch (const storage::error& problem) {
+    if (problem.kind() != storage::fault::conflict) throw;
+    answer.error = problem.what();
+  }
+  return answer;
+}
+
+storage::write_batch batch_of(write_job& job) {
+  storage::write_batch batch{.mempools = job.mempools};
+  for (const auto& write : job.chains) {
+    if (write.greeting) batch.greetings.push_back(*write.greeting);
+    if (write.change) batch.chains.push_back(*write.change);
+  }
+  // Moved out, so that the bytes are freed with the commit and not some messages later.
+  for (auto& block : job.blocks) batch.blocks.push_back(std::move(block.prepared.value));
+  return batch;
+}
+
+}  // namespace
+
+void write_job::run(storage::writer& store) noexcept {
+  try {
+    const auto now = std::chrono::system_clock::now();
+    for (const auto& request : registrations) registered.push_back(register_in(store, request));
+    if (writes()) written = store.commit(batch_of(*this), now);
+    for (const node_id node : mempools_to_load) {
+      mempools_loaded.push_back({node, storage::sync_reader{store.connection()}.mempool(node)});
+    }
+    more_upkeep = !upkeep || store.upkeep(now);
+    progress = store.progress();
+    in_debt = store.in_debt();
+    pruning_due = store.pruning_due();
+  } catch (...) {
+    failure = std::current_exception();
+  }
+}
+
+}  // namespace dovetail

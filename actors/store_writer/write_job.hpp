@@ -1,0 +1,32 @@
+#pragma once
+
+#include "messages/actors.hpp"
+#include "storage/writer.hpp"
+
+namespace dovetail {
+
+/// One visit to the store. The writer's thread has it while it runs, the actor before and after.
+struct write_job {
+  std::vector<msg::register_node> registrations;
+  std::vector<msg::write_chain> chains;
+  std::vector<msg::decoded_block> blocks;
+  std::vector<mempool_change> mempools;
+  std::vector<node_id> mempools_to_load;
+  bool upkeep = false;
+
+  std::vector<msg::node_registered> registered;
+  storage::write_result written;
+  std::vector<msg::mempool_loaded> mempools_loaded;
+  std::vector<node_progress> progress;
+  bool more_upkeep = false;
+  bool in_debt = false;
+  bool pruning_due = false;
+  std::exception_ptr failure;
+
+  bool writes() const { return !chains.empty() || !blocks.empty() || !mempools.empty(); }
+  bool empty() const { return !writes() && registrations.empty() && mempools_to_load.empty(); }
+  /// Fills in the second group of members.
+  void run(storage::writer& store) noexcept;
+};
+
+}  // namespace dovetail

@@ -1,0 +1,72 @@
+#include "config/load.hpp"
+#include "tools/cli/command.hpp"
+#include "tools/cli/foreground.hpp"
+
+namespace dovetail::cli {
+namespace {
+
+struct run_arguments {
+  std::optional<std::string> config_file;
+  std::optional<std::string> database;
+  std::vector<std::string> nodes;
+  bool until_synced = false;
+  std::optional<std::int64_t> threads;
+  std::optional<std::string> record;
+  std::int64_t record_limit_mb = trace::recording_options{}.bytes_max / config::megabyte;
+  bool record_bodies = false;
+};
+
+int run_nodes(const run_arguments& arguments) {
+  constexpr std::int64_t threads_max = 64;
+  constexpr std::int64_t record_limit_mb_max = 1'000'000;
+  hold_stop_signals();
+  runtime_options options;
+  options.plan.settings = config::load(
+      {arguments.config_file, arguments.database, arguments.nodes, config::process_environment()});
+  if (options.plan.settings.nodes.empty()) {
+    throw usage_error{
+        "no node to follow: give --node NAME:HOST:PORT:NETWORK, or --config with a [[node]] in it; "
+        "`dovetail demo` needs neither"};
+  }
+  if (arguments.threads && (*arguments.threads < 1 || *arguments.threads > threads_max)) {
+    throw usage_error{fmt::format("--threads must be from 1 to {}", threads_max)};
+  }
+  if (arguments.record_limit_mb < 1 || arguments.record_limit_mb > record_limit_mb_max) {
+    throw usage_error{fmt::format("--record-limit-mb must be from 1 to {}", record_limit_mb_max)};
+  }
+  if (arguments.record_bodies && !arguments.record) {
+    throw usage_error{"--record-bodies needs --record FILE"};
+  }
+  options.plan.decoders = static_cast<std::int32_t>(arguments.threads.value_or(0));
+  options.plan.until_synced = arguments.until_synced;
+  if (arguments.record) {
+    options.recording = {*arguments.record, arguments.record_limit_mb * config::megabyte,
+                         arguments.record_bodies};
+  }
+  return run_in_foreground(std::move(options));
+}
+
+const registration run_command{
+    10, [](command root) {
+      const auto arguments = std::make_shared<run_arguments>();
+      root.subcommand("run", "Follow nodes and save their blocks and mempools",
+                      {"dovetail run --node home:127.0.0.1:8333:bch-mainnet",
+                       "dovetail run --config dovetail.toml --until-synced",
+                       "dovetail run --config dovetail.toml --record sync.trace"})
+          .option("--config", arguments->config_file, "FILE", "A TOML configuration file")
+          .option("--db", arguments->database, "FILE", "The database (default: dovetail.db)")
+          .option("--node", arguments->nodes, "NAME:HOST:PORT:NETWORK",
+                  "A node to follow; may be repeated")
+          .flag("--until-synced", arguments->until_synced,
+                "Exit 0 once every chain is saved, or 1 naming what is missing")
+          .option("--threads", arguments->threads, "N", "Decoding threads (default: one per core)")
+          .option("--record", arguments->record, "FILE", "Write a trace of every actor message")
+          .option("--record-limit-mb", arguments->record_limit_mb, "MB",
+                  "Stop recording at this size (default: 1000)")
+          .flag("--record-bodies", arguments->record_bodies,
+                "Keep the bytes of blocks and transactions in the trace")
+          .action([arguments] { return run_nodes(*arguments); });
+    }};
+
+}  // namespace
+}  // namespace dovetail::cli

@@ -1,0 +1,141 @@
+#include "tools/cli/status_view.hpp"
+
+#include <fmt/format.h>
+
+#include <boost/describe/enum_from_string.hpp>
+
+#include "messages/chain/text.hpp"
+#include "messages/status.hpp"
+
+namespace dovetail::cli {
+namespace {
+
+using nlohmann::json;
+
+std::string megabytes(const json& size) { return fmt::format("{:.1f}", size.get<double>() / 1e6); }
+
+std::string time_span(std::int64_t seconds) {
+  if (seconds < 100) return fmt::format("{} s", seconds);
+  if (seconds < 6'000) return fmt::format("{} min", (seconds + 30) / 60);
+  return fmt::format("{:.1f} h", static_cast<double>(seconds) / 3'600);
+}
+
+height_set heights_in(const json& ranges) {
+  height_set heights;
+  for (const auto& range : ranges) heights.insert({range.at("first"), range.at("last")});
+  return heights;
+}
+
+std::string node_heading(const json& node) {
+  std::string text = fmt::format("{} ({})", node.at("name").get<std::string>(),
+                                 node.at("network").get<std::string>());
+  if (node.contains("state")) text += "  " + node.at("state").get<std::string>();
+  if (node.value("pruned", false)) text += ", pruned";
+  if (node.value("stalled", false)) text += ", stalled";
+  if (const block_height tip = node.at("tip_height"); tip >= 0) {
+    text += "  tip " + with_separators(tip);
+  }
+  if (node.value("pending_downloads", 0) > 0) {
+    text += fmt::format("  {} MB/s", megabytes(node.at("bytes_per_second")));
+  }
+  if (const std::int64_t waiting = node.value("mempool_transactions", 0); waiting > 0) {
+    text += "  mempool " + with_separators(waiting);
+  }
+  return printable(text);
+}
+
+std::string node_progress_line(const json& node) {
+  std::string text =
+      fmt::format("  {} of {} blocks saved", with_separators(node.at("blocks_saved")),
+                  with_separators(node.at("blocks_total")));
+  if (node.at("history_complete").get<bool>()) return text + ", complete";
+  if (const double rate = node.value("blocks_per_second", 0.0); rate > 0) {
+    text +=
+        fmt::format(", {}/s, {} left",
+                    rate < 10 ? fmt::format("{:.1f}", rate) : with_separators(std::llround(rate)),
+                    time_span(node.at("seconds_left")));
+  }
+  return text;
+}
+
+std::string chain_bar(const json& node, std::int64_t cells) {
+  const height_range chain{node.at("floor"), node.at("tip_height")};
+  const height_set saved = heights_in(node.at("saved"));
+  const height_set gaps = heights_in(node.at("gaps"));
+  const auto height_at = [&](std::int64_t cell) {
+    return static_cast<block_height>(chain.first + cell * chain.size() / cells);
+  };
+  const bool scanning = !node.at("history_complete").get<bool>();
+  const auto cursor = [&](const char* key) {
+    const block_height height = node.at(key);
+    return scanning && height >= 0 ? std::min(height, chain.last) : -1;
+  };
+  const block_height heads = cursor("heads_height");
+  const block_height tails = cursor("tails_height");
+  std::string bar = "  [";
+  for (std::int64_t cell = 0; cell < cells; ++cell) {
+    const height_range span{height_at(cell), std::max(height_at(cell), height_at(cell + 1) - 1)};
+    const bool owns_span = height_at(cell + 1) > span.first;
+    const std::int64_t count = saved.within(span).count();
+    if (owns_span && (span.contains(heads) || span.contains(tails))) {
+      bar += span.contains(heads) ? "H" : "T";
+    } else if (count == span.size()) {
+      bar += "█";
+    } else if (!gaps.within(span).empty()) {
+      bar += "x";
+    } else {
+      bar += count > 0 ? "▒" : "·";
+    }
+  }
+  return bar + ']';
+}
+
+void add_problems(const json& node, std::vector<std::string>& lines) {
+  constexpr std::size_t gaps_shown = 5;
+  const json gaps = node.value("gaps", json::array());
+  for (std::size_t i = 0; i < std::min(gaps.size(), gaps_shown); ++i) {
+    gap hole{gaps[i].at("first"), gaps[i].at("last")};
+    boost::describe::enum_from_string(gaps[i].at("reason").get<std::string>().c_str(), hole.reason);
+    lines.push_back("  gap: " + to_string(hole));
+  }
+  if (gaps.size() > gaps_shown) {
+    lines.push_back(fmt::format("  and {} more gaps", gaps.size() - gaps_shown));
+  }
+  for (const char* key : {"problem", "mempool_advice"}) {
+    if (const std::string text = node.value(key, ""); !text.empty()) {
+      lines.push_back("  " + printable(text));
+    }
+  }
+}
+
+}  // namespace
+
+std::string with_separators(std::int64_t number) {
+  return fmt::to_string(fmt::group_digits(static_cast<std::uint64_t>(number)));
+}
+
+std::vector<std::string> status_lines(const json& status, std::size_t width, bool bars) {
+  std::vector<std::string> lines;
+  for (const auto& node : status.at("nodes")) {
+    lines.push_back(node_heading(node));
+    if (node.at("blocks_total") > 0) {
+      if (bars) {
+        lines.push_back(
+            chain_bar(node, std::clamp<std::int64_t>(std::int64_t(width) - 5, 10, 100)));
+      }
+      lines.push_back(node_progress_line(node));
+      if (!bars) lines.push_back("  saved: " + to_string(heights_in(node.at("saved"))));
+    }
+    add_problems(node, lines);
+  }
+  if (!status.contains("buffer")) return lines;
+  const json& buffer = status.at("buffer");
+  lines.push_back(fmt::format(
+      "buffer {} MB held + {} reserved of {}; {} MB written in {}{}",
+      megabytes(buffer.at("held_bytes")), megabytes(buffer.at("reserved_bytes")),
+      megabytes(buffer.at("target_bytes")), megabytes(status.at("bytes_written")),
+      time_span(status.at("uptime_seconds")), status.at("paused").get<bool>() ? "; PAUSED" : ""));
+  return lines;
+}
+
+}  // namespace dovetail::cli

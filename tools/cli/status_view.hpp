@@ -1,0 +1,18 @@
+#pragma once
+
+// A sync's status as text, for `run`, `demo`, `admin status` and `admin watch`.
+
+#include <nlohmann/json.hpp>
+#include <string>
+#include <vector>
+
+namespace dovetail::cli {
+
+/// A few lines for each node, then one for the buffer. `status` is a `sync_status` as JSON.
+/// With `bars`, each chain is drawn with its saved blocks, gaps and the two scanners on it.
+std::vector<std::string> status_lines(const nlohmann::json& status, std::size_t width, bool bars);
+
+/// "1,234,567".
+std::string with_separators(std::int64_t number);
+
+}  // namespace dovetail::cli
