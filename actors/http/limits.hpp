@@ -10,6 +10,8 @@ using namespace std::chrono_literals;
 
 /// Half of the usual allowance of file descriptors.
 inline constexpr std::size_t connections = 512;
+/// WebSockets stay open, so they must leave some connections for requests.
+inline constexpr std::size_t sockets = 400;
 inline constexpr std::uint32_t header_bytes = 32'000;
 /// For a request to arrive, a response to leave, or a WebSocket's peer to show life.
 inline constexpr auto transfer_time = 60s;
@@ -26,8 +28,9 @@ inline constexpr auto arrival_time = 2s;
 
 inline constexpr std::size_t subscriptions = 2'000;
 inline constexpr std::size_t subscriptions_per_socket = 100;
-/// The requests of one socket's running operations together.
-inline constexpr std::size_t request_bytes_per_socket = 4'000'000;
+/// What running operations keep in memory.
+inline constexpr std::size_t subscription_bytes = 200'000'000;
+inline constexpr std::size_t subscription_bytes_per_socket = 10'000'000;
 inline constexpr std::size_t unsent_messages = 1'000;
 inline constexpr auto greeting_time = 10s;
 inline constexpr auto refresh_interval = 100ms;

@@ -33,8 +33,8 @@ struct evaluation {
 struct live_operation {
   /// As JSON text.
   std::string id;
-  std::size_t request_bytes = 0;
-  std::shared_ptr<evaluation> work;
+  std::size_t size_bytes = 0;
+  std::shared_ptr<evaluation> work = std::make_shared<evaluation>();
   bool running = false;
   /// Absent when it should run again whether or not the store changes.
   std::optional<std::uint64_t> version_read;
@@ -54,6 +54,7 @@ public:
   }
   ~socket_session() override {
     hub_.running -= operations_.size();
+    hub_.held_bytes -= held_bytes_;
     hub_.sessions.erase(this);
   }
 
@@ -124,29 +125,38 @@ private:
     if (!greeted_) return peer_.close(4401, "Unauthorized");
     if (operations_.contains(id)) return peer_.close(4409, "An operation has that id already");
     if (operations_.size() >= limits::subscriptions_per_socket ||
-        request_bytes_ + size > limits::request_bytes_per_socket ||
         hub_.running >= limits::subscriptions ||
         hub_.pool.waiting() >= limits::subscriptions + limits::connections) {
       return send_error(
           id, {graphql::code::limit_exceeded,
-               fmt::format("too many subscriptions: a socket may have {}, in {} bytes of requests, "
-                           "and the server {}",
-                           limits::subscriptions_per_socket, limits::request_bytes_per_socket,
-                           limits::subscriptions)});
+               fmt::format("too many subscriptions: a socket may have {}, and the server {}",
+                           limits::subscriptions_per_socket, limits::subscriptions)});
     }
-    auto begun =
-        std::make_shared<live_operation>(live_operation{id, size, std::make_shared<evaluation>()});
-    begun->work->request = std::move(request);
-    operations_.emplace(id, begun);
-    request_bytes_ += size;
+    const auto begun = operations_[id] = std::make_shared<live_operation>(live_operation{id});
     ++hub_.running;
-    evaluate(begun);
+    begun->work->request = std::move(request);
+    if (grow_or_end(*begun, size)) evaluate(begun);
+  }
+
+  bool grow_or_end(live_operation& operation, std::size_t size) {
+    operation.size_bytes += size;
+    held_bytes_ += size;
+    hub_.held_bytes += size;
+    if (held_bytes_ <= limits::subscription_bytes_per_socket &&
+        hub_.held_bytes <= limits::subscription_bytes) {
+      return true;
+    }
+    send_error(operation.id, {graphql::code::limit_exceeded,
+                              "the running subscriptions' queries take too much memory"});
+    end(operation.id);
+    return false;
   }
 
   bool end(const std::string& id) {
     const auto ended = operations_.extract(id);
     if (!ended) return false;
-    request_bytes_ -= ended.mapped()->request_bytes;
+    held_bytes_ -= ended.mapped()->size_bytes;
+    hub_.held_bytes -= ended.mapped()->size_bytes;
     --hub_.running;
     return true;
   }
@@ -169,6 +179,7 @@ private:
     operation.running = false;
     if (failure) return recover_or_end(operation, *failure);
     auto& work = *operation.work;
+    if (!operation.answered && !grow_or_end(operation, work.asked->size_bytes)) return;
     const auto result = std::exchange(work.result, {});
     const bool stream = graphql::is_stream(*work.asked);
     if (result && (stream || work.digest != operation.sent_digest ||
@@ -205,7 +216,7 @@ private:
   steady::time_point opened_ = steady::now();
   steady::time_point kept_alive_;
   std::map<std::string, std::shared_ptr<live_operation>> operations_;
-  std::size_t request_bytes_ = 0;
+  std::size_t held_bytes_ = 0;
 };
 
 std::unique_ptr<socket_reader> subscription_hub::open(socket& peer, std::string_view protocol) {

@@ -21,6 +21,7 @@ struct subscription_hub {
   std::atomic<std::uint64_t> store_version = 0;
   std::atomic<std::size_t> running = 0;
   std::set<socket_session*> sessions;
+  std::size_t held_bytes = 0;
   bool ticking = false;
 
   std::unique_ptr<socket_reader> open(socket& peer, std::string_view protocol);

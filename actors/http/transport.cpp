@@ -7,6 +7,7 @@
 #include <boost/beast/core.hpp>
 #include <boost/beast/http.hpp>
 #include <boost/beast/websocket.hpp>
+#include <map>
 #include <thread>
 
 #include "actors/http/limits.hpp"
@@ -22,7 +23,11 @@ using tcp = asio::ip::tcp;
 struct transport::state {
   // Connections use these until `io` has destroyed them.
   std::atomic<std::size_t> connections = 0;
+  std::atomic<std::size_t> sockets = 0;
   std::atomic<std::size_t> buffered_bytes = 0;
+  /// Connections that are waiting for a request or its rest, the longest waiting first.
+  std::map<std::uint64_t, beast::tcp_stream*> waiting;
+  std::uint64_t turns = 0;
   handlers served;
   config::endpoint address;
 
@@ -50,6 +55,11 @@ lease room_for(transport::state& shared, std::size_t size) {
 
 response no_room() {
   return refusal(503, graphql::code::server_busy, "too many large transfers at once: try again");
+}
+
+response at_limit(std::size_t limit, const char* what) {
+  return refusal(503, graphql::code::server_busy,
+                 fmt::format("the server has its limit of {} {}", limit, what));
 }
 
 /// One type for every completion, so that Beast's operations are compiled once each.
@@ -137,6 +147,7 @@ private:
   beast::websocket::stream<beast::tcp_stream, false> stream_;
   asio::steady_timer write_timer_{shared_.io};
   lease slot_;
+  lease socket_slot_ = take(shared_.sockets, 1);
   beast::flat_buffer inbox_;
   std::deque<std::pair<std::string, lease>> outbox_;
   std::optional<beast::websocket::close_reason> closing_;
@@ -148,10 +159,15 @@ public:
   connection(transport::state& shared, tcp::socket accepted)
       : shared_{shared}, stream_{std::move(accepted)}, slot_{take(shared.connections, 1)} {}
 
+  ~connection() { shared_.waiting.erase(turn_); }
+
+  /// Past the limit the longest idler makes way, so that silent connections shut nobody out.
   void start() {
-    if (shared_.connections <= limits::connections) return read_header();
-    write(refusal(503, graphql::code::server_busy,
-                  fmt::format("the server has its limit of {} connections", limits::connections)));
+    if (shared_.connections > limits::connections) {
+      if (shared_.waiting.empty()) return write(at_limit(limits::connections, "connections"));
+      shared_.waiting.extract(shared_.waiting.begin()).mapped()->cancel();
+    }
+    read_header();
   }
 
 private:
@@ -168,6 +184,10 @@ private:
       write(refusal(status, graphql::code::limit_exceeded,
                     fmt::format("the request's {} is longer than {} bytes", part, size)));
     };
+    if (failed == asio::error::operation_aborted) {
+      lingers_ = false;
+      return write(at_limit(limits::connections, "connections"));
+    }
     if (failed == web::error::body_limit)
       return too_long(413, "body", graphql::limits::request_bytes);
     if (failed == web::error::header_limit) return too_long(431, "header", limits::header_bytes);
@@ -178,6 +198,7 @@ private:
   }
 
   void read_header() {
+    shared_.waiting[turn_ = ++shared_.turns] = &stream_;
     keep_alive_ = false;
     head_only_ = false;
     parser_.emplace();
@@ -199,10 +220,12 @@ private:
   void read_body() { web::async_read(stream_, buffer_, *parser_, then(&connection::dispatch)); }
 
   void dispatch() {
+    shared_.waiting.erase(turn_);
     auto message = parser_->release();
     request asked{message.method_string(), message.target(), message[web::field::origin],
                   message[web::field::access_control_request_headers], std::move(message.body())};
     if (beast::websocket::is_upgrade(message) && asked.path() == shared_.served.socket_path) {
+      if (shared_.sockets >= limits::sockets) return write(at_limit(limits::sockets, "WebSockets"));
       return std::make_shared<socket_connection>(shared_, std::move(stream_), std::move(slot_))
           ->accept(message);
     }
@@ -216,6 +239,7 @@ private:
   }
 
   void write(response answer) {
+    shared_.waiting.erase(turn_);
     room_ = room_for(shared_, answer.body.size());
     if (!room_) answer = no_room();
     reply_ = {static_cast<web::status>(answer.status), version_, std::move(answer.body)};
@@ -234,6 +258,7 @@ private:
     std::string{}.swap(reply_.body());
     room_.reset();
     if (keep_alive_) return read_header();
+    if (!lingers_) return;
     beast::error_code ignored;
     stream_.socket().shutdown(tcp::socket::shutdown_send, ignored);
     stream_.expires_after(std::chrono::seconds{2});
@@ -256,6 +281,8 @@ private:
   unsigned version_ = 11;
   bool keep_alive_ = false;
   bool head_only_ = false;
+  bool lingers_ = true;
+  std::uint64_t turn_ = 0;
 };
 
 void accept_next(transport& owner, transport::state& shared) {

@@ -213,7 +213,8 @@ function showRecord(record) {
     if (isRecord(value)) {
       parts.push(make('h3', {}, label(key)), ...showRecord(value));
     } else if (Array.isArray(value) && isRecord(value[0])) {
-      const columns = Object.keys(value[0]).filter((name) => value.some((row) => String(row[name] ?? '')));
+      const informs = (row, name) => String(row[name] ?? '') && !(name === 'locking_bytecode' && row.address);
+      const columns = Object.keys(value[0]).filter((name) => value.some((row) => informs(row, name)));
       const rows = value.map((row) => columns.map((name) => showValue(name, row[name] ?? null, true)));
       parts.push(make('h3', {}, label(key)), make('div', { className: 'scroll' }, table(columns.map(label), rows)));
     } else if (key !== 'next_before') {

@@ -27,6 +27,8 @@ public:
     return expand({&root}, schema_.root(operation.kind), 0);
   }
 
+  std::size_t size_bytes() const { return size_bytes_; }
+
 private:
   struct gathered {
     std::vector<field_group> groups;
@@ -50,6 +52,11 @@ private:
         field.arguments = variables_->arguments(first.arguments, field.type->arguments);
       if (!first.children.empty()) {
         field.children = expand(group, schema_.at(field.type->type), depth + 1);
+      }
+      size_bytes_ += sizeof field + field.key.size();
+      if (size_bytes_ > limits::request_bytes) {
+        throw error{code::limit_exceeded,
+                    "the query's aliases are too long to be repeated so often"};
       }
       fields.push_back(std::move(field));
     }
@@ -114,6 +121,7 @@ private:
   variable_values* variables_;
   std::size_t selections_ = 0;
   std::size_t comparisons_ = 0;
+  std::size_t size_bytes_ = 0;
 };
 
 /// Each of these lists leads from a type to more types, so nesting them multiplies the answer.
@@ -163,7 +171,9 @@ operation resolve_operation(const type_system& schema, std::string_view query,
   }
   const auto& chosen = chosen_operation(parsed_query, name);
   variable_values values{schema, chosen, variables};
-  operation result{chosen.kind, expander{schema, parsed_query, &values}.expand(chosen)};
+  expander conditional{schema, parsed_query, &values};
+  operation result{chosen.kind, conditional.expand(chosen)};
+  result.size_bytes = conditional.size_bytes() + values.size_bytes();
   if (result.kind == definition_kind::subscription) check_subscription_root(result.fields);
   return result;
 }

@@ -20,6 +20,8 @@ struct wanted_field {
 struct operation {
   definition_kind kind = definition_kind::query;
   std::vector<wanted_field> fields;
+  /// Roughly its memory, which fragments and variables can make far more than its text.
+  std::size_t size_bytes = 0;
 };
 
 /// Parses and validates `query`, and expands the operation called `name`, or the only one.

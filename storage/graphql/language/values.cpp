@@ -115,7 +115,6 @@ json variable_values::arguments(const literal& written, const std::vector<member
 
 /// A small query can use a large variable, or a fragment with a large literal, many times over.
 void variable_values::count(const json& value) {
-  constexpr std::size_t bytes_per_value = 128;
   substituted_ +=
       1 + (value.is_string() ? value.get_ref<const std::string&>().size() : 0) / bytes_per_value;
   if (substituted_ > limits::argument_values) {

@@ -21,7 +21,12 @@ public:
   /// value given for a list becomes a list.
   json arguments(const literal& written, const std::vector<member_type>& members);
 
+  /// Roughly the memory of all the arguments given out.
+  std::size_t size_bytes() const { return substituted_ * bytes_per_value; }
+
 private:
+  static constexpr std::size_t bytes_per_value = 128;
+
   json from_json(const json& value, type_ref type);
   json object_from_json(const json& value, const named_type& type);
   json from_literal(const literal& value, type_ref type);
