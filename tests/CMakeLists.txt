@@ -27,6 +27,11 @@ dovetail_suite(storage/query unit LINK dovetail_storage dovetail_simnode)
 dovetail_suite(storage/graphql unit LINK dovetail_storage dovetail_simnode)
 target_sources(test_storage_graphql PRIVATE storage/query/fixture.cpp storage/query/naive_model.cpp
                                             storage/query/random_history.cpp)
-dovetail_suite(actors unit LINK dovetail_actors dovetail_simnode)
+
+add_library(dovetail_world STATIC)
+dovetail_sources(dovetail_world GLOB simulation/world/*.cpp)
+target_link_libraries(dovetail_world PUBLIC dovetail_actors dovetail_simnode dovetail_test_support)
+dovetail_suite(actors unit LINK dovetail_world)
+dovetail_suite(simulation unit LINK dovetail_world EXCLUDE "^simulation/world/")
 dovetail_suite(end_to_end system LINK dovetail_actors dovetail_rig)
 add_dependencies(test_end_to_end dovetail dovetail_extension)

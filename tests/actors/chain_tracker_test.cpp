@@ -1,0 +1,108 @@
+#include "actors/chain_tracker/header_tree.hpp"
+#include "messages/chain/codec.hpp"
+#include "tests/actors/watched_world.hpp"
+
+namespace dovetail::test {
+namespace {
+
+TEST_SUITE_BEGIN("chains");
+
+TEST_CASE("the header tree agrees with walking from parent to parent") {
+  simnode::random_source random{7};
+  const auto hash_of = [](std::size_t number) {
+    return sha256(as_byte_view(std::to_string(number)));
+  };
+  header_tree tree{hash_of(0)};
+  std::vector<std::vector<header_tree::position>> chains{{0}};
+  for (std::size_t i = 1; i < 1500; ++i) {
+    const auto parent = random.percent(97) ? i - 1 : random.below(i);
+    auto chain = chains[parent];
+    chain.push_back(tree.add(chain.back(), hash_of(i)));
+    chains.push_back(chain);
+  }
+  for (std::size_t i = 0; i < chains.size(); ++i) {
+    const auto& a = chains[i];
+    const auto& b = chains[random.below(chains.size())];
+    const auto height = random.below(a.size());
+    REQUIRE(tree.find(hash_of(i)) == a.back());
+    REQUIRE(tree.ancestor(a.back(), static_cast<block_height>(height)) == a[height]);
+    REQUIRE(tree.shared_up_to(a.back(), b.back()) ==
+            std::ranges::mismatch(a, b).in1 - a.begin() - 1);
+  }
+}
+
+TEST_CASE_FIXTURE(watched_world, "a node's view follows it through any reorganisation") {
+  auto& node = add_cash("a", cash_chain(4500));
+  start_and_sync();
+  const auto at = [&](block_height height) { return cash.tree()->ancestor(node.tip(), height); };
+  SUBCASE("to a shorter branch") { node.set_tip(cash.extend(at(4400), 3)); }
+  SUBCASE("deeper than one answer of headers") { node.set_tip(cash.extend(at(10), 4600)); }
+  SUBCASE("by a rewind that is never announced") { node.rewind(at(1234)); }
+  SUBCASE("by a rewind to genesis") { node.rewind(at(0)); }
+  SUBCASE("while Dovetail is stopped") {
+    node.rewind(cash.extend(at(4000), 5));
+    start();
+  }
+  sync(1, 10s);
+  CHECK(progress(1).saved.count() == node.height() + 1);
+  CHECK(log_lines_with("reorganised") == 1);
+}
+
+TEST_CASE_FIXTURE(watched_world, "a second node's headers are not downloaded again") {
+  const auto tip = cash_chain(6000);
+  add_cash("a", tip);
+  start_and_sync();
+  add_cash("b", tip);
+  sync(2);
+  CHECK(node(2).log.received["getheaders"] == 1);
+  CHECK(state_of(to::chain_tracker)["headers"] == 6001);
+}
+
+TEST_CASE_FIXTURE(watched_world,
+                  "a node in its initial sync is waited for, and keeps its stored chain") {
+  auto& node = add_cash("a", cash_chain(50));
+  start_and_sync();
+  SUBCASE("silent") { node.acts.syncing = simnode::initial_sync::ignores_getheaders; }
+  SUBCASE("empty answers") { node.acts.syncing = simnode::initial_sync::answers_empty; }
+  node.rewind(cash.extend(node.tip(), 10));
+  start();
+  run_for(20s);
+  CHECK(progress(1).saved.count() == 51);
+  CHECK(log_lines_with("-whitelist") == 1);
+  node.acts.syncing = simnode::initial_sync::done;
+  sync(1, 3s);
+}
+
+TEST_CASE_FIXTURE(watched_world, "--until-synced says why it stops") {
+  plan.until_synced = true;
+  auto& node = add_cash("a", cash_chain(400));
+  std::string expected;
+  duration after = 30s;
+  SUBCASE("synced") { after = 0s; }
+  SUBCASE("pruned") {
+    node.acts.pruned = true;
+    expected = "a: gap at blocks 0-112 (pruned";
+    after = 0s;
+  }
+  SUBCASE("withheld") {
+    node.acts.withheld = {7};
+    expected = "a: gap at block 7 (withheld";
+  }
+  SUBCASE("unreachable") {
+    set_reachable(1, false);
+    expected = "a at simulated:1 is unreachable";
+  }
+  start();
+  run_for(60s);
+  REQUIRE(verdict().has_value());
+  CHECK(now() >= after);
+  CHECK(now() < after + 1s);
+  CHECK(verdict()->exit_status == (expected.empty() ? 0 : 1));
+  REQUIRE(verdict()->problems.size() == (expected.empty() ? 0 : 1));
+  if (!expected.empty()) CHECK(verdict()->problems[0].starts_with(expected));
+}
+
+TEST_SUITE_END();
+
+}  // namespace
+}  // namespace dovetail::test

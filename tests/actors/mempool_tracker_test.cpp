@@ -1,0 +1,63 @@
+#include "tests/actors/watched_world.hpp"
+
+namespace dovetail::test {
+namespace {
+
+TEST_SUITE_BEGIN("mempools");
+
+struct world_with_mempool : watched_world {
+  world_with_mempool() { followed.add_transactions(cash.loose_payments(followed.tip(), 5)); }
+
+  std::size_t stored() { return storage::sync_reader{store().connection()}.mempool(1).size(); }
+
+  simnode::node& followed = add_cash("a", cash_chain(20, {.transactions = 5}));
+};
+
+TEST_CASE_FIXTURE(world_with_mempool, "a mempool is loaded, followed live, and seen to empty") {
+  start();
+  run_for(1s);
+  CHECK(stored() == 5);
+  followed.add_transactions(cash.loose_payments(followed.tip(), 2));
+  run_for(100ms);
+  CHECK(stored() == 7);
+  followed.pool().clear();
+  CHECK(run_until([&] { return stored() == 0; }, settings.mempool.reconcile + 25s));
+}
+
+TEST_CASE_FIXTURE(world_with_mempool,
+                  "neither a slow relay timer nor a frozen node evicts anything") {
+  followed.acts.relay_delay = 15s;
+  start();
+  run_for(61s);
+  followed.acts.frozen = true;
+  run_for(100s);
+  CHECK(stored() == 5);
+  for (const auto& write : sent<msg::write_mempool>()) CHECK(write.body.change.evicted.empty());
+}
+
+TEST_CASE_FIXTURE(world_with_mempool,
+                  "mined transactions leave, and return after a reorganisation") {
+  followed.acts.readmits_transactions = true;
+  start_and_sync();
+  const auto before = followed.tip();
+  followed.set_tip(cash.extend_with(before, followed.pool().transactions()));
+  run_for(1s);
+  CHECK(stored() == 0);
+  followed.set_tip(cash.extend(before, 2));
+  run_for(1s);
+  CHECK(stored() == 5);
+}
+
+TEST_CASE_FIXTURE(world_with_mempool, "a node that would disconnect on `mempool` is not asked") {
+  followed.acts.bloom_service = false;
+  start();
+  run_for(100s);
+  CHECK(followed.log.received["mempool"] == 0);
+  const std::string advice = state_of(to::monitor)["nodes"][0]["mempool_advice"];
+  CHECK(advice.find("-peerbloomfilters=1") != std::string::npos);
+}
+
+TEST_SUITE_END();
+
+}  // namespace
+}  // namespace dovetail::test

@@ -1,0 +1,205 @@
+#include <set>
+
+#include "tests/actors/watched_world.hpp"
+
+namespace dovetail::test {
+namespace {
+
+TEST_SUITE_BEGIN("scheduler");
+
+duration time_alone(int blocks, duration block_interval) {
+  watched_world alone;
+  alone.add_cash("a", alone.cash_chain(blocks)).acts.block_interval = block_interval;
+  return alone.start_and_sync();
+}
+
+TEST_CASE_FIXTURE(watched_world, "D1: nodes on one chain share it by their speed") {
+  const auto tip = cash_chain(3000);
+  add_cash("fast", tip).acts.block_interval = 1ms;
+  add_cash("slower", tip).acts.block_interval = 4ms;
+  add_cash("crawling", tip).acts.block_interval = 1500ms;
+  CHECK(start_and_sync() < 3100ms);
+  CHECK(requests(1).size() > 3 * requests(2).size());
+  CHECK(requests(2).size() > 400);
+  CHECK(requests(3).size() >= 1);
+  CHECK(requests(3).size() <= 2);
+}
+
+TEST_CASE_FIXTURE(watched_world, "D1: a slow node on another network delays nothing, nor starves") {
+  add_cash("fast", cash_chain(3000)).acts.block_interval = 1ms;
+  add_lite("slow", lite_chain(5000)).acts.block_interval = 1s;
+  CHECK(start_and_sync() <= time_alone(3000, 1ms) * 105 / 100);
+  CHECK(progress(2).saved.count() >= 2);
+}
+
+TEST_CASE_FIXTURE(watched_world, "D2: a download left waiting counts against its node at once") {
+  const auto tip = cash_chain(200);
+  auto& quick = add_cash("quick", tip);
+  auto& steady = add_cash("steady", tip);
+  steady.acts.latency = 30ms;
+  start_and_sync();
+  const auto announce = [&] {
+    quick.set_tip(cash.extend(quick.tip(), 1));
+    steady.set_tip(quick.tip());
+  };
+  quick.acts.hang_after_blocks = std::ssize(quick.log.served);
+  announce();
+  run_for(500ms);
+  REQUIRE(requests().back().node == 1);
+
+  // Both are known to have these; by finished downloads alone, the hung node is still the quicker.
+  send(to::scheduler, msg::rescan{});
+  run_for(10ms);
+  const auto nodes = state_of(to::scheduler)["nodes"];
+  CHECK(nodes[0]["skipped_because"] != "stalled");
+  CHECK(nodes[0]["finish_ms"] > 450);
+  CHECK(nodes[1]["finish_ms"] < 50);
+}
+
+TEST_CASE_FIXTURE(watched_world,
+                  "D3: a stalled node gets nothing new, is probed, and is used again") {
+  const auto tip = cash_chain(6000);
+  add_cash("steady", tip).acts.block_interval = 4ms;
+  auto& fickle = add_cash("fickle", tip);
+  fickle.acts = {.block_interval = 4ms, .hang_after_blocks = 100};
+  start();
+  run_for(3s);
+  const std::size_t before = requests(2).size();
+  run_for(6s);
+  CHECK(requests(2).size() == before);
+  CHECK(sent<msg::probe_node>().size() == 2);
+  CHECK(state_of(to::scheduler)["nodes"][1]["skipped_because"] == "stalled");
+  CHECK(log_lines_with("stalled") == 1);
+  fickle.acts.hang_after_blocks.reset();
+  sync();
+  CHECK(requests(2).size() > before + 1000);
+}
+
+TEST_CASE_FIXTURE(watched_world, "D4: a hung node's blocks are fetched from another") {
+  const auto tip = cash_chain(3000);
+  add_cash("good", tip).acts.block_interval = 1ms;
+  add_cash("hangs", tip).acts = {.block_interval = 1ms, .hang_after_blocks = 500};
+  CHECK(start_and_sync() <= time_alone(3000, 1ms) * 12 / 10 + 3s);
+  CHECK(log_lines_with("asking other nodes") == 1);
+  node(2).acts.hang_after_blocks.reset();
+  run_for(2s);
+  CHECK(buffer().held_bytes == 0);
+  CHECK(synced(2));
+}
+
+TEST_CASE_FIXTURE(watched_world, "D4: a pong or a disconnect reassigns at once") {
+  const auto tip = cash_chain(500);
+  add_cash("good", tip).acts.latency = 20ms;
+  auto& bad = add_cash("bad", tip);
+  SUBCASE("pong") {
+    for (block_height height = 0; height <= 500; height += 2) bad.acts.withheld.insert(height);
+    start();
+  }
+  SUBCASE("disconnect") {
+    bad.acts.hang_after_blocks = 20;
+    start();
+    run_for(200ms);
+    set_reachable(2, false);
+  }
+  sync();
+  CHECK(requests().size() > 501);
+  CHECK(now() < 1s);
+}
+
+TEST_CASE_FIXTURE(watched_world, "D4: with no other node, five minutes end the connection") {
+  auto& node = add_cash("hangs", cash_chain(20));
+  node.acts.hang_after_blocks = 5;
+  start();
+  run_for(299s);
+  CHECK(node.log.connections == 1);
+  run_for(10s);
+  CHECK(node.log.connections == 2);
+}
+
+TEST_CASE_FIXTURE(watched_world, "D5: a pruned node is asked only for its last 288 blocks") {
+  const auto tip = cash_chain(1000);
+  auto& node = add_cash("pruned", tip);
+  SUBCASE("by its service bits") { node.acts.pruned = true; }
+  SUBCASE("as declared") { settings.nodes[0].pruned = true; }
+  start();
+  run_for(30s);
+  CHECK(progress(1).saved.ranges() == std::vector<height_range>{{713, 1000}});
+  CHECK(gaps() == one_gap(0, 712, gap_reason::pruned));
+  CHECK(log_lines_with("gap at blocks 0-712") == 1);
+  add_cash("archive", tip);
+  sync(1, 1s);
+  CHECK(requests(1).size() == 288);
+  CHECK(requests(2).size() == 713);
+}
+
+TEST_CASE_FIXTURE(watched_world,
+                  "D6: a pushed block is saved, with or without its ancestors known") {
+  auto& node = add_cash("a", cash_chain(20));
+  start_and_sync();
+  run_for(1s);
+  const auto lines = log().size();
+  for (const int depth : {1, 4}) {
+    node.push_block(cash.extend(node.tip(), depth));
+    sync(1, 1s);
+    for (const auto& request : requests()) CHECK(request.height != node.height());
+  }
+  CHECK(log().size() == lines);
+}
+
+TEST_CASE_FIXTURE(watched_world,
+                  "D7: a block is downloaded once, whichever nodes or networks have it") {
+  const auto shared = cash_chain(300);
+  add_cash("cash", cash.extend(shared, 20));
+  SUBCASE("together") {
+    add_node("core", cash.tree(), cash.extend(shared, 30), "btc-regtest");
+    start();
+  }
+  SUBCASE("one after the other") {
+    start_and_sync();
+    add_node("core", cash.tree(), cash.extend(shared, 30), "btc-regtest");
+  }
+  sync(1);
+  sync(2);
+  CHECK(requests().size() == 351);
+}
+
+TEST_CASE_FIXTURE(watched_world, "D8: a pipeline holds about 250 ms of work, or one block") {
+  add_cash("ten ms", cash_chain(600)).acts.block_interval = 10ms;
+  add_lite("one s", lite_chain(600)).acts.block_interval = 1s;
+  start();
+  std::int64_t deepest = 0;
+  for (int i = 0; i < 100; ++i) {
+    run_for(37ms);
+    const auto nodes = state_of(to::scheduler)["nodes"];
+    deepest = std::max(deepest, nodes[0]["pending_downloads"].get<std::int64_t>());
+    CHECK(nodes[1]["pending_downloads"] <= 1);
+  }
+  CHECK(deepest >= 18);
+  CHECK(deepest <= 30);
+}
+
+TEST_CASE_FIXTURE(watched_world,
+                  "D8: a tip overtakes the writer's queue, and no commit waits to fill") {
+  commit_time = 200ms;
+  auto& node = add_cash("a", cash_chain(3000));
+  node.acts.block_interval = 1ms;
+  start();
+  await_saved(1, 500);
+  records.clear();
+  node.set_tip(cash.extend(node.tip(), 1));
+  REQUIRE(run_until([&] { return progress(1).saved.contains(3001); }, 1s));
+  run_for(1ms);
+  const auto commits = sent<msg::committed>(to::store_writer);
+  CHECK(commits.back().body.blocks == std::vector{cash[node.tip()].hash});
+
+  sync();
+  commit_time = 1ms;
+  run_for(3s);
+  node.set_tip(cash.extend(node.tip(), 1));
+  CHECK(sync() < 10ms);
+}
+
+TEST_SUITE_END();
+
+}  // namespace
+}  // namespace dovetail::test

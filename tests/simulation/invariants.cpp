@@ -1,0 +1,125 @@
+#include "tests/simulation/invariants.hpp"
+
+#include "actors/block_buffer/block_buffer.hpp"
+#include "storage/database.hpp"
+
+namespace dovetail::simulation {
+namespace {
+
+void require(bool holds, const char* what) {
+  if (!holds) throw violation{what};
+}
+
+std::vector<hash256> linked_blocks(storage::database& store, node_id node) {
+  std::vector<hash256> hashes;
+  auto rows = store.query(
+      "SELECT hash FROM block JOIN node_block ON block_internal_id = internal_id"
+      " WHERE node_internal_id = ? ORDER BY height",
+      node);
+  while (rows.step()) hashes.push_back(rows.hash(0));
+  return hashes;
+}
+
+}  // namespace
+
+void invariants::observe(const trace_record& record) {
+  for (const auto& sent : record.sent) {
+    const auto* failed = sent.body.as<msg::actor_failed>();
+    if (failed != nullptr && record.received.as<msg::crash>() == nullptr) {
+      throw violation{actor_name(failed->who, {}) + " failed by itself: " + failed->reason};
+    }
+  }
+  if (record.actor == actor_id{to::supervisor} && record.received.as<msg::start>() != nullptr) {
+    *this = {*world_, largest_block_};
+  }
+  watch_token(record);
+  watch_requests(record);
+  watch_reservations(record);
+}
+
+void invariants::watch_token(const trace_record& record) {
+  const auto* received = record.received.as<msg::chunk_token>();
+  if (received != nullptr && received->epoch == epoch_) {
+    --travelling_;
+    holders_.insert(record.actor);
+  }
+  for (const auto& sent : record.sent) {
+    const auto* token = sent.body.as<msg::chunk_token>();
+    if (token == nullptr || token->epoch < epoch_) continue;
+    if (token->epoch > epoch_) {
+      require(record.actor == actor_id{to::supervisor}, "a scanner made up a token");
+      epoch_ = token->epoch;
+      travelling_ = 0;
+      holders_.clear();
+    }
+    holders_.erase(record.actor);
+    ++travelling_;
+  }
+  require(travelling_ + std::ssize(holders_) <= 1, "two live tokens");
+}
+
+void invariants::watch_requests(const trace_record& record) {
+  if (record.actor != actor_id{to::scheduler}) return;
+  if (const auto* view = record.received.as<msg::chain_view>()) nodes_ = view->nodes;
+  for (const auto& sent : record.sent) {
+    const auto* request = sent.body.as<msg::request_blocks>();
+    if (request == nullptr) continue;
+    const auto node = std::ranges::find(nodes_, sent.to.index, &msg::node_view::node);
+    const bool pruned = world_->node(sent.to.index).acts.pruned;
+    for (const auto& wanted : request->requests) {
+      require(wanted.reserved > 0, "a request without a reservation");
+      require(!pruned || wanted.block.height > node->tip.height - 288,
+              "a pruned node was asked below its last 288 blocks");
+    }
+  }
+}
+
+void invariants::watch_reservations(const trace_record& record) {
+  if (record.actor != actor_id{to::block_buffer}) return;
+  if (const auto* arrived = record.received.as<msg::blocks_arrived>())
+    arriving_.erase(arrived->node);
+  if (const auto* gone = record.received.as<msg::node_disconnected>()) arriving_.erase(gone->node);
+  for (const auto& sent : record.sent) {
+    const auto* verdict = sent.body.as<msg::block_verdict>();
+    if (verdict != nullptr && verdict->admitted) arriving_.insert(sent.to.index);
+  }
+}
+
+const buffer_status* invariants::buffer() const {
+  const auto* logic = static_cast<const block_buffer*>(world_->logic(to::block_buffer));
+  return logic == nullptr ? nullptr : &logic->status();
+}
+
+void invariants::check() {
+  const buffer_status* space = buffer();
+  if (space == nullptr) return;
+  const std::int64_t used = space->held_bytes + space->reserved_bytes;
+  require(space->held_bytes >= 0 && space->reserved_bytes >= 0, "space was released twice");
+  require(used <= std::max(space->target_bytes * 11 / 10, largest_block_), "the buffer overflowed");
+
+  const actor_logic* scheduler = world_->logic(to::scheduler);
+  if (space->reserved_bytes == 0 || !world_->quiescent() || scheduler == nullptr) return;
+  if (!arriving_.empty() || world_->logic(to::chain_tracker) == nullptr) return;
+  const auto nodes = scheduler->state().at("nodes");
+  require(
+      std::ranges::any_of(nodes, [](const auto& node) { return node["pending_downloads"] > 0; }),
+      "a reservation outlived its download");
+}
+
+void invariants::check_at_rest(std::int32_t nodes) {
+  require(buffer()->held_bytes == 0 && buffer()->reserved_bytes == 0, "the buffer is not empty");
+  storage::sync_reader reader{world_->store().connection()};
+  for (node_id id = 1; id <= nodes; ++id) {
+    const simnode::node& node = world_->node(id);
+    std::vector<hash256> chain;
+    for (const auto block : node.chain()) chain.push_back(node.tree()[block].hash);
+    require(reader.hashes(id, {0, node.height() + 1}) == chain, "stored headers differ");
+    require(linked_blocks(world_->store().connection(), id) == chain, "linked blocks differ");
+    require(std::ranges::is_permutation(reader.mempool(id), node.pool().txids()),
+            "mempools differ");
+    // A pruned node's tip can jump while a request is on its way; `watch_requests` covers those.
+    require(node.acts.pruned || node.log.forbidden.empty(), "a node had to drop the connection");
+  }
+}
+
+}  // namespace dovetail::simulation

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "actors/runtime/assembly.hpp"
+#include "actors/shell/cell.hpp"
+#include "messages/trace/file.hpp"
+#include "tools/simnode/node.hpp"
+#include "tools/simnode/random.hpp"
+
+namespace dovetail::simulation {
+
+/// The real actors and a real in-memory store, with simulated nodes, on virtual time and one
+/// thread. The same seed and calls give the same run.
+class world final : private actor_host, private actor_cell::outside {
+public:
+  explicit world(std::uint64_t seed = 1);
+  ~world() override;
+
+  /// Set before `start`.
+  run_plan plan;
+  /// A message takes up to this long, so only those between one pair of actors keep their order.
+  duration jitter{};
+  duration commit_time = 2ms;
+  /// Called with each turn, before its messages are sent.
+  std::function<void(const trace_record&)> on_turn;
+
+  /// Once running, the node is added as `admin node add` does it. Ids count from 1.
+  simnode::node& add_node(const std::string& name, std::shared_ptr<simnode::block_tree> tree,
+                          simnode::block_id tip, std::string_view network = "bch-regtest");
+  simnode::node& node(node_id id) { return *nodes_.at(id - 1).core; }
+  /// An unreachable node drops its peers and refuses new ones.
+  void set_reachable(node_id id, bool reachable);
+
+  /// Starts a new process on the same store, ending any earlier one abruptly.
+  void start();
+  void send(actor_id to, const message& body);
+  /// Returns false if the time ran out first.
+  bool run_until(const std::function<bool()>& done, duration limit = 60s);
+  void run_for(duration time);
+  /// The answer to an admin command.
+  nlohmann::json ask_admin(const std::vector<std::string>& words);
+
+  instant now() override { return now_; }
+  /// The nodes' clock.
+  instant time_of(simnode::time_point at) const;
+  node_progress progress(node_id id) const { return store_->progress().at(id - 1); }
+  /// The node's whole chain is saved, from `floor` up.
+  bool synced(node_id id, block_height floor = 0);
+  storage::writer& store() { return *store_; }
+  /// Null while the actor is down.
+  const actor_logic* logic(actor_id who) const;
+  /// No message is on its way, timers aside.
+  bool quiescent() const { return in_flight_ == 0; }
+  const std::optional<msg::stop>& verdict() const { return verdict_; }
+  const std::vector<std::string>& log() const { return log_; }
+  std::int64_t log_lines_with(std::string_view words) const;
+
+private:
+  class socket;
+  class worker;
+  struct simulated_node {
+    std::string name;
+    std::unique_ptr<simnode::node> core;
+    bool reachable = true;
+  };
+
+  void spawn(actor_id who) override;
+  void retire(actor_id who) override;
+  void finish(const msg::stop& verdict) override { verdict_ = verdict; }
+  std::int64_t mailbox_depth() override { return 0; }
+  void carry_out(const trace_record& record, const std::vector<log_line>& log) override;
+
+  void at(instant time, std::function<void()> event);
+  void deliver(actor_id from, actor_id to, const message& body, duration delay);
+  bool step(instant deadline);
+  simnode::time_point node_time() const;
+
+  simnode::random_source random_;
+  instant now_{};
+  std::deque<simulated_node> nodes_;
+  std::vector<socket*> sockets_;
+  std::shared_ptr<storage::writer> store_;
+  surroundings surroundings_;
+  std::map<actor_id, std::shared_ptr<actor_cell>> cells_;
+  std::multimap<instant, std::function<void()>> events_;
+  std::map<std::pair<actor_id, actor_id>, instant> last_delivery_;
+  std::int64_t in_flight_ = 0;
+  std::optional<msg::stop> verdict_;
+  std::optional<nlohmann::json> admin_answer_;
+  std::vector<std::string> log_;
+};
+
+}  // namespace dovetail::simulation

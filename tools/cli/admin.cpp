@@ -1,0 +1,182 @@
+#include <fmt/format.h>
+
+#include <thread>
+
+#include "messages/chain/text.hpp"
+#include "messages/status.hpp"
+#include "storage/query/reader.hpp"
+#include "tools/cli/admin_client.hpp"
+#include "tools/cli/database_options.hpp"
+#include "tools/cli/live_display.hpp"
+#include "tools/cli/output.hpp"
+#include "tools/cli/state_view.hpp"
+#include "tools/cli/status_view.hpp"
+
+namespace dovetail::cli {
+namespace {
+
+struct admin_arguments : database_options {
+  std::string operand;
+};
+
+std::string nothing_running(const std::filesystem::path& database) {
+  return fmt::format("no Dovetail is running on {}", database.string());
+}
+
+nlohmann::json ask_or_fail(const admin_arguments& arguments,
+                           const std::vector<std::string>& words) {
+  const auto database = arguments.settings().database;
+  auto result = ask_running(database, words);
+  if (!result) throw std::runtime_error{nothing_running(database)};
+  return std::move(*result);
+}
+
+/// The part of a status that the file alone can tell, under the same keys.
+nlohmann::json status_from_file(const config::settings& settings) {
+  query::reader source{settings.database};
+  const query::reader::snapshot snapshot{source};
+  auto nodes = nlohmann::json::array();
+  for (const auto& node : source.nodes()) {
+    const query::chain_extent extent = source.extent(node.id);
+    const block_height keep = settings.scan.keep_blocks;
+    const height_range kept{
+        std::max(settings.scan.start_height, keep > 0 ? extent.tip.height + 1 - keep : 0),
+        extent.tip.height};
+    const height_set missing = extent.saved.missing_from(kept);
+    nodes.push_back({{"internal_id", node.id},
+                     {"name", node.name},
+                     {"network", node.network},
+                     {"tip_height", extent.tip.height},
+                     {"tip_hash", extent.tip.hash.hex()},
+                     {"floor", kept.first},
+                     {"saved", dovetail::to_json(extent.saved)},
+                     {"missing", dovetail::to_json(missing)},
+                     {"blocks_saved", kept.size() - missing.count()},
+                     {"blocks_total", kept.size()},
+                     {"history_complete", extent.tip.height >= 0 && missing.empty()}});
+  }
+  return {{"nodes", nodes}};
+}
+
+int show_status(const admin_arguments& arguments) {
+  const auto settings = arguments.settings();
+  const auto live = ask_running(settings.database, {"status"});
+  nlohmann::json status = live ? *live : status_from_file(settings);
+  status["running"] = live.has_value();
+  if (!live) print_notice(nothing_running(settings.database) + "; this is what the file holds");
+  if (arguments.json) {
+    print_json(status);
+  } else {
+    for (const auto& line : status_lines(status, 0, false)) print_line(line);
+  }
+  return success;
+}
+
+int watch_status(const admin_arguments& arguments) {
+  using namespace std::chrono_literals;
+  end_quietly_on_closed_pipe();
+  const auto database = arguments.settings().database;
+  const bool redraws = !arguments.json && live_display::is_terminal(stdout);
+  live_display display{stdout};
+  for (std::optional status = ask_or_fail(arguments, {"status"}); status;
+       status = ask_running(database, {"status"})) {
+    auto lines = status_lines(*status, display.width(), true);
+    lines.emplace_back("█ saved  ▒ partly  · to come  x gap  H heads  T tails");
+    if (redraws) {
+      display.show(std::move(lines));
+    } else if (arguments.json) {
+      print_json_line(*status);
+    } else {
+      print_line(fmt::format("{}\n", fmt::join(lines, "\n")));
+    }
+    flush_output();
+    std::this_thread::sleep_for(redraws ? 250ms : 1000ms);
+  }
+  print_notice("Dovetail has stopped");
+  return success;
+}
+
+void print_actors(const nlohmann::json& actors) {
+  table rows{{"actor", "mailbox", "handled", "restarts", "last error"}};
+  for (const auto& actor : actors) {
+    rows.add({actor.at("name"),
+              actor.at("answered").get<bool>() ? cell_text(actor.at("mailbox")) : "no answer",
+              cell_text(actor.at("handled")), cell_text(actor.at("restarts")),
+              cell_text(actor.at("last_error"))});
+  }
+  rows.print();
+}
+
+void print_inspection(const nlohmann::json& actor) {
+  print_actors(nlohmann::json::array({actor}));
+  if (!actor.at("answered").get<bool>()) return;
+  print_line();
+  print_state(actor.at("state"));
+}
+
+class admin_commands {
+public:
+  using printer = std::function<void(const nlohmann::json&)>;
+
+  command declare(command& parent, const std::string& name, const std::string& summary,
+                  int (*run)(const admin_arguments&)) {
+    command declared = parent.subcommand(name, summary);
+    arguments_->declare(declared);
+    declared.action([arguments = arguments_, run] { return run(*arguments); });
+    return declared;
+  }
+
+  /// A command that is one question to the running process, with an operand if it is named.
+  void relay(command& parent, const std::vector<std::string>& words, const std::string& summary,
+             const printer& print, const std::string& operand = {},
+             const std::string& operand_help = {}) {
+    command declared = parent.subcommand(words.back(), summary);
+    arguments_->declare(declared);
+    if (!operand.empty()) declared.required(operand, arguments_->operand, operand_help);
+    declared.action([arguments = arguments_, words, print, has_operand = !operand.empty()] {
+      auto line = words;
+      if (has_operand) line.push_back(arguments->operand);
+      const auto result = ask_or_fail(*arguments, line);
+      arguments->json ? print_json(result) : print(result);
+      return success;
+    });
+  }
+
+private:
+  std::shared_ptr<admin_arguments> arguments_ = std::make_shared<admin_arguments>();
+};
+
+admin_commands::printer saying(const std::string& text, const char* key = nullptr) {
+  return [text, key](const nlohmann::json& result) {
+    print_line(key == nullptr ? text : text + printable(result.at(key).get<std::string>()));
+  };
+}
+
+void declare_admin(command root) {
+  command admin =
+      root.subcommand("admin", "Look inside a running Dovetail, and steer it",
+                      {"dovetail admin watch", "dovetail admin inspect scheduler --db chain.db",
+                       "dovetail admin node add archive:127.0.0.1:8333:bch-mainnet"});
+  admin_commands commands;
+  commands.declare(admin, "status", "Each node's tip, saved ranges, gaps and time left",
+                   show_status);
+  commands.declare(admin, "watch", "The status, live, with a bar for each chain", watch_status);
+  commands.relay(admin, {"actors"}, "Every actor's mailbox, restarts and last error", print_actors);
+  commands.relay(admin, {"inspect"}, "One actor's state", print_inspection, "ACTOR",
+                 "A name from `admin actors`, or a node's name");
+  commands.relay(admin, {"pause"}, "Request no more blocks", saying("paused"));
+  commands.relay(admin, {"resume"}, "Request blocks again", saying("resumed"));
+  commands.relay(admin, {"rescan"}, "Restart both scans, and retry every gap",
+                 saying("rescanning"));
+  command node = admin.subcommand("node", "Add or remove a node, until the run ends");
+  commands.relay(node, {"node", "add"}, "Follow another node", saying("added ", "added"), "NODE",
+                 "NAME:HOST:PORT:NETWORK");
+  commands.relay(node, {"node", "remove"}, "Stop following a node, keeping what is stored",
+                 saying("removed ", "removed"), "NAME", "The node's name");
+  commands.relay(admin, {"stop"}, "Commit and exit", saying("stopped"));
+}
+
+const registration admin_command{20, declare_admin};
+
+}  // namespace
+}  // namespace dovetail::cli

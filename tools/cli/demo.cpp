@@ -1,0 +1,150 @@
+#include <spdlog/spdlog.h>
+#include <unistd.h>
+
+#include <boost/algorithm/string/replace.hpp>
+#include <condition_variable>
+
+#include "config/load.hpp"
+#include "messages/chain/address.hpp"
+#include "tools/cli/command.hpp"
+#include "tools/cli/foreground.hpp"
+#include "tools/cli/output.hpp"
+#include "tools/simnode/miner.hpp"
+#include "tools/simnode/server.hpp"
+
+namespace dovetail::cli {
+namespace {
+
+/// A fast and a pruned node on one network, and a slow one on another.
+class demo_nodes {
+public:
+  /// Mining stops here, which bounds the memory of a demo left running.
+  static constexpr block_height height_max = 20'000;
+
+  std::vector<std::string> node_arguments() const {
+    return {fast_.node_argument("fast"), pruned_.node_argument("pruned"),
+            slow_.node_argument("slow")};
+  }
+
+  /// Mines what is in the mempools, and fills them again.
+  void advance() {
+    fast_.with([&](simnode::node& fast) {
+      if (fast.height() >= height_max) return;
+      const auto tip = cash_.extend_with(fast.tip(), fast.pool().transactions());
+      const auto waiting = cash_.loose_payments(tip, 8);
+      const auto follow = [&](simnode::node& node) {
+        node.set_tip(tip);
+        node.add_transactions(waiting);
+      };
+      follow(fast);
+      pruned_.with(follow);
+      slow_.with([&](simnode::node& slow) {
+        slow.set_tip(litecoin_.extend(slow.tip(), 1, {.transactions = 5}));
+      });
+    });
+  }
+
+  std::vector<std::string> commands_to_try() {
+    const auto txids = check_block(cash_[cash_tip_].raw);
+    const auto address =
+        script_to_address(simnode::address_script(300), simnode::network_named("bch-regtest"));
+    return {"admin status",
+            "block 2500 --node fast",
+            fmt::format("tx {}", txids.back().hex()),
+            fmt::format("address {} --node fast", address.value()),
+            fmt::format("token {} --node fast", cash_.categories(cash_tip_).front().hex()),
+            "compare",
+            "sql 'SELECT network, name, count(*) AS blocks FROM node JOIN node_block"
+            " ON node_internal_id = internal_id GROUP BY name'"};
+  }
+
+private:
+  static simnode::behaviour limited_to(std::int64_t bytes_per_second, bool pruned = false) {
+    return {.bytes_per_second = bytes_per_second, .pruned = pruned};
+  }
+
+  simnode::miner cash_{"bch-regtest", 1, simnode::features::bitcoin_cash()};
+  simnode::miner litecoin_{"ltc-regtest", 2, simnode::features::segwit()};
+  simnode::block_id cash_tip_ = cash_.extend(simnode::genesis_id, 3'000, {.transactions = 20});
+  simnode::block_id litecoin_tip_ = litecoin_.extend(simnode::genesis_id, 600, {.transactions = 5});
+  simnode::server fast_{simnode::network_named("bch-regtest"), cash_.tree(), cash_tip_,
+                        limited_to(5'000'000)};
+  simnode::server pruned_{simnode::network_named("bch-regtest"), cash_.tree(), cash_tip_,
+                          limited_to(2'000'000, true)};
+  simnode::server slow_{simnode::network_named("ltc-regtest"),
+                        litecoin_.tree(),
+                        litecoin_tip_,
+                        {.latency = std::chrono::milliseconds{80}, .bytes_per_second = 200'000}};
+};
+
+std::filesystem::path new_demo_folder() {
+  std::string folder = std::filesystem::temp_directory_path() / "dovetail-demo-XXXXXX";
+  if (::mkdtemp(folder.data()) == nullptr) {
+    throw std::system_error{errno, std::generic_category(), "cannot create " + folder};
+  }
+  return folder;
+}
+
+/// `text` as one word of a shell command.
+std::string shell_word(const std::string& text) {
+  const auto plain = [](unsigned char c) { return std::isalnum(c) || std::strchr("/._-+", c); };
+  if (std::ranges::all_of(text, plain)) return text;
+  return '\'' + boost::replace_all_copy(text, "'", R"('\'')") + '\'';
+}
+
+std::string suggestions(const std::filesystem::path& database,
+                        const std::vector<std::string>& commands) {
+  std::string text = fmt::format("The database is {}\nTry:\n", database.string());
+  for (const auto& command : commands) {
+    text += fmt::format("  {} {} --db {}\n", shell_word(program_invocation_name), command,
+                        shell_word(database));
+  }
+  return text;
+}
+
+int run_demo(bool follow) {
+  hold_stop_signals();
+  const auto database = new_demo_folder() / "demo.db";
+  spdlog::info("simulating three nodes on loopback: fast and pruned on BCH, slow on Litecoin");
+  demo_nodes nodes;
+  runtime_options options;
+  options.plan.settings = config::load({.database = database, .nodes = nodes.node_arguments()});
+  options.plan.decoders = 0;
+  options.plan.until_synced = !follow;
+  auto commands = nodes.commands_to_try();
+  if (!follow) {
+    const int status = run_in_foreground(std::move(options));
+    print_line();
+    print_line(suggestions(database, commands));
+    return status;
+  }
+
+  options.plan.settings.http.listen = {"127.0.0.1", 0};
+  commands.insert(commands.begin(),
+                  {"admin watch", "admin actors", "blocks --node fast --from 3000 --follow"});
+  print_line(suggestions(database, commands));
+  flush_output();
+  const std::jthread mining{[&](const std::stop_token& stop) {
+    std::mutex mutex;
+    std::unique_lock lock{mutex};
+    std::condition_variable_any never;
+    while (!never.wait_for(lock, stop, std::chrono::seconds{3},
+                           [&] { return stop.stop_requested(); })) {
+      nodes.advance();
+    }
+  }};
+  return run_in_foreground(std::move(options));
+}
+
+void declare_demo(command root) {
+  const auto follow = std::make_shared<bool>(false);
+  root.subcommand("demo", "Index simulated nodes, with nothing to set up",
+                  {"dovetail demo", "dovetail demo --follow"})
+      .flag("--follow", *follow, "Keep mining, and serve the status page, until Ctrl-C")
+      .action([follow] { return run_demo(*follow); });
+}
+
+const registration demo_command{11, declare_demo};
+
+}  // namespace
+}  // namespace dovetail::cli
