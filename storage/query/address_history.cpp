@@ -1,8 +1,9 @@
 #include "storage/query/address_history.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 
-#include "storage/query/lookups.hpp"
+#include "storage/query/payer_filter.hpp"
 
 namespace dovetail::query {
 namespace {
@@ -44,7 +45,6 @@ public:
         request_{request},
         match_{output_match::script(locking_bytecode)},
         payers_{view.source().payers(locking_bytecode)},
-        sources_{view.source()},
         budget_{static_cast<std::int64_t>(payers_.size() * walk_per_payer)} {}
 
   /// Nothing if the budget ran out first.
@@ -78,6 +78,17 @@ private:
     });
   }
 
+  /// Nothing unless `point` belongs to a transaction that may pay the bytecode.
+  std::optional<output_view> payer_output(const outpoint& point) {
+    for (const auto id : payers_.candidates(point.hash)) {
+      if (!payer_ || payer_->id != id) payer_ = view_.source().load(id);
+      if (!payer_ || payer_->hash != point.hash) continue;
+      const auto& outputs = payer_->view.outputs();
+      if (point.index < outputs.size()) return outputs[point.index];
+    }
+    return {};
+  }
+
   void consider(transaction_id id) {
     history_entry entry;
     bool involved = false;
@@ -87,8 +98,7 @@ private:
       involved = true;
     }
     for (const auto& input : transaction_.inputs()) {
-      if (!payers_.may_contain(input.previous.hash)) continue;
-      const auto spent = sources_.output(input.previous, id);
+      const auto spent = payer_output(input.previous);
       if (!spent || !match_.matches(*spent)) continue;
       entry.sent += spent->value;
       involved = true;
@@ -108,7 +118,7 @@ private:
   history_request request_;
   output_match match_;
   payer_filter payers_;
-  source_finder sources_;
+  std::optional<transaction_copy> payer_;
   std::int64_t budget_;
   transaction_view transaction_;
   std::vector<history_entry> entries_;

@@ -37,7 +37,7 @@ bool unspent_cursor::refill() {
       size += outputs[index].script.size();
     }
   }
-  batch_outputs_ = std::min(batch_outputs_ * 64, batch_outputs_max);
+  batch_outputs_ = batch_outputs_max;
   const auto spenders = view_->spenders_of(points);
   for (std::size_t at = 0; at < created.size(); ++at) {
     if (!spenders[at]) batch_.push_back(std::move(created[at]));

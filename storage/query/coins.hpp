@@ -16,7 +16,8 @@ struct coin {
 };
 
 /// The outputs of some transactions that match and that nothing in a node's view spends. It asks
-/// about spends in growing batches: the first answer comes soon, and a long run is cheap.
+/// about spends in one small batch and then in large ones: the first answers come soon, and since
+/// a batch may read most of the index, a long run needs few.
 class unspent_cursor {
 public:
   /// `transactions` is limited to `view`, which must outlive this.
@@ -39,7 +40,7 @@ private:
   std::optional<std::uint32_t> only_index_;
   std::vector<coin> batch_;
   std::size_t handed_out_ = 0;
-  std::size_t batch_outputs_ = 64;
+  std::size_t batch_outputs_ = 512;
 };
 
 }  // namespace dovetail::query

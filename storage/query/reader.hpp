@@ -12,6 +12,8 @@ class database;
 
 namespace dovetail::query {
 
+class payer_filter;
+
 /// A node's chain as far as it is stored.
 struct chain_extent {
   /// The top of its headers; height -1 before any is stored.
@@ -21,20 +23,6 @@ struct chain_extent {
   /// From genesis to the tip.
   height_set missing() const { return saved.missing_from({0, tip.height}); }
   bool complete() const { return tip.height >= 0 && missing().empty(); }
-};
-
-/// The transactions that pay one locking bytecode, known from the index alone.
-class payer_filter {
-public:
-  /// False is certain. True has to be confirmed.
-  bool may_contain(const hash256& txid) const;
-  std::size_t size() const { return size_; }
-
-private:
-  friend class reader;
-  std::vector<bool> marks_;
-  std::uint64_t mask_ = 0;
-  std::size_t size_ = 0;
 };
 
 /// The rows and index entries of one store, for one thread at a time. It knows nothing of

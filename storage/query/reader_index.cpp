@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "storage/query/payer_filter.hpp"
 #include "storage/query/reader_state.hpp"
 
 namespace dovetail::query {
@@ -84,10 +85,6 @@ std::vector<bool> find_repeats(storage::index_reader& index, std::int64_t count)
 
 }  // namespace
 
-bool payer_filter::may_contain(const hash256& txid) const {
-  return marks_[storage::txid_tag(txid) & mask_];
-}
-
 std::vector<transaction_id> reader::with_txid(const hash256& txid) {
   auto ids = state_->now().index.mined(storage::txid_keys(txid));
   if (const auto id = mempool_id(connection(), txid)) ids.push_back(*id);
@@ -143,21 +140,15 @@ payer_filter reader::payers(byte_view locking_bytecode) {
   const key_range keys = storage::script_keys(locking_bytecode);
   std::vector<index_entry> entries;
   within_limit([&] { index.find(keys, entries); });
-  const auto unmined = index.unmined(keys);
-
-  payer_filter filter;
-  filter.size_ = entries.size() + unmined.size();
-  // About 256 marks for each payer keep false answers rare, and a small filter quick to make.
-  filter.mask_ = index.mask(key_kind::script) & storage::key_detail_mask &
-                 (std::bit_ceil(filter.size_ * 256 + 1) - 1);
-  filter.marks_.resize(filter.mask_ + 1);
-  for (const auto& entry : entries) filter.marks_[entry.key & filter.mask_] = true;
-  for (const auto id : unmined) {
+  const std::uint64_t tag_mask = index.mask(key_kind::script) & storage::key_detail_mask;
+  const auto mined = static_cast<std::ptrdiff_t>(entries.size());
+  for (const auto id : index.unmined(keys)) {
     if (const auto copy = load(first_mempool_id + id)) {
-      filter.marks_[storage::txid_tag(copy->hash) & filter.mask_] = true;
+      entries.push_back({storage::txid_tag(copy->hash) & tag_mask, copy->id});
     }
   }
-  return filter;
+  std::sort(entries.begin() + mined, entries.end());
+  return {std::move(entries), tag_mask};
 }
 
 void reader::offer_with_txid(const hash256& txid, transaction_id near, const acceptor& accept) {
