@@ -7,6 +7,7 @@
 #include "storage/query/address_history.hpp"
 #include "storage/query/answers.hpp"
 #include "storage/query/lookups.hpp"
+#include "storage/query/payer_filter.hpp"
 #include "tools/bench/bench.hpp"
 #include "tools/bench/rig/plain_tables.hpp"
 #include "tools/simnode/miner.hpp"
