@@ -178,24 +178,35 @@ TEST_SUITE("litecoind") {
 
   TEST_CASE("a node frozen in mid-sync holds nobody up, and is followed again once it thaws") {
     if (!have_litecoind()) return;
-    two_litecoinds run{300, {litecoind::whitelisted}};
-    run.split();
-    // Only the last blocks are fetched at first, so that the freeze falls on a sync that has begun.
-    run.start(run.both(), rig::with_settings(run.database, "[scan]\nstart_height = 290"));
-    run.await("the last blocks", [&] { return run.tables.block_count() == 11; });
-    run.interrupt();
-
-    run.first.process().signal(SIGSTOP);
+    two_litecoinds run{20, {litecoind::whitelisted}};
     run.start(run.both());
-    run.await("the sync to begin", [&] {
-      return run.second.call("getpeerinfo").dump().find("\"getdata\"") != std::string::npos;
-    });
-    run.second.process().signal(SIGSTOP);
-    run.first.process().signal(SIGCONT);
-    run.first.mine(5);
-    run.await_view("first", run.first);
+    run.await_both();
 
-    run.second.process().signal(SIGCONT);
+    // Pausing lets the nodes get ahead, so that the freeze is sure to fall on open requests.
+    rig::dovetail_json({"admin", "pause", "--db", run.database});
+    run.first.mine(300);
+    await_same_chain(run.first, run.second);
+    const auto chain = run.first.chain();
+    run.await("the headers", [&] {
+      return std::ranges::all_of(run.node_status(),
+                                 [](const json& node) { return node["tip_height"] == 320; });
+    });
+    const std::array processes{&run.first.process(), &run.second.process()};
+    for (auto* process : processes) process->signal(SIGSTOP);
+    rig::dovetail_json({"admin", "resume", "--db", run.database});
+    std::size_t asked = 0;
+    run.await("a request", [&] {
+      asked = 1 - asked;
+      return run.node_status()[asked]["pending_downloads"] > 0;
+    });
+
+    processes.at(1 - asked)->signal(SIGCONT);
+    run.await_chain("first", chain);
+    run.await_chain("second", chain);
+
+    processes.at(asked)->signal(SIGCONT);
+    run.split();
+    run.first.mine(1);
     run.second.mine(2);
     run.await_both();
   }
