@@ -1,6 +1,9 @@
 find_package(doctest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
+# Optimising the tests' own code would take far longer than running it does.
+add_compile_options($<$<CONFIG:Release>:-Og>)
+
 add_library(dovetail_test_support STATIC)
 dovetail_sources(dovetail_test_support GLOB support/*.cpp)
 dovetail_headers(dovetail_test_support tests)
