@@ -10,9 +10,9 @@
 namespace dovetail::cli {
 namespace {
 
-using nlohmann::json;
-
-std::string megabytes(const json& size) { return fmt::format("{:.1f}", size.get<double>() / 1e6); }
+std::string megabytes(const nlohmann::json& size) {
+  return fmt::format("{:.1f}", size.get<double>() / 1e6);
+}
 
 std::string time_span(std::int64_t seconds) {
   if (seconds < 100) return fmt::format("{} s", seconds);
@@ -20,13 +20,13 @@ std::string time_span(std::int64_t seconds) {
   return fmt::format("{:.1f} h", static_cast<double>(seconds) / 3'600);
 }
 
-height_set heights_in(const json& ranges) {
+height_set heights_in(const nlohmann::json& ranges) {
   height_set heights;
   for (const auto& range : ranges) heights.insert({range.at("first"), range.at("last")});
   return heights;
 }
 
-std::string node_heading(const json& node) {
+std::string node_heading(const nlohmann::json& node) {
   std::string text = fmt::format("{} ({})", node.at("name").get<std::string>(),
                                  node.at("network").get<std::string>());
   if (node.contains("state")) text += "  " + node.at("state").get<std::string>();
@@ -44,7 +44,7 @@ std::string node_heading(const json& node) {
   return printable(text);
 }
 
-std::string node_progress_line(const json& node) {
+std::string node_progress_line(const nlohmann::json& node) {
   std::string text =
       fmt::format("  {} of {} blocks saved", with_separators(node.at("blocks_saved")),
                   with_separators(node.at("blocks_total")));
@@ -58,7 +58,7 @@ std::string node_progress_line(const json& node) {
   return text;
 }
 
-std::string chain_bar(const json& node, std::int64_t cells) {
+std::string chain_bar(const nlohmann::json& node, std::int64_t cells) {
   const height_range chain{node.at("floor"), node.at("tip_height")};
   const height_set saved = heights_in(node.at("saved"));
   const height_set gaps = heights_in(node.at("gaps"));
@@ -90,9 +90,9 @@ std::string chain_bar(const json& node, std::int64_t cells) {
   return bar + ']';
 }
 
-void add_problems(const json& node, std::vector<std::string>& lines) {
+void add_problems(const nlohmann::json& node, std::vector<std::string>& lines) {
   constexpr std::size_t gaps_shown = 5;
-  const json gaps = node.value("gaps", json::array());
+  const nlohmann::json gaps = node.value("gaps", nlohmann::json::array());
   for (std::size_t i = 0; i < std::min(gaps.size(), gaps_shown); ++i) {
     gap hole{gaps[i].at("first"), gaps[i].at("last")};
     boost::describe::enum_from_string(gaps[i].at("reason").get<std::string>().c_str(), hole.reason);
@@ -114,7 +114,7 @@ std::string with_separators(std::int64_t number) {
   return fmt::to_string(fmt::group_digits(static_cast<std::uint64_t>(number)));
 }
 
-std::vector<std::string> status_lines(const json& status, std::size_t width, bool bars) {
+std::vector<std::string> status_lines(const nlohmann::json& status, std::size_t width, bool bars) {
   std::vector<std::string> lines;
   for (const auto& node : status.at("nodes")) {
     lines.push_back(node_heading(node));
@@ -129,7 +129,7 @@ std::vector<std::string> status_lines(const json& status, std::size_t width, boo
     add_problems(node, lines);
   }
   if (!status.contains("buffer")) return lines;
-  const json& buffer = status.at("buffer");
+  const nlohmann::json& buffer = status.at("buffer");
   lines.push_back(fmt::format(
       "buffer {} MB held + {} reserved of {}; {} MB written in {}{}",
       megabytes(buffer.at("held_bytes")), megabytes(buffer.at("reserved_bytes")),
