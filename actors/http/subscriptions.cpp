@@ -12,6 +12,8 @@ namespace {
 using graphql::json;
 using steady = std::chrono::steady_clock;
 
+}  // namespace
+
 /// What a job reads and writes. The transport's thread leaves it alone while the job runs.
 struct evaluation {
   json request;
@@ -43,8 +45,6 @@ struct live_operation {
   hash256 sent_digest;
   bool sent_partial = false;
 };
-
-}  // namespace
 
 class socket_session final : public socket_reader {
 public:
