@@ -4,7 +4,7 @@ add_library(dovetail_extension MODULE)
 dovetail_sources(dovetail_extension
   GLOB entry.cpp ../query/*.cpp ../database.cpp ../schema.cpp ../block_reader.cpp
        ../node_reader.cpp ../index/index_reader.cpp ../index/keys.cpp ../index/page.cpp
-  EXCLUDE "/(answers/.*|user_query|address_history|chain_cursor)\\.cpp$")
+  EXCLUDE "/(graphql/.*|answers/.*|user_query|address_history|chain_cursor)\\.cpp$")
 dovetail_headers(dovetail_extension storage)
 target_compile_definitions(dovetail_extension PRIVATE DOVETAIL_EXTENSION)
 target_include_directories(dovetail_extension SYSTEM PRIVATE ${SQLite3_INCLUDE_DIRS})
