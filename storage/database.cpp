@@ -40,6 +40,11 @@ error explain(int code, sqlite3* handle, const std::string& name) {
                                           "start again",
                                           name)};
   }
+  if (code == SQLITE_READONLY_DIRECTORY) {
+    return {fault::other, fmt::format("cannot create SQLite's -wal and -shm files beside {}: use "
+                                      "an account that may write to its folder",
+                                      name)};
+  }
   switch (primary) {
     case SQLITE_NOTADB:
       return foreign_file(name);

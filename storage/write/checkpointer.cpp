@@ -2,6 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include <utility>
+
 #include "storage/sqlite.hpp"
 
 namespace dovetail::storage {
@@ -80,31 +82,38 @@ void checkpointer::copy_until_stopped() {
     if (stopping_) return;
     passed_ = frames_;
     lock.unlock();
-    int logged = 0;
-    int copied = 0;
-    std::string obstacle;
-    try {
-      const int code = sqlite3_wal_checkpoint_v2(copying_.handle(), "main",
-                                                 SQLITE_CHECKPOINT_PASSIVE, &logged, &copied);
-      if (code != SQLITE_OK) copying_.fail(code);
-      if (copied < logged) obstacle = "a reader is holding a transaction open";
-      sync_main_file(copying_);
-    } catch (const error& problem) {
-      obstacle = problem.what();
-    }
+    const bool held_back = copy_once();
     lock.lock();
-    if (!obstacle.empty()) warn_if_stuck(obstacle);
+    if (held_back) warn_if_long();
     // All that can be copied has been. If the log is not reused now, try again a little later.
     if (frames_ == passed_ && frames_ >= full_at_) full_at_ = frames_ + limit_frames_ / 4;
     changed_.notify_all();
   }
 }
 
-void checkpointer::warn_if_stuck(const std::string& reason) {
+bool checkpointer::copy_once() {
+  int logged = 0;
+  int copied = 0;
+  try {
+    const int code = sqlite3_wal_checkpoint_v2(copying_.handle(), "main", SQLITE_CHECKPOINT_PASSIVE,
+                                               &logged, &copied);
+    // Another program is copying the log just now.
+    if ((code & 0xff) == SQLITE_BUSY) return false;
+    if (code != SQLITE_OK) copying_.fail(code);
+    sync_main_file(copying_);
+    failing_ = false;
+  } catch (const error& problem) {
+    if (!std::exchange(failing_, true)) spdlog::warn("cannot empty the log: {}", problem.what());
+    return false;
+  }
+  return copied < logged;
+}
+
+void checkpointer::warn_if_long() {
   if (frames_ < warn_at_) return;
   warn_at_ = 2 * frames_;
-  spdlog::warn("{}-wal has grown to {} MB and cannot be emptied: {}", writing_.name(),
-               frames_ * page_bytes_ / 1'000'000, reason);
+  spdlog::warn("{}-wal has grown to {} MB because a reader is holding a transaction open",
+               writing_.name(), frames_ * page_bytes_ / 1'000'000);
 }
 
 }  // namespace dovetail::storage

@@ -34,12 +34,15 @@ public:
 private:
   void committed(std::int64_t frames);
   void copy_until_stopped();
-  void warn_if_stuck(const std::string& reason);
+  /// Returns whether a reader held the copy back.
+  bool copy_once();
+  void warn_if_long();
 
   database& writing_;
   database copying_;
   std::int64_t page_bytes_;
   std::int64_t limit_frames_;
+  bool failing_ = false;
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;
