@@ -1,6 +1,7 @@
 #include "storage/query/lookups.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "storage/query/amount_sum.hpp"
 

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <set>
+
 #include "messages/chain/text.hpp"
 #include "storage/database.hpp"
 #include "storage/query/answers/parts.hpp"
