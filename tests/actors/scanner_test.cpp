@@ -12,7 +12,7 @@ TEST_CASE_FIXTURE(watched_world, "S1: one token alternates, and only its holder 
   actor_id holder = to::heads_scanner;
   int passes = 0;
   for (const auto& record : records) {
-    if (record.actor == actor_id{to::supervisor}) continue;
+    if (record.actor == to::supervisor) continue;
     int questions = 0;
     for (const auto& out : record.sent) {
       if (out.body.as<msg::find_missing>() != nullptr) {

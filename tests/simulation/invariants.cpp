@@ -29,7 +29,7 @@ void invariants::observe(const trace_record& record) {
       throw violation{actor_name(failed->who, {}) + " failed by itself: " + failed->reason};
     }
   }
-  if (record.actor == actor_id{to::supervisor} && record.received.as<msg::start>() != nullptr) {
+  if (record.actor == to::supervisor && record.received.as<msg::start>() != nullptr) {
     *this = {*world_, largest_block_};
   }
   watch_token(record);
@@ -47,7 +47,7 @@ void invariants::watch_token(const trace_record& record) {
     const auto* token = sent.body.as<msg::chunk_token>();
     if (token == nullptr || token->epoch < epoch_) continue;
     if (token->epoch > epoch_) {
-      require(record.actor == actor_id{to::supervisor}, "a scanner made up a token");
+      require(record.actor == to::supervisor, "a scanner made up a token");
       epoch_ = token->epoch;
       travelling_ = 0;
       holders_.clear();
@@ -59,7 +59,7 @@ void invariants::watch_token(const trace_record& record) {
 }
 
 void invariants::watch_requests(const trace_record& record) {
-  if (record.actor != actor_id{to::scheduler}) return;
+  if (record.actor != to::scheduler) return;
   if (const auto* view = record.received.as<msg::chain_view>()) nodes_ = view->nodes;
   for (const auto& sent : record.sent) {
     const auto* request = sent.body.as<msg::request_blocks>();
@@ -75,7 +75,7 @@ void invariants::watch_requests(const trace_record& record) {
 }
 
 void invariants::watch_reservations(const trace_record& record) {
-  if (record.actor != actor_id{to::block_buffer}) return;
+  if (record.actor != to::block_buffer) return;
   if (const auto* arrived = record.received.as<msg::blocks_arrived>())
     arriving_.erase(arrived->node);
   if (const auto* gone = record.received.as<msg::node_disconnected>()) arriving_.erase(gone->node);

@@ -13,7 +13,7 @@ namespace dovetail::simulation {
 
 /// The real actors and a real in-memory store, with simulated nodes, on virtual time and one
 /// thread. The same seed and calls give the same run.
-class world final : private actor_host, private actor_cell::outside {
+class world : private actor_host, private actor_cell::outside {
 public:
   explicit world(std::uint64_t seed = 1);
   ~world() override;
