@@ -6,6 +6,8 @@ add_compile_options($<$<CONFIG:Release>:-Og>)
 
 add_library(dovetail_test_support STATIC)
 dovetail_sources(dovetail_test_support GLOB support/*.cpp)
+# It must be the first to include doctest.
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 dovetail_headers(dovetail_test_support tests)
 target_link_libraries(dovetail_test_support PUBLIC dovetail_messages doctest::doctest rapidcheck)
 
