@@ -76,7 +76,23 @@ void peer_session::handle(const msg::query_mempool& query, turn& current) {
   send_then_ping(std::move(frames), barrier::after::transactions, current.now(), query.request);
 }
 
-void peer_session::broadcast(byte_view transaction) { send("tx", transaction); }
+void peer_session::broadcast(byte_view transaction) {
+  send("tx", transaction);
+  broadcast_unlisted_ = (version_->services & p2p::service::bloom) != 0;
+  list_broadcasts();
+}
+
+/// A node neither announces nor serves a transaction to the peer that sent it, until it has listed
+/// its whole mempool. Lists can be long, so this asks at most once a tick.
+void peer_session::list_broadcasts() {
+  if (!broadcast_unlisted_ || listed_since_tick_ ||
+      window_.announcements > announcements_per_window_max / 4) {
+    return;
+  }
+  send("mempool");
+  broadcast_unlisted_ = false;
+  listed_since_tick_ = true;
+}
 
 void peer_session::handle(const msg::socket_data& data, turn& current) {
   bytes_received_ += data.size;
@@ -268,6 +284,8 @@ void peer_session::on_transaction(turn& current) {
 }
 
 void peer_session::check_deadlines(instant now) {
+  listed_since_tick_ = false;
+  list_broadcasts();
   if (!greeted_ && now - opened_ >= handshake_timeout) {
     throw decode_error{fmt::format(
         "no handshake within {} s: check that the node is responsive, that it is on {} and that "

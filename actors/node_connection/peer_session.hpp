@@ -62,6 +62,7 @@ private:
   };
 
   void send(std::string_view command, byte_view payload = {});
+  void list_broadcasts();
   std::uint64_t send_then_ping(bytes frames, barrier::after what, instant now, serial request = 0);
   void consume(turn& current);
   void begin_block(turn& current);
@@ -94,6 +95,8 @@ private:
   bool block_announced_ = false;
   std::vector<mempool_transaction> transactions_;
   std::int64_t transaction_bytes_ = 0;
+  bool listed_since_tick_ = false;
+  bool broadcast_unlisted_ = false;
 
   std::int64_t bytes_received_ = 0;
   instant last_bytes_;
