@@ -98,7 +98,7 @@ bool find_through(row_store& store, const plan& route, const std::vector<cell>& 
   const auto& link = *route.link;
   first_sight is_new{store};
   return find_candidates(store, link.backwards, {}, [&](const row& related) {
-    if (!passes(store, *link.parts.front(), related)) return true;
+    if (!passes(store, *link.parts.front(), link.backwards, related)) return true;
     auto keys = values_of(store, link.link->remote, related);
     if (!is_new(keys)) return true;
     keys.insert(keys.begin(), known.begin(), known.end());
@@ -123,6 +123,14 @@ bool find_either(row_store& store, const plan& route, const std::vector<cell>& k
 
 bool passes(row_store& store, const filter& where, const row& candidate) {
   return evaluate(store, where, candidate) == truth::yes;
+}
+
+bool passes(row_store& store, const filter& where, const plan& route, const row& candidate) {
+  if (where.kind != filter::form::all)
+    return &where == route.link || passes(store, where, candidate);
+  return std::ranges::all_of(where.parts, [&](const shared_filter& part) {
+    return part.get() == route.link || passes(store, *part, candidate);
+  });
 }
 
 bool find_candidates(row_store& store, const plan& route, const std::vector<cell>& known,
@@ -151,7 +159,7 @@ bool find_related(row_store& store, const filter& link, const row& parent,
                   const row_visitor& visit) {
   return find_candidates(
       store, link.forwards, relation_keys(store, *link.link, parent), [&](const row& candidate) {
-        return !passes(store, *link.parts.front(), candidate) || visit(candidate);
+        return !passes(store, *link.parts.front(), link.forwards, candidate) || visit(candidate);
       });
 }
 

@@ -11,6 +11,9 @@ namespace dovetail::graphql {
 /// False for a null, as in SQL.
 bool passes(row_store& store, const filter& where, const row& candidate);
 
+/// The same for a row that `route` found, without proving again the relation it came through.
+bool passes(row_store& store, const filter& where, const plan& route, const row& candidate);
+
 /// Visits what a plan finds, which has yet to pass the filter.
 bool find_candidates(row_store& store, const plan& route, const std::vector<cell>& known,
                      const row_visitor& visit);

@@ -39,7 +39,8 @@ public:
 
   /// Returns whether any later candidate could matter.
   bool offer(const row& candidate) {
-    if (filter_first_ ? !passes(store_, *list_.where, candidate) : !may_pass(candidate))
+    if (filter_first_ ? !passes(store_, *list_.where, list_.route, candidate)
+                      : !may_pass(candidate))
       return true;
     entry next{candidate, {}, filter_first_};
     for (const auto& key : list_.order) next.keys.push_back(sort_value(store_, key, candidate));
@@ -112,7 +113,7 @@ private:
     for (auto& each : entries_) {
       if (kept.size() == wanted_) break;
       if (!kept.empty() && repeats(kept.back(), each)) continue;
-      each.passed = each.passed || passes(store_, *list_.where, each.value);
+      each.passed = each.passed || passes(store_, *list_.where, list_.route, each.value);
       if (each.passed) count(kept.emplace_back(std::move(each)));
     }
     entries_ = std::move(kept);
@@ -141,7 +142,8 @@ void select_rows(row_store& store, const listing& wanted, const std::vector<cell
   if (wanted.order.empty() || in_order) {
     std::int64_t passed = 0;
     find_candidates(store, wanted.route, known, [&](const row& candidate) {
-      if (passes(store, *wanted.where, candidate) && ++passed > wanted.offset) visit(candidate);
+      if (passes(store, *wanted.where, wanted.route, candidate) && ++passed > wanted.offset)
+        visit(candidate);
       return passed < end;
     });
     return;

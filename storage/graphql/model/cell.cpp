@@ -49,6 +49,12 @@ std::optional<cell> read_timestamp(std::string_view text) {
                               (sign == "-" ? -offset : offset));
 }
 
+/// Most strings are hex, up to a whole block of it, which is several times faster to copy.
+std::string string_text(const std::string& text) {
+  const auto plain = [](char c) { return c >= '0' && c <= 'z' && c != '\\'; };
+  return std::ranges::all_of(text, plain) ? fmt::format("\"{}\"", text) : to_text(text);
+}
+
 std::optional<cell> read_capability(std::string_view text) {
   const auto capability = parse_nft_capability(to_lower(text));
   return capability ? std::optional{to_cell(static_cast<int>(*capability))} : std::nullopt;
@@ -115,7 +121,7 @@ std::string cell_text(const cell& value, scalar type) {
     case scalar::boolean:
       return integer_of(value) != 0 ? "true" : "false";
     case scalar::string:
-      return to_text(std::get<std::string>(value));
+      return string_text(std::get<std::string>(value));
     case scalar::bytea:
       return R"("\\x)" + to_hex(bytes_of(value)) + '"';
     case scalar::timestamp: {
