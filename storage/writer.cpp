@@ -21,6 +21,10 @@ constexpr auto quiet_after = 3s;
 constexpr auto log_wait_per_step = 5ms;
 constexpr auto log_wait_per_mempool_commit = 25ms;
 
+/// A sync at full speed is never idle, so while a merge is due each commit pays for some of it:
+/// about eight times its own entries. Runs then stay few, and no merge halts a sync for long.
+constexpr std::int64_t merging_owed_per_transaction = 60;
+
 // What other work costs, in merged index entries.
 constexpr std::int64_t entries_per_piece = 400;
 constexpr std::int64_t entries_per_deleted_row = 1000;
@@ -48,12 +52,15 @@ struct writer::state {
   struct backlog_flags {
     bool too_many_runs = false;
     bool pruning = false;
+    /// Runs of one size have piled up, or are being merged.
+    bool merging = false;
   };
 
   backlog_flags measure_backlog() {
     const auto runs = connection.integer("SELECT count(*) FROM index_run").value_or(0);
     return {static_cast<std::size_t>(runs) > runs_max(options.merge_runs),
-            has_debris(connection) || is_pruning_due(connection, chains, options.keep_blocks)};
+            has_debris(connection) || is_pruning_due(connection, chains, options.keep_blocks),
+            runs >= options.merge_runs && choose_merge(index.runs(), options.merge_runs, false)};
   }
 
   /// Runs `work` in a transaction, and leaves memory as it was if that fails.
@@ -69,6 +76,7 @@ struct writer::state {
       const backlog_flags left = measure_backlog();
       transaction.commit();
       backlog = left;
+      if (!backlog.merging) merging_owed = 0;
       mempool_keys.settle(true);
     } catch (...) {
       chains = std::move(before);
@@ -143,14 +151,16 @@ struct writer::state {
 
   /// The most urgent step of upkeep; empty if there is none.
   std::function<void()> next_step(wall_time now) {
-    if (!backlog.too_many_runs && !backlog.pruning && mempool_keys.upkeep_due()) {
+    if (!behind_on_merging() && !backlog.pruning && mempool_keys.upkeep_due()) {
       return [this] { mempool_keys.upkeep(); };
     }
     const bool quiet = std::chrono::abs(now - *last_block_at) >= quiet_after;
-    if (!backlog.pruning || backlog.too_many_runs) {
+    if (!backlog.pruning || behind_on_merging()) {
       if (auto merge = choose_merge(index.runs(), options.merge_runs, quiet)) {
-        return
-            [this, chosen = std::move(*merge)] { index.merge_step(chosen, options.step_entries); };
+        return [this, chosen = std::move(*merge)] {
+          index.merge_step(chosen, options.step_entries);
+          merging_owed -= std::min(merging_owed, options.step_entries);
+        };
       }
     }
     if (backlog.pruning) return [this] { prune(); };
@@ -163,6 +173,7 @@ struct writer::state {
     return {};
   }
 
+  bool behind_on_merging() const { return backlog.too_many_runs || merging_owed > 0; }
   bool log_is_full() const { return file.log() != nullptr && file.log()->full(); }
 
   writer_options options;
@@ -174,6 +185,8 @@ struct writer::state {
   mempool_writer mempools;
   std::vector<chain_writer> chains;
   backlog_flags backlog;
+  /// Index entries to merge before more history is taken.
+  std::int64_t merging_owed = 0;
   bytes log_buffer;
   /// The first upkeep counts as a block, since a sync is likely to follow it.
   std::optional<wall_time> last_block_at;
@@ -227,6 +240,11 @@ write_result writer::commit(const write_batch& batch, wall_time now) {
     result.departures = state_->mempools.departures();
   });
   if (!batch.blocks.empty()) state_->last_block_at = now;
+  if (state_->backlog.merging) {
+    for (const auto& block : batch.blocks) {
+      state_->merging_owed += merging_owed_per_transaction * std::ssize(block->offsets);
+    }
+  }
   return result;
 }
 
@@ -242,7 +260,7 @@ bool writer::upkeep(wall_time now) {
   return state_->log_is_full() || state_->next_step(now);
 }
 
-bool writer::in_debt() const { return state_->backlog.too_many_runs || state_->log_is_full(); }
+bool writer::in_debt() const { return state_->behind_on_merging() || state_->log_is_full(); }
 
 bool writer::pruning_due() const { return state_->backlog.pruning; }
 

@@ -166,6 +166,15 @@ TEST_CASE("a writer that pays its debt keeps the runs capped, however uneven its
   CHECK(damage(store.connection()) == "");
 }
 
+TEST_CASE("a sync that is never idle still merges long before the cap") {
+  writer store{":memory:", {.merge_runs = 8, .step_entries = 100}};
+  for (const test_block& each : grown({}, 60, 20)) {
+    store.commit({.blocks = {each.ready}}, noon);
+    while (store.in_debt()) store.upkeep(noon);
+    REQUIRE(index_reader{store.connection()}.run_count() <= runs_max(8) / 2);
+  }
+}
+
 TEST_CASE("the smallest merge goes first, even while a large one is under way") {
   const std::vector<index_run> large{
       {1, 9000, 1, 9, 0, 3}, {2, 9000, 10, 19, 0, 3}, {3, 10, 1, 19}};
