@@ -31,7 +31,10 @@ const std::map<std::string, void (*)(watched_world&)> trace_scenarios{
                     run.cash.extend(run.cash.extend(run.cash_chain(20), 6, {.bytes = 40'000}), 1));
      }},
     {"pruned_node",
-     [](watched_world& run) { run.add_cash("a", run.cash_chain(300)).acts.pruned = true; }},
+     [](watched_world& run) {
+       run.commit_time = 30ms;
+       run.add_cash("a", run.cash_chain(300)).acts = {.latency = 10ms, .pruned = true};
+     }},
     {"unrequested_block", [](watched_world& run) { run.add_cash("pushes", run.cash_chain(10)); }}};
 
 void record_scenario(const std::string& name, const trace::recording_options& options) {

@@ -144,7 +144,7 @@ private:
   simnode::random_source random_;
   simnode::miner miner_;
   world world_;
-  invariants invariants_{world_, large_block_bytes * 5 / 4};
+  invariants invariants_{world_};
   std::int32_t nodes_ = 0;
   std::map<actor_id, int> deaths_;
 };

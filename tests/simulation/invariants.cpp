@@ -10,6 +10,14 @@ void require(bool holds, const char* what) {
   if (!holds) throw violation{what};
 }
 
+/// A block larger than the target may pass the bound, but only alone.
+bool is_one_block(std::int64_t size, const simnode::block_tree& tree) {
+  for (auto id = tree.newest(); id >= 0; --id) {
+    if (std::ssize(tree[id].raw) == size) return true;
+  }
+  return false;
+}
+
 std::vector<hash256> linked_blocks(storage::database& store, node_id node) {
   std::vector<hash256> hashes;
   auto rows = store.query(
@@ -30,7 +38,7 @@ void invariants::observe(const trace_record& record) {
     }
   }
   if (record.actor == to::supervisor && record.received.as<msg::start>() != nullptr) {
-    *this = {*world_, largest_block_};
+    *this = invariants{*world_};
   }
   watch_token(record);
   watch_requests(record);
@@ -95,7 +103,8 @@ void invariants::check() {
   if (space == nullptr) return;
   const std::int64_t used = space->held_bytes + space->reserved_bytes;
   require(space->held_bytes >= 0 && space->reserved_bytes >= 0, "space was released twice");
-  require(used <= std::max(space->target_bytes * 11 / 10, largest_block_), "the buffer overflowed");
+  require(used <= space->target_bytes * 11 / 10 || is_one_block(used, world_->node(1).tree()),
+          "the buffer overflowed");
 
   const actor_logic* scheduler = world_->logic(to::scheduler);
   if (space->reserved_bytes == 0 || !world_->quiescent() || scheduler == nullptr) return;

@@ -14,9 +14,7 @@ class violation : public std::runtime_error {
 /// throws a `violation`.
 class invariants {
 public:
-  /// `largest_block` is the one size that may pass the buffer's bound, alone.
-  invariants(world& watched, std::int64_t largest_block)
-      : world_{&watched}, largest_block_{largest_block} {}
+  explicit invariants(world& watched) : world_{&watched} {}
 
   void observe(const trace_record& record);
   /// Between steps.
@@ -31,7 +29,6 @@ private:
   const buffer_status* buffer() const;
 
   world* world_;
-  std::int64_t largest_block_;
   serial epoch_ = 0;
   /// Tokens of the latest epoch, on their way or held.
   int travelling_ = 0;
