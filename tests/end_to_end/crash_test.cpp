@@ -43,7 +43,9 @@ std::vector<simnode::block_id> tips_between_kills(simnode::miner& chain) {
 /// The first kill falls on the creation of the file, the others on saving, merging or pruning.
 void kill_at_random(scene& run, simnode::random_source& random, bool at_creation) {
   using std::chrono::microseconds;
-  const auto newest = [&] { return run.tables.integer("SELECT max(internal_id) FROM block"); };
+  const auto newest = [&] {
+    return run.tables.integer("SELECT max(first_transaction) FROM block");
+  };
   const auto before = at_creation ? 0 : newest();
   const auto begun = [&] {
     if (!run.indexer->running()) return true;

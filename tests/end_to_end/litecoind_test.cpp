@@ -11,6 +11,8 @@ using rig::litecoind;
 
 /// Coinbases can be spent after this many blocks.
 constexpr int maturity = 100;
+/// Without it, nothing tells a peer that it may ask for the mempool.
+constexpr const char* lists_mempool = "-peerbloomfilters=1";
 
 hash256 pay(const litecoind& node, std::string_view address_type, double coins = 1) {
   const auto txid =
@@ -50,9 +52,9 @@ void await_same_chain(const litecoind& left, const litecoind& right) {
 
 /// Two real nodes on one chain. `first` has coins to spend.
 struct two_litecoinds : scene {
-  litecoind first{
-      directory / "first",
-      {litecoind::without_mweb, litecoind::whitelisted, "-mempoolreplacement", "-walletrbf"}};
+  litecoind first{directory / "first",
+                  {litecoind::without_mweb, litecoind::whitelisted, lists_mempool,
+                   "-mempoolreplacement=1", "-walletrbf"}};
   litecoind second;
 
   explicit two_litecoinds(int blocks, const rig::arguments& second_flags)
@@ -231,7 +233,7 @@ TEST_SUITE("litecoind") {
 
   TEST_CASE("chains and mempools equal those of two nodes that split, rewind and rejoin") {
     if (!have_litecoind()) return;
-    two_litecoinds run{120, {litecoind::whitelisted, "-mempoolreplacement"}};
+    two_litecoinds run{120, {litecoind::whitelisted, lists_mempool}};
     const auto early = pay(run.first, "bech32");
     REQUIRE(rig::wait_until([&] { return run.second.mempool().contains(early); }));
     run.start(run.both(), rig::with_settings(run.database, "[mempool]\nreconcile_seconds = 1"));

@@ -42,7 +42,7 @@ finding newest_first(context& bench) {
   const auto requested = requests_to(only);
   const auto place = run.tables.integer(
       "SELECT count(*) FROM block"
-      " WHERE internal_id <= (SELECT internal_id FROM block WHERE height = 6000)");
+      " WHERE first_transaction <= (SELECT first_transaction FROM block WHERE height = 6000)");
   return {fmt::format("the tip is block number {} to be saved; the last 288 are by request {}",
                       place, requested),
           "among the first 10; before request 1,200",
@@ -178,7 +178,12 @@ finding idle(context& bench) {
   const auto only = serve(bench.chain(six_thousand));
   live_run run{bench.fresh_database(), {only.node_argument("only")}};
   run.await_saved(1, six_thousand.blocks + 1);
-  std::this_thread::sleep_for(2s);
+  // The index is merged for a while after the last block, and that is work rather than idling.
+  for (int second = 0; second < 20; ++second) {
+    const auto used = run.process.cpu_seconds();
+    std::this_thread::sleep_for(1s);
+    if (run.process.cpu_seconds() - used < 0.05) break;
+  }
   const auto before = run.process.cpu_seconds();
   std::this_thread::sleep_for(watched);
   const auto percent = (run.process.cpu_seconds() - before) / watched.count() * 100;
