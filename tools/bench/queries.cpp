@@ -8,6 +8,7 @@
 #include "storage/query/answers.hpp"
 #include "storage/query/lookups.hpp"
 #include "storage/query/payer_filter.hpp"
+#include "storage/writer.hpp"
 #include "tools/bench/bench.hpp"
 #include "tools/bench/rig/plain_tables.hpp"
 #include "tools/simnode/miner.hpp"
@@ -30,6 +31,11 @@ public:
     const reader::snapshot current{source_};
     node_ = query::choose_node(source_, {});
     pick_samples();
+  }
+
+  /// Needed for the busy address's and the authchain's figures.
+  void pick_heavy_subjects() {
+    const reader::snapshot current{source_};
     pick_busy_address();
     pick_authchain();
   }
@@ -180,7 +186,7 @@ void add_query_rows(context& shared, const query_target& target, query_trial& sm
   const auto [taken, p99, cpu] = (large.*target.measure)();
   const bool has_p99 = target.p99_ms > 0;
   shared.add({target.name,
-              fmt::format("{:.3g} ms{}", taken, has_p99 ? fmt::format(", p99 {:.3g} ms", p99) : ""),
+              fmt::format("{:.4g} ms{}", taken, has_p99 ? fmt::format(", p99 {:.3g} ms", p99) : ""),
               fmt::format("under {} ms{}", target.median_ms,
                           has_p99 ? fmt::format(", p99 under {} ms", target.p99_ms) : ""),
               taken < target.median_ms && (!has_p99 || p99 < target.p99_ms),
@@ -235,9 +241,43 @@ void measure_tip_under_query(context& shared) {
   indexer.stop(SIGINT);
 }
 
-void measure_queries(context& shared) {
-  query_trial small{shared.synced_database(chain_recipe::mainnet_shape(shared.settings().small))};
-  query_trial large{shared.synced_database(chain_recipe::mainnet_shape(shared.settings().large))};
+std::int64_t run_count(const std::filesystem::path& database) {
+  return rig::plain_tables{database}.integer("SELECT count(*) FROM index_run");
+}
+
+/// A copy with its index merged as `dovetail run` merges it once blocks stop pouring in.
+/// `--until-synced` exits before that.
+std::filesystem::path settled_copy(const std::filesystem::path& synced,
+                                   const std::filesystem::path& directory) {
+  auto copy = directory / synced.filename();
+  std::filesystem::copy_file(synced, copy);
+  storage::writer writer{copy};
+  // The first call starts the clock by which the writer tells that it has been quiet.
+  const auto opened = std::chrono::system_clock::now();
+  writer.upkeep(opened);
+  while (writer.upkeep(opened + std::chrono::minutes{1})) continue;
+  return copy;
+}
+
+void measure_look_ups(context& shared) {
+  const auto small_synced =
+      shared.synced_database(chain_recipe::mainnet_shape(shared.settings().small));
+  const auto large_synced =
+      shared.synced_database(chain_recipe::mainnet_shape(shared.settings().large));
+  const double unsettled_ms = query_trial{large_synced}.by_txid().median_ms;
+  const auto directory = shared.fresh_database().parent_path();
+  std::filesystem::create_directory(directory / "small");
+  const auto large_settled = settled_copy(large_synced, directory);
+  shared.add({"Transaction by txid straight after a sync, before the index settles",
+              fmt::format("{:.3g} ms over {} runs; the rows below have {}", unsettled_ms,
+                          run_count(large_synced), run_count(large_settled)),
+              "",
+              true,
+              {{"median_ms", unsettled_ms}}});
+  query_trial small{settled_copy(small_synced, directory / "small")};
+  query_trial large{large_settled};
+  small.pick_heavy_subjects();
+  large.pick_heavy_subjects();
   const std::vector<query_target> targets{
       {fmt::format("Transaction by txid, among {}", shared.settings().large), &query_trial::by_txid,
        1, 10},
@@ -252,6 +292,10 @@ void measure_queries(context& shared) {
                    large.authchain_steps, small.authchain_steps),
        &query_trial::authchain, 50, 0}};
   for (const auto& target : targets) add_query_rows(shared, target, small, large);
+}
+
+void measure_queries(context& shared) {
+  measure_look_ups(shared);
   measure_tip_under_query(shared);
 }
 
