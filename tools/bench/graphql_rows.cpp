@@ -10,6 +10,7 @@
 #include "storage/query/reader.hpp"
 #include "storage/writer.hpp"
 #include "tools/bench/live_run.hpp"
+#include "tools/bench/settled_copy.hpp"
 #include "tools/simnode/miner.hpp"
 
 namespace dovetail::bench {
@@ -124,6 +125,7 @@ std::optional<sample_keys> sample_after(query::reader& source, std::int64_t id) 
 void time_shape(context& bench, query::reader& source, const client_shape& shape,
                 const std::vector<sample_keys>& samples) {
   std::vector<double> times;
+  std::vector<double> cpu_times;
   std::size_t with_rows = 0;
   for (const auto& keys : samples) {
     // Once to bring the pages into the system's cache, which the other samples then push out of
@@ -131,13 +133,16 @@ void time_shape(context& bench, query::reader& source, const client_shape& shape
     with_rows += response_to(source, shape.text, keys).find("[{") != std::string::npos ? 1 : 0;
   }
   for (const auto& keys : samples) {
+    const auto cpu_before = std::clock();
     const stopwatch clock;
     response_to(source, shape.text, keys);
     times.push_back(clock.seconds() * 1e3);
+    cpu_times.push_back(static_cast<double>(std::clock() - cpu_before) * 1e3 / CLOCKS_PER_SEC);
   }
   const auto slow = quantile(times, 0.95);
   bench.add({fmt::format("GraphQL: {}", shape.name),
-             fmt::format("{:.1f} ms at the median, {:.1f} ms at p95", median(times), slow),
+             fmt::format("{:.1f} ms at the median, {:.1f} ms at p95 (CPU: {:.1f} ms)",
+                         median(times), slow, quantile(cpu_times, 0.95)),
              "under 50 ms",
              slow < 50 && with_rows > 0,
              {{"median_ms", median(times)}, {"p95_ms", slow}, {"samples_with_rows", with_rows}}});
@@ -146,7 +151,8 @@ void time_shape(context& bench, query::reader& source, const client_shape& shape
 void measure_client_shapes(context& bench) {
   constexpr std::size_t sample_count = 40;
   const auto transactions = bench.settings().large;
-  query::reader source{bench.synced_database(chain_recipe::mainnet_shape(transactions))};
+  const auto synced = bench.synced_database(chain_recipe::mainnet_shape(transactions));
+  query::reader source{settled_copy(synced, bench.fresh_database().parent_path())};
   simnode::random_source random{1};
   std::vector<sample_keys> samples;
   for (int tries = 0; samples.size() < sample_count; ++tries) {

@@ -8,9 +8,9 @@
 #include "storage/query/answers.hpp"
 #include "storage/query/lookups.hpp"
 #include "storage/query/payer_filter.hpp"
-#include "storage/writer.hpp"
 #include "tools/bench/bench.hpp"
 #include "tools/bench/rig/plain_tables.hpp"
+#include "tools/bench/settled_copy.hpp"
 #include "tools/simnode/miner.hpp"
 
 namespace dovetail::bench {
@@ -243,20 +243,6 @@ void measure_tip_under_query(context& shared) {
 
 std::int64_t run_count(const std::filesystem::path& database) {
   return rig::plain_tables{database}.integer("SELECT count(*) FROM index_run");
-}
-
-/// A copy with its index merged as `dovetail run` merges it once blocks stop pouring in.
-/// `--until-synced` exits before that.
-std::filesystem::path settled_copy(const std::filesystem::path& synced,
-                                   const std::filesystem::path& directory) {
-  auto copy = directory / synced.filename();
-  std::filesystem::copy_file(synced, copy);
-  storage::writer writer{copy};
-  // The first call starts the clock by which the writer tells that it has been quiet.
-  const auto opened = std::chrono::system_clock::now();
-  writer.upkeep(opened);
-  while (writer.upkeep(opened + std::chrono::minutes{1})) continue;
-  return copy;
 }
 
 void measure_look_ups(context& shared) {

@@ -1,0 +1,19 @@
+#include "tools/bench/settled_copy.hpp"
+
+#include "storage/writer.hpp"
+
+namespace dovetail::bench {
+
+std::filesystem::path settled_copy(const std::filesystem::path& synced,
+                                   const std::filesystem::path& directory) {
+  auto copy = directory / synced.filename();
+  std::filesystem::copy_file(synced, copy);
+  storage::writer writer{copy};
+  // The first call starts the clock by which the writer tells that it has been quiet.
+  const auto opened = std::chrono::system_clock::now();
+  writer.upkeep(opened);
+  while (writer.upkeep(opened + std::chrono::minutes{1})) continue;
+  return copy;
+}
+
+}  // namespace dovetail::bench
