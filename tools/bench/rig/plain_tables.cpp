@@ -48,9 +48,11 @@ bool plain_tables::has_block(block_height height, const hash256& hash) {
 }
 
 bool plain_tables::in_a_mempool(const hash256& txid) {
-  return open() &&
-         connection_->integer("SELECT 1 FROM node_transaction WHERE transaction_hash = ?", txid)
-             .has_value();
+  // Naming the nodes lets the view use its primary key.
+  constexpr std::string_view query =
+      "SELECT 1 FROM node_transaction WHERE transaction_hash = ? "
+      "AND node_internal_id IN (SELECT internal_id FROM node)";
+  return open() && connection_->integer(query, txid).has_value();
 }
 
 std::vector<hash256> plain_tables::chain(std::string_view node) {
