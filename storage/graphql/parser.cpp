@@ -26,7 +26,7 @@ struct parsed {
   template <typename matched>
   void start(const g::input& in) {
     rule = tao::pegtl::demangle<matched>();
-    text = {in.current(), 0};
+    text = {in.current(), in.current()};
   }
   template <typename>
   void success(const g::input& in) {

@@ -54,8 +54,7 @@ public:
             fmt::format("address {} --node fast", address.value()),
             fmt::format("token {} --node fast", cash_.categories(cash_tip_).front().hex()),
             "compare",
-            "sql 'SELECT network, name, count(*) AS blocks FROM node JOIN node_block"
-            " ON node_internal_id = internal_id GROUP BY name'"};
+            "sql 'SELECT height, transaction_count FROM block ORDER BY height DESC LIMIT 5'"};
   }
 
 private:

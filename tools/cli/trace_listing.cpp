@@ -30,7 +30,7 @@ std::string summary_of(const nlohmann::json& value, bool outermost = true) {
     parts.push_back(value.is_array() ? summary_of(item, false)
                                      : fmt::format("{}={}", key, summary_of(item, false)));
   }
-  const std::string joined = fmt::to_string(fmt::join(parts, " "));
+  std::string joined = fmt::to_string(fmt::join(parts, " "));
   if (outermost) return joined;
   return value.is_array() ? fmt::format("[{}]", joined) : fmt::format("{{{}}}", joined);
 }
