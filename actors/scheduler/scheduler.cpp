@@ -3,6 +3,16 @@
 #include "actors/scheduler/download_choice.hpp"
 
 namespace dovetail {
+namespace {
+
+/// Whether the scanner had a later view of the chain than this one.
+bool is_ahead_of(const msg::wanted_blocks& wanted, const msg::node_view& chain) {
+  if (wanted.branch != chain.branch) return wanted.branch > chain.branch;
+  return std::ranges::any_of(
+      wanted.blocks, [&](const block_ref& block) { return block.height > chain.tip.height; });
+}
+
+}  // namespace
 
 scheduler::scheduler(const config::scan_settings& scan, const config::download_settings& download)
     : queue_max_{msg::queue_blocks_max(scan.chunk_blocks)}, stall_{download.stall} {}
@@ -104,6 +114,7 @@ void scheduler::handle(const msg::chain_view& view, turn& current) {
     }
   }
   for (const auto* node : with_new_tip) want(node->tip, *node, node->branch, lane::tip);
+  for (const auto& batch : std::exchange(early_batches_, {})) handle(batch, current);
 }
 
 // What lay above the fork passes to a node that still follows that branch, if there is one.
@@ -132,9 +143,12 @@ void scheduler::handle(const msg::new_tip& tip, turn& /*current*/) {
 }
 
 void scheduler::handle(const msg::wanted_blocks& wanted, turn& /*current*/) {
-  board_.queues[{wanted.node, wanted.from}].unanswered_batch = wanted.batch;
   const block_source* source = board_.find(wanted.node);
-  if (source == nullptr) return;
+  if (source == nullptr || is_ahead_of(wanted, source->view)) {
+    early_batches_.push_back(wanted);
+    return;
+  }
+  board_.queues[{wanted.node, wanted.from}].unanswered_batch = wanted.batch;
   const msg::node_view& chain = source->view;
   for (const block_ref& block : wanted.blocks) {
     const bool overtaken = wanted.branch < chain.branch && block.height > chain.fork_height;

@@ -58,6 +58,8 @@ private:
   msg::chain_view view_;
   std::vector<node_progress> progress_;
   download_board board_;
+  /// Batches that overtook the view they were made from, which would seem unservable without it.
+  std::vector<msg::wanted_blocks> early_batches_;
   std::deque<std::pair<instant, hash256>> saved_;
   gap_ledger gaps_;
   bool gaps_stale_ = false;
