@@ -74,6 +74,8 @@ void monitor::handle(const msg::chain_view& view, turn& current) {
   for (const auto& node : view.nodes) {
     hash256& tip = nodes_[node.node].status.tip_hash;
     if (std::exchange(tip, node.tip.hash) != node.tip.hash) last_advance_ = current.now();
+    // A gap report can overtake the view that it follows from.
+    log_gaps(node, current);
   }
   view_ = view;
 }
