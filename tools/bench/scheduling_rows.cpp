@@ -178,7 +178,8 @@ finding idle(context& bench) {
   const auto only = serve(bench.chain(six_thousand));
   live_run run{bench.fresh_database(), {only.node_argument("only")}};
   run.await_saved(1, six_thousand.blocks + 1);
-  // The index is merged for a while after the last block, and that is work rather than idling.
+  // A few seconds after the last block the index is merged once more: work, rather than idling.
+  std::this_thread::sleep_for(5s);
   for (int second = 0; second < 20; ++second) {
     const auto used = run.process.cpu_seconds();
     std::this_thread::sleep_for(1s);
