@@ -34,7 +34,6 @@ public:
 
   block_height height() const { return next_; }
   std::int64_t lap() const { return lap_; }
-  bool quiet() const { return quiet_; }
 
 private:
   void pass(height_range heights);
