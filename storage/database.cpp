@@ -98,6 +98,13 @@ void statement::bind(int index, std::string_view value) {
   if (code != SQLITE_OK) owner_->fail(code);
 }
 
+void statement::bind_borrowed(int index, std::string_view value) {
+  const int code =
+      sqlite3_bind_text64(handle_, index, static_cast<const char*>(never_null(value.data())),
+                          value.size(), SQLITE_STATIC, SQLITE_UTF8);
+  if (code != SQLITE_OK) owner_->fail(code);
+}
+
 void statement::bind(int index, const hash256& value) { bind(index, value.display()); }
 
 void statement::bind(int index, std::nullopt_t) {
@@ -215,6 +222,10 @@ void database::damaged(std::string_view what) const {
   throw error{fault::damaged,
               fmt::format("{} is damaged ({}): run 'dovetail verify --repair'", name_, what)};
 }
+
+#ifndef DOVETAIL_EXTENSION
+void stop_counting_memory() { sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); }
+#endif
 
 // A statement that has a row and is not reset holds its snapshot.
 read_transaction::read_transaction(database& connection)

@@ -30,6 +30,7 @@ public:
   void bind(int index, std::nullopt_t);
   /// Without a copy: `value` must last until the statement ends.
   void bind_borrowed(int index, byte_view value);
+  void bind_borrowed(int index, std::string_view value);
 
   /// Whether there is a row to read.
   bool step();
@@ -119,6 +120,10 @@ private:
   std::string name_;
   std::map<std::string, statement::pool, std::less<>> idle_;
 };
+
+/// Switches off SQLite's count of its memory, which takes a lock on every allocation. It has no
+/// effect once a database has been opened.
+void stop_counting_memory();
 
 /// Everything read while it lives comes from one state of the file. It nests, and works inside
 /// a running statement or a write transaction.

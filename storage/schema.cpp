@@ -134,7 +134,8 @@ CREATE INDEX mempool_entry_by_time ON mempool_entry(node_internal_id, validated_
 
 CREATE VIEW node_transaction(node_internal_id, transaction_hash, validated_at) AS
   SELECT node_internal_id, hash, validated_at
-  FROM mempool_entry JOIN mempool_transaction ON id = transaction_id;
+  FROM mempool_entry JOIN mempool_transaction ON id = transaction_id
+  WHERE node_internal_id IN (SELECT node_internal_id FROM node_chain);
 
 CREATE TABLE node_transaction_history(
   internal_id INTEGER PRIMARY KEY AUTOINCREMENT,

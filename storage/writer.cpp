@@ -42,7 +42,7 @@ struct writer::state {
         blocks{connection, index},
         mempool_keys{connection, file.log() != nullptr ? 22 : 10,
                      step_share(entries_per_mempool_key)},
-        mempools{connection, mempool_keys} {
+        mempools{connection, mempool_keys, options.spend_filter_bits} {
     for (node_progress& stored : read_progress(connection)) {
       chains.emplace_back(connection, std::move(stored));
     }
@@ -109,15 +109,17 @@ struct writer::state {
   }
 
   void save_blocks(const write_batch& batch, std::string_view now) {
+    row_inserter links = link_inserter(connection);
     blocks.begin();
     for (const auto& block : batch.blocks) {
       const auto id = blocks.save(*block);
       if (!id) continue;
       for (chain_writer& chain : chains) {
-        if (chain.offer(*id, block->hash, now)) mempools.linked(chain.node(), *block);
+        if (chain.offer(*id, block->hash, now, links)) mempools.linked(chain.progress(), *block);
       }
     }
     blocks.finish();
+    links.flush();
   }
 
   void apply(const write_batch& batch, const std::string& now) {
@@ -151,7 +153,8 @@ struct writer::state {
 
   /// The most urgent step of upkeep; empty if there is none.
   std::function<void()> next_step(wall_time now) {
-    if (!behind_on_merging() && !backlog.pruning && mempool_keys.upkeep_due()) {
+    if (mempool_keys.in_debt() ||
+        (mempool_keys.upkeep_due() && !behind_on_merging() && !backlog.pruning)) {
       return [this] { mempool_keys.upkeep(); };
     }
     const bool quiet = std::chrono::abs(now - *last_block_at) >= quiet_after;
@@ -260,7 +263,9 @@ bool writer::upkeep(wall_time now) {
   return state_->log_is_full() || state_->next_step(now);
 }
 
-bool writer::in_debt() const { return state_->behind_on_merging() || state_->log_is_full(); }
+bool writer::in_debt() const {
+  return state_->behind_on_merging() || state_->mempool_keys.in_debt() || state_->log_is_full();
+}
 
 bool writer::pruning_due() const { return state_->backlog.pruning; }
 

@@ -26,8 +26,10 @@ struct writer_options {
   int merge_runs = 32;
   /// The work in one step of upkeep, in index entries or their equivalent.
   std::int64_t step_entries = 400'000;
+  /// The spends of recent blocks are remembered in twice 2^this words.
+  int spend_filter_bits = 18;
   /// The size at which the write-ahead log is emptied and starts again.
-  std::int64_t log_bytes = 64 << 20;
+  std::int64_t log_bytes = 128 << 20;
 };
 
 /// Applied in the order of its members, in one transaction.

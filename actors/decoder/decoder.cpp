@@ -1,6 +1,5 @@
 #include "actors/decoder/decoder.hpp"
 
-#include "messages/p2p/frame.hpp"
 #include "storage/prepared_block.hpp"
 
 namespace dovetail {
@@ -15,9 +14,10 @@ void decoder::handle(const msg::decode_blocks& batch, turn& current) {
   decoded.blocks.reserve(batch.blocks.size());
   for (const auto& block : batch.blocks) {
     try {
-      if (p2p::checksum(*block.raw) != block.checksum) throw decode_error{"bad checksum"};
       decoded.blocks.push_back(
-          {block.block, block.size, {storage::prepare_block(block.raw, block.block.height)}});
+          {block.block,
+           block.size,
+           {storage::prepare_block(block.raw, block.block.height, block.checksum)}});
       ++blocks_;
       bytes_ += block.size;
     } catch (const decode_error& problem) {

@@ -29,6 +29,10 @@ struct hash256 {
     return value;
   }
 
+  /// Unlike the default, this compiles to a few instructions and no call.
+  friend bool operator==(const hash256& left, const hash256& right) {
+    return std::memcmp(left.data.data(), right.data.data(), sizeof left.data) == 0;
+  }
   friend auto operator<=>(const hash256&, const hash256&) = default;
 };
 

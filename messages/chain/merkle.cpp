@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "messages/chain/codec.hpp"
+#include "messages/chain/hash_batch.hpp"
 
 namespace dovetail {
 namespace {
@@ -13,13 +14,24 @@ struct merkle_result {
 };
 
 merkle_result reduce_to_root(std::vector<hash256> level) {
+  constexpr std::size_t pairs_per_batch = 256;
   merkle_result result;
-  for (; level.size() > 1; level.resize((level.size() + 1) / 2)) {
-    for (std::size_t left = 0; left < level.size(); left += 2) {
-      const std::size_t right = std::min(left + 1, level.size() - 1);
-      if (right != left && level[left] == level[right]) result.equal_siblings = true;
-      level[left / 2] = sha256d({level[left].data, level[right].data});
+  std::vector<hash_job> jobs;
+  while (level.size() > 1) {
+    for (std::size_t right = 1; right < level.size(); right += 2) {
+      if (level[right - 1] == level[right]) result.equal_siblings = true;
     }
+    if (level.size() % 2 != 0) level.push_back(level.back());
+    const std::size_t pairs = level.size() / 2;
+    for (std::size_t done = 0; done < pairs; jobs.clear()) {
+      for (std::size_t pair = done; pair < std::min(pairs, done + pairs_per_batch); ++pair) {
+        const auto* siblings = reinterpret_cast<const std::uint8_t*>(&level[2 * pair]);
+        jobs.push_back({{siblings, 2 * sizeof(hash256)}, true});
+      }
+      hash_batcher{}.run(jobs);
+      for (const hash_job& job : jobs) level[done++] = job.result;
+    }
+    level.resize(pairs);
   }
   if (!level.empty()) result.root = level.front();
   return result;

@@ -71,7 +71,7 @@ std::optional<nft_capability> parse_nft_capability(std::string_view name) {
 
 split_script split_token(byte_view script) {
   const split_script plain{std::nullopt, script};
-  if (script.size() < token_prefix_bytes_min || script[0] != token_prefix_marker) return plain;
+  if (script.size() < token_prefix_bytes_min || !may_have_token(script)) return plain;
   return split_prefix(script).value_or(plain);
 }
 

@@ -33,6 +33,15 @@ inline constexpr std::uint8_t token_prefix_marker = 0xef;
 /// no valid prefix is all locking bytecode, as it is to nodes.
 split_script split_token(byte_view script);
 
+/// False for nearly every output, and far quicker than `split_token`.
+inline bool may_have_token(byte_view script) {
+  return !script.empty() && script.front() == token_prefix_marker;
+}
+
+inline byte_view locking_bytecode_of(byte_view script) {
+  return may_have_token(script) ? split_token(script).locking_bytecode : script;
+}
+
 /// The script field that holds `token`, which needs an NFT or an amount.
 bytes encode_token_output(const token_view& token, byte_view locking_bytecode);
 

@@ -105,10 +105,15 @@ void transaction_view::read_mweb(byte_reader& reader, bool alone) {
 }
 
 hash256 transaction_view::txid() const {
-  if (raw_.size() == sizeof version_ + body_.size() + locktime_bytes) {
-    return sha256d(raw_);
-  }
+  if (is_stripped()) return sha256d(raw_);
   return sha256d({raw_.first(sizeof version_), body_, raw_.last(locktime_bytes)});
+}
+
+bytes transaction_view::stripped() const {
+  bytes copy;
+  copy.reserve(sizeof version_ + body_.size() + locktime_bytes);
+  byte_writer{copy}.i32(version_).raw(body_).u32(locktime_);
+  return copy;
 }
 
 transaction transaction::copy_of(const transaction_view& view) {

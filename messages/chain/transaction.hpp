@@ -52,6 +52,12 @@ public:
 
   /// Hashes on every call, leaving out witnesses and MWEB data.
   hash256 txid() const;
+  /// A copy of the bytes that `txid` hashes.
+  bytes stripped() const;
+  /// Whether those are just `raw()`.
+  bool is_stripped() const {
+    return raw_.size() == sizeof version_ + body_.size() + sizeof locktime_;
+  }
   bool is_coinbase() const { return inputs_.size() == 1 && inputs_.front().previous.is_null(); }
   bool has_witness() const { return has_witness_; }
   /// Litecoin: the last transaction of a block with an MWEB extension.

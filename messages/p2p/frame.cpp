@@ -48,7 +48,11 @@ std::array<std::uint8_t, frame_header_bytes> encode_frame_header(const frame_hea
   return raw;
 }
 
-frame_checksum checksum(byte_view payload) { return first_four(sha256d(payload).data); }
+frame_checksum checksum(byte_view payload) { return checksum_of_hash(sha256d(payload)); }
+
+frame_checksum checksum_of_hash(const hash256& payload_hash) {
+  return first_four(payload_hash.data);
+}
 
 std::uint32_t payload_bytes_max(std::string_view command) {
   if (command == "block") return 2'000'000'000;

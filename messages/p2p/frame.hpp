@@ -26,6 +26,8 @@ network_magic frame_magic(byte_view raw);
 std::array<std::uint8_t, frame_header_bytes> encode_frame_header(const frame_header& header);
 
 frame_checksum checksum(byte_view payload);
+/// The same from the payload's `sha256d`.
+frame_checksum checksum_of_hash(const hash256& payload_hash);
 
 /// The largest payload that an honest node sends under `command`, unknown commands included.
 /// For "block" it is the largest that any network allows: 2,000 MB.

@@ -36,7 +36,12 @@ constexpr std::array<address_shape, 5> address_shapes{{
 
 bool is_address_script(byte_view script) {
   return std::ranges::any_of(address_shapes, [&](const address_shape& shape) {
-    return script.size() == shape.size() && shape.allows(script);
+    const auto same = [](char fixed, std::uint8_t byte) {
+      return fixed == static_cast<char>(byte);
+    };
+    return script.size() == shape.size() &&
+           std::equal(shape.head.begin(), shape.head.end(), script.begin(), same) &&
+           std::equal(shape.tail.rbegin(), shape.tail.rend(), script.rbegin(), same);
   });
 }
 
@@ -46,8 +51,6 @@ std::uint64_t leading_bits(const hash256& hash) {
 
 /// It needs no salt: forging one false candidate costs far more than making a true one.
 std::uint64_t subject(const hash256& hash) { return leading_bits(hash) & ~key_detail_mask; }
-
-std::uint64_t txid_key(const hash256& txid) { return leading_bits(txid) & ~std::uint64_t{0xffff}; }
 
 std::uint64_t spend_key(const outpoint& spent) {
   return subject(spent.hash) | std::uint64_t{spent.index & 0xffff} << 8;
@@ -62,7 +65,7 @@ wide_key padded_prefix(byte_view script, std::uint8_t padding) {
   const std::uint8_t* start = script.data();
   if (script.size() < padded.size()) {
     padded.fill(padding);
-    std::ranges::copy(script, padded.begin());
+    std::copy_n(script.data(), script.size(), padded.data());
     start = padded.data();
   }
   return wide_key{boost::endian::load_big_u64(start)} << 64 |
@@ -76,6 +79,12 @@ key_range whole_subject(key_kind kind, const hash256& hash) {
 key_range single_key(key_kind kind, std::uint64_t key) { return {kind, key, key}; }
 
 }  // namespace
+
+std::uint64_t txid_key(const hash256& txid) { return leading_bits(txid) & ~std::uint64_t{0xffff}; }
+
+std::uint64_t script_key(const hash256& script_hash, const hash256& txid) {
+  return subject(script_hash) | txid_tag(txid);
+}
 
 key_range txid_keys(const hash256& txid) { return single_key(key_kind::txid, txid_key(txid)); }
 
@@ -131,8 +140,7 @@ void append_digests(const transaction_view& tx, const hash256& txid,
                     std::vector<std::uint64_t>& digests) {
   digests.push_back(txid_key(txid));
   for (const output_view& output : tx.outputs()) {
-    digests.push_back(subject(sha256(split_token(output.script).locking_bytecode)) |
-                      txid_tag(txid));
+    digests.push_back(script_key(sha256(locking_bytecode_of(output.script)), txid));
   }
 }
 
@@ -155,9 +163,13 @@ void key_lists::add(const transaction_view& tx, std::span<const std::uint64_t>& 
   }
   for (const output_view& output : tx.outputs()) {
     of(key_kind::script).push_back({*digest++, number});
-    const auto [token, script] = split_token(output.script);
-    if (token)
-      of(key_kind::token).push_back({token_key(token->category, token->commitment), number});
+    byte_view script = output.script;
+    if (may_have_token(script)) {
+      const auto [token, rest] = split_token(script);
+      if (token)
+        of(key_kind::token).push_back({token_key(token->category, token->commitment), number});
+      script = rest;
+    }
     if (!is_address_script(script)) {
       prefixes.push_back(prefix_entry::of(padded_prefix(script, 0), number));
     }

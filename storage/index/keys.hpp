@@ -53,6 +53,10 @@ struct key_range {
   std::uint64_t high = 0;
 };
 
+std::uint64_t txid_key(const hash256& txid);
+/// For an output of the transaction `txid`.
+std::uint64_t script_key(const hash256& script_hash, const hash256& txid);
+
 key_range txid_keys(const hash256& txid);
 key_range block_keys(const hash256& hash);
 key_range spend_keys(const outpoint& spent);

@@ -110,7 +110,8 @@ void index_page<Entry>::load(byte_view encoded, const database& connection) {
   if (records_.size() < records.size() + page_slack_bytes) {
     records_.resize(records.size() + page_slack_bytes);
   }
-  std::ranges::copy(records, records_.begin());
+  // GCC 12 compiles std::ranges::copy from constant bytes into a loop over single bytes.
+  std::memcpy(records_.data(), records.data(), records.size());
   size_ = records.size() / stride_;
 }
 

@@ -14,15 +14,24 @@ constexpr std::size_t run_entries_max = 600'000;
 }  // namespace
 
 block_writer::block_writer(database& connection, index_writer& index)
-    : connection_{connection}, index_{index}, key_bits_{stored_key_bits(connection)} {}
+    : connection_{connection},
+      index_{index},
+      block_rows_{connection, "INSERT OR FAIL INTO block", 12},
+      extent_rows_{connection, "INSERT OR FAIL INTO block_extent", 3},
+      piece_rows_{connection, "INSERT OR FAIL INTO block_piece", 2},
+      key_bits_{stored_key_bits(connection)} {}
 
 void block_writer::begin() {
+  for (row_inserter* rows : {&block_rows_, &extent_rows_, &piece_rows_}) rows->discard();
+  vacant_ = {};
   keys_.clear();
   unindexed_ = next_ = connection_.integer("SELECT next_transaction FROM store").value_or(0);
 }
 
-std::optional<block_id> block_writer::save(const prepared_block& block) {
+std::optional<block_id> block_writer::new_id(const prepared_block& block) {
   block_id id = block_id_floor(block.height) + 1;
+  if (vacant_.contains(block.height)) return id;
+  block_rows_.flush();
   const block_id id_end = block_id_floor(std::int64_t{block.height} + 1);
   for (auto rival = connection_.query(
            "SELECT internal_id, hash FROM block WHERE internal_id >= ? AND internal_id < ?", id,
@@ -35,16 +44,30 @@ std::optional<block_id> block_writer::save(const prepared_block& block) {
     throw error{fault::other, fmt::format("{} cannot hold another block at height {}",
                                           connection_.name(), block.height)};
   }
+  const auto below =
+      connection_.integer("SELECT max(internal_id) FROM block WHERE internal_id < ?", id_end);
+  const auto above =
+      connection_.integer("SELECT min(internal_id) FROM block WHERE internal_id >= ?", id_end);
+  vacant_ = {};
+  vacant_.insert(
+      {below ? height_of(*below) + 1 : 0, above ? height_of(*above) - 1 : INT32_MAX - 1});
+  return id;
+}
+
+std::optional<block_id> block_writer::save(const prepared_block& block) {
+  const auto id = new_id(block);
+  if (!id) return std::nullopt;
+  vacant_.erase({block.height, block.height});
 
   const block_header& header = block.header;
-  connection_.run("INSERT INTO block VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", id, block.height,
-                  block.hash, header.previous, header.merkle_root, header.version, header.timestamp,
-                  header.bits, header.nonce, block.raw->size(), block.transaction_count(), next_);
-  connection_.run("INSERT INTO block_extent VALUES(?, ?, ?)", next_, block.transaction_count(), id);
+  block_rows_.add(*id, block.height, block.hash, header.previous, header.merkle_root,
+                  header.version, header.timestamp, header.bits, header.nonce, block.raw->size(),
+                  block.transaction_count(), next_);
+  extent_rows_.add(next_, block.transaction_count(), *id);
   write_body(block, next_);
   keys_.add_block(block.hash, next_);
 
-  std::span<const std::uint64_t> digests{block.digests};
+  std::span<const std::uint64_t> digests{block.digests.data(), block.digests.size()};
   for (std::size_t index = 0; index < block.transaction_count(); ++index) {
     tx_.parse(block.transaction(index));
     keys_.add(tx_, digests, next_++);
@@ -62,15 +85,14 @@ void block_writer::write_body(const prepared_block& block, transaction_number fi
     return taken;
   };
   for (std::size_t index = 0; !raw.empty(); ++index) {
-    byte_view piece = take(table.empty() ? raw : table, piece_bytes);
+    const byte_view piece = take(table.empty() ? raw : table, piece_bytes);
     if (piece.size() < piece_bytes && !raw.empty()) {
       joined_piece_.clear();
       byte_writer{joined_piece_}.raw(piece).raw(take(raw, piece_bytes - piece.size()));
-      piece = joined_piece_;
+      piece_rows_.add(piece_id(first, index), joined_piece_);
+    } else {
+      piece_rows_.add(piece_id(first, index), piece);
     }
-    auto insert = connection_.query("INSERT INTO block_piece VALUES(?, ?)", piece_id(first, index));
-    insert.bind_borrowed(2, piece);
-    insert.step();
   }
 }
 
@@ -81,6 +103,7 @@ void block_writer::write_keys() {
 }
 
 void block_writer::finish() {
+  for (row_inserter* rows : {&block_rows_, &extent_rows_, &piece_rows_}) rows->flush();
   if (unindexed_ < next_) write_keys();
   connection_.run("UPDATE store SET next_transaction = ?1 WHERE next_transaction <> ?1", next_);
 }

@@ -3,6 +3,7 @@
 #include "storage/block_reader.hpp"
 #include "storage/index/index_writer.hpp"
 #include "storage/prepared_contents.hpp"
+#include "storage/write/row_inserter.hpp"
 
 namespace dovetail::storage {
 
@@ -13,17 +14,23 @@ public:
 
   /// Before the first `save` of a transaction.
   void begin();
-  /// The block's new id, or nothing if it was stored already.
+  /// The block's new id, or nothing if it was stored already. `block` must last until `finish`.
   std::optional<block_id> save(const prepared_block& block);
-  /// After the last `save` of a transaction.
+  /// After the last `save` of a transaction. Only then are all its rows there.
   void finish();
 
 private:
+  std::optional<block_id> new_id(const prepared_block& block);
   void write_body(const prepared_block& block, transaction_number first);
   void write_keys();
 
   database& connection_;
   index_writer& index_;
+  row_inserter block_rows_;
+  row_inserter extent_rows_;
+  row_inserter piece_rows_;
+  /// Heights known to have no block, so that a stretch of new blocks needs one look-up.
+  height_set vacant_;
   int key_bits_;
   transaction_number next_ = 0;
   /// The first transaction whose keys are in `keys_`.

@@ -33,6 +33,10 @@ hash256 cut_header_chain(database& connection, node_id node, block_height top) {
   return kept.back();
 }
 
+row_inserter link_inserter(database& connection) {
+  return {connection, "INSERT OR REPLACE INTO node_block", 3};
+}
+
 chain_writer::chain_writer(database& connection, node_progress stored)
     : connection_{&connection},
       progress_{std::move(stored)},
@@ -61,6 +65,7 @@ std::vector<block_extent> chain_writer::apply(const chain_change& change, std::s
   if (progress_.heads_from < 0) progress_.heads_from = std::max(change.heads_from, -1);
 
   std::vector<block_extent> linked;
+  row_inserter links = link_inserter(*connection_);
   auto row = connection_->query(
       "SELECT first_transaction, transaction_count, internal_id, hash FROM block"
       " WHERE internal_id > ? AND internal_id < ?",
@@ -68,9 +73,10 @@ std::vector<block_extent> chain_writer::apply(const chain_change& change, std::s
   while (row.step()) {
     const block_extent block{row.integer(0), row.integer(1), row.integer(2)};
     if (row.hash(3) != hashes[block.height() - fork - 1]) continue;
-    link(block.block, now);
+    link(block.block, now, links);
     linked.push_back(block);
   }
+  links.flush();
   return linked;
 }
 
@@ -102,7 +108,8 @@ void chain_writer::append(std::span<const hash256> hashes) {
   }
 }
 
-bool chain_writer::offer(block_id block, const hash256& hash, std::string_view now) {
+bool chain_writer::offer(block_id block, const hash256& hash, std::string_view now,
+                         row_inserter& links) {
   const block_height height = height_of(block);
   if (height > progress_.tip.height) return false;
   if (page_.empty() || page_start_ != header_page_start(height)) {
@@ -112,12 +119,12 @@ bool chain_writer::offer(block_id block, const hash256& hash, std::string_view n
   }
   if (height - page_start_ >= std::ssize(page_)) connection_->damaged("a header chain has a hole");
   if (page_[height - page_start_] != hash) return false;
-  link(block, now);
+  link(block, now, links);
   return true;
 }
 
-void chain_writer::link(block_id block, std::string_view now) {
-  connection_->run("INSERT OR REPLACE INTO node_block VALUES(?, ?, ?)", node(), block, now);
+void chain_writer::link(block_id block, std::string_view now, row_inserter& links) {
+  links.add(node(), block, now);
   progress_.saved.insert({height_of(block), height_of(block)});
   changed_ = true;
 }

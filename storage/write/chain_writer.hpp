@@ -2,11 +2,15 @@
 
 #include "messages/store_records.hpp"
 #include "storage/block_reader.hpp"
+#include "storage/write/row_inserter.hpp"
 
 namespace dovetail::storage {
 
 /// Deletes a node's hashes above `top`, and returns the one at `top`.
 hash256 cut_header_chain(database& connection, node_id node, block_height top);
+
+/// For `chain_writer::offer`.
+row_inserter link_inserter(database& connection);
 
 /// One node's header chain, its links to saved blocks and its progress, changed inside the
 /// caller's transaction. A copy taken beforehand undoes a rollback.
@@ -20,7 +24,7 @@ public:
   /// Returns the blocks that were stored already and are now linked.
   std::vector<block_extent> apply(const chain_change& change, std::string_view now);
   /// Links a new block if it is on this chain, and returns whether it is.
-  bool offer(block_id block, const hash256& hash, std::string_view now);
+  bool offer(block_id block, const hash256& hash, std::string_view now, row_inserter& links);
   /// Takes away a link for pruning or repair, which leaves no history.
   void forget(block_id block);
   /// Heights below `floor` are no longer wanted.
@@ -31,7 +35,7 @@ public:
 private:
   void truncate(block_height fork, std::string_view now);
   void append(std::span<const hash256> hashes);
-  void link(block_id block, std::string_view now);
+  void link(block_id block, std::string_view now, row_inserter& links);
 
   database* connection_;
   node_progress progress_;

@@ -7,25 +7,15 @@
 #include "storage/sqlite.hpp"
 
 namespace dovetail::storage {
-namespace {
-
-/// SQLite syncs the file only after a pass that reaches the end of the log. Syncing after the
-/// others keeps that one short, and the writer waits for that one.
-void sync_main_file(database& connection) {
-  sqlite3_file* file = nullptr;
-  sqlite3_file_control(connection.handle(), "main", SQLITE_FCNTL_FILE_POINTER, &file);
-  if (const int code = file->pMethods->xSync(file, SQLITE_SYNC_NORMAL)) connection.fail(code);
-}
-
-}  // namespace
 
 checkpointer::checkpointer(database& writing, std::int64_t limit_bytes)
     : writing_{writing},
       copying_{sqlite3_db_filename(writing.handle(), "main"), SQLITE_OPEN_READWRITE},
+      flusher_{sqlite3_db_filename(writing.handle(), "main")},
       page_bytes_{copying_.integer("PRAGMA page_size").value_or(1)},
       limit_frames_{std::max<std::int64_t>(limit_bytes / page_bytes_, 8)},
       full_at_{limit_frames_},
-      warn_at_{4 * limit_frames_} {
+      warn_at_{2 * limit_frames_} {
   copying_.execute("PRAGMA synchronous = NORMAL; SELECT 1 FROM store");
   thread_ = std::thread{[this] { copy_until_stopped(); }};
   sqlite3_wal_hook(
@@ -52,7 +42,7 @@ void checkpointer::committed(std::int64_t frames) {
   if (frames <= frames_) {
     passed_ = 0;
     full_at_ = limit_frames_;
-    warn_at_ = 4 * limit_frames_;
+    warn_at_ = 2 * limit_frames_;
   }
   frames_ = frames;
   if (frames_ >= std::min(full_at_, passed_ + limit_frames_ / 8)) changed_.notify_all();
@@ -94,13 +84,15 @@ void checkpointer::copy_until_stopped() {
 bool checkpointer::copy_once() {
   int logged = 0;
   int copied = 0;
+  int code = SQLITE_OK;
+  flusher_.during([&] {
+    code = sqlite3_wal_checkpoint_v2(copying_.handle(), "main", SQLITE_CHECKPOINT_PASSIVE, &logged,
+                                     &copied);
+  });
+  // Another program is copying the log just now.
+  if ((code & 0xff) == SQLITE_BUSY) return false;
   try {
-    const int code = sqlite3_wal_checkpoint_v2(copying_.handle(), "main", SQLITE_CHECKPOINT_PASSIVE,
-                                               &logged, &copied);
-    // Another program is copying the log just now.
-    if ((code & 0xff) == SQLITE_BUSY) return false;
     if (code != SQLITE_OK) copying_.fail(code);
-    sync_main_file(copying_);
     failing_ = false;
   } catch (const error& problem) {
     if (!std::exchange(failing_, true)) spdlog::warn("cannot empty the log: {}", problem.what());

@@ -5,7 +5,7 @@
 #include <mutex>
 #include <thread>
 
-#include "storage/database.hpp"
+#include "storage/write/file_flusher.hpp"
 
 namespace dovetail::storage {
 
@@ -40,6 +40,7 @@ private:
 
   database& writing_;
   database copying_;
+  file_flusher flusher_;
   std::int64_t page_bytes_;
   std::int64_t limit_frames_;
   bool failing_ = false;

@@ -52,10 +52,11 @@ mempool_key_writer::mempool_key_writer(database& connection, int filter_bits,
       step_rows_{step_rows},
       filter_(std::size_t{1} << filter_bits),
       new_keys_{connection.integer("SELECT count(*) FROM mempool_new_key").value_or(0)},
+      moved_keys_{connection.integer("SELECT count(*) FROM mempool_key").value_or(0)},
       moved_to_{before_all_keys},
       swept_to_{before_all_keys} {
   // What was retired before is unknown, so everything is swept once.
-  rows_to_sweep_ = connection.integer("SELECT count(*) FROM mempool_key").value_or(0);
+  rows_to_sweep_ = moved_keys_;
   for (auto row = connection_.prepare("SELECT raw FROM mempool_transaction"); row.step();) {
     try {
       const transaction_view tx{row.blob(0)};
@@ -96,8 +97,13 @@ bool mempool_key_writer::upkeep_due() const {
   return new_keys_ > new_key_steps_kept * step_rows_ || rows_to_sweep_ >= step_rows_;
 }
 
+bool mempool_key_writer::in_debt() const {
+  return new_keys_ > (new_key_steps_kept + 2) * step_rows_;
+}
+
 void mempool_key_writer::upkeep() {
-  new_keys_ > new_key_steps_kept* step_rows_ ? move_new_keys() : sweep();
+  if (new_keys_ > new_key_steps_kept * step_rows_) return move_new_keys();
+  sweep();
 }
 
 mempool_key_writer::position mempool_key_writer::step_end(std::string_view table,
@@ -115,7 +121,7 @@ void mempool_key_writer::move_new_keys() {
   const auto run = [&](const std::string& sql) {
     return connection_.run(sql, from[0], from[1], from[2], to[0], to[1], to[2]);
   };
-  run(fmt::format(
+  moved_keys_ += run(fmt::format(
       "INSERT OR IGNORE INTO mempool_key SELECT * FROM mempool_new_key AS keys WHERE {} AND {}",
       in_step, key_is_live));
   new_keys_ -= run(fmt::format("DELETE FROM mempool_new_key WHERE {}", in_step));
@@ -125,14 +131,15 @@ void mempool_key_writer::move_new_keys() {
 }
 
 void mempool_key_writer::sweep() {
+  const std::int64_t lap_rows = moved_keys_ + step_rows_;
   const position from = swept_to_;
   const position to = step_end("mempool_key", from);
-  connection_.run(
+  moved_keys_ -= connection_.run(
       fmt::format("DELETE FROM mempool_key AS keys WHERE {} AND NOT {}", in_step, key_is_live),
       from[0], from[1], from[2], to[0], to[1], to[2]);
   swept_to_ = to == after_all_keys ? before_all_keys : to;
-  rows_to_sweep_ =
-      from == before_all_keys && to == after_all_keys ? 0 : rows_to_sweep_ - step_rows_;
+  // A second lap would find nothing.
+  rows_to_sweep_ = std::max<std::int64_t>(std::min(rows_to_sweep_, lap_rows) - step_rows_, 0);
 }
 
 }  // namespace dovetail::storage

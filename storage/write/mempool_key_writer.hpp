@@ -29,6 +29,8 @@ public:
   bool may_be_spent(const outpoint& point) { return counter(point) != 0; }
 
   bool upkeep_due() const;
+  /// So far behind that upkeep must not wait for the store to be idle.
+  bool in_debt() const;
   void upkeep();
 
 private:
@@ -49,6 +51,7 @@ private:
   std::vector<outpoint> retired_spends_;
   // These only pace upkeep, so a rollback need not restore them.
   std::int64_t new_keys_;
+  std::int64_t moved_keys_;
   std::int64_t rows_to_sweep_ = 0;
   position moved_to_;
   position swept_to_;

@@ -1,7 +1,6 @@
 #include "storage/write/mempool_writer.hpp"
 
 #include <algorithm>
-#include <unordered_set>
 #include <utility>
 
 namespace dovetail::storage {
@@ -12,12 +11,14 @@ constexpr std::int64_t reads_per_probe = 100;
 
 }  // namespace
 
-mempool_writer::mempool_writer(database& connection, mempool_key_writer& keys)
-    : connection_{connection}, key_bits_{stored_key_bits(connection)}, keys_{keys} {}
+mempool_writer::mempool_writer(database& connection, mempool_key_writer& keys, int filter_bits)
+    : connection_{connection},
+      key_bits_{stored_key_bits(connection)},
+      keys_{keys},
+      recent_spends_{filter_bits} {}
 
 void mempool_writer::begin(std::string now) {
   now_ = std::move(now);
-  any_added_ = false;
   departed_.clear();
 }
 
@@ -29,17 +30,10 @@ transaction_view mempool_writer::parse_stored(byte_view raw) const {
   }
 }
 
-std::optional<mempool_writer::member> mempool_writer::stored(const hash256& txid) {
-  auto row = connection_.query("SELECT id, raw FROM mempool_transaction WHERE hash = ?", txid);
-  if (!row.step()) return std::nullopt;
-  return member{row.integer(0), txid, to_bytes(row.blob(1))};
-}
-
-bool mempool_writer::holds(node_id node, const hash256& txid) {
-  return connection_
-      .query("SELECT 1 FROM node_transaction WHERE node_internal_id = ? AND transaction_hash = ?",
-             node, txid)
-      .step();
+bytes mempool_writer::stored_raw(std::int64_t id) {
+  auto row = connection_.query("SELECT raw FROM mempool_transaction WHERE id = ?", id);
+  if (!row.step()) connection_.damaged("an unmined transaction is missing");
+  return to_bytes(row.blob(0));
 }
 
 bool mempool_writer::is_empty(node_id node) {
@@ -47,20 +41,20 @@ bool mempool_writer::is_empty(node_id node) {
 }
 
 /// Of one output, or of any without `index`.
-std::vector<mempool_writer::member> mempool_writer::spenders(node_id node, const hash256& txid,
-                                                             std::optional<std::uint32_t> index) {
+std::vector<hash256> mempool_writer::spenders(node_id node, const hash256& txid,
+                                              std::optional<std::uint32_t> index) {
   const key_range keys = index ? spend_keys(outpoint{txid, *index}) : spend_keys(txid);
   const auto matches = [&](const input_view& input) {
     return input.previous.hash == txid && (!index || input.previous.index == *index);
   };
-  std::vector<member> found;
+  std::vector<hash256> found;
   for (const std::int64_t id : unmined_candidates(connection_, keys, key_bits_)) {
     auto row = connection_.query(
-        "SELECT id, hash, raw FROM mempool_entry JOIN mempool_transaction ON id = transaction_id"
+        "SELECT hash, raw FROM mempool_entry JOIN mempool_transaction ON id = transaction_id"
         " WHERE node_internal_id = ? AND transaction_id = ?",
         node, id);
-    if (row.step() && std::ranges::any_of(parse_stored(row.blob(2)).inputs(), matches)) {
-      found.push_back({row.integer(0), row.hash(1), to_bytes(row.blob(2))});
+    if (row.step() && std::ranges::any_of(parse_stored(row.blob(1)).inputs(), matches)) {
+      found.push_back(row.hash(0));
     }
   }
   return found;
@@ -73,51 +67,51 @@ std::int64_t mempool_writer::store(const hash256& txid, const transaction_view& 
   return id;
 }
 
-bool mempool_writer::remove(node_id node, const member& leaving, std::string_view reason) {
-  {
-    // One INSERT ... SELECT would copy each page it touches into a statement journal.
-    auto entry = connection_.query(
-        "SELECT validated_at FROM mempool_entry WHERE node_internal_id = ? AND transaction_id = ?",
-        node, leaving.id);
-    if (!entry.step()) return false;
-    connection_.run("INSERT INTO node_transaction_history VALUES(NULL, ?, ?, ?, ?, ?)", node,
-                    leaving.txid, entry.text(0), now_, reason);
-  }
-  connection_.run("DELETE FROM mempool_entry WHERE node_internal_id = ? AND transaction_id = ?",
-                  node, leaving.id);
-  departed_[node].push_back(leaving.txid);
-  if (!connection_.integer("SELECT 1 FROM node_chain CROSS JOIN mempool_entry"
-                           " USING(node_internal_id) WHERE transaction_id = ?",
-                           leaving.id)) {
-    connection_.run("DELETE FROM mempool_transaction WHERE id = ?", leaving.id);
-    keys_.retire(parse_stored(leaving.raw));
+/// Returns whether the node held it. `tx` saves reading its bytes.
+bool mempool_writer::remove(mempool_removal& removal, const hash256& txid,
+                            const transaction_view* tx) {
+  const auto standing = standing_of(connection_, removal.node(), txid);
+  if (!standing || !standing->held || !removal.add(*standing)) return false;
+  departed_[removal.node()].insert(txid);
+  if (standing->held_by_others) return true;
+  if (tx != nullptr) {
+    keys_.retire(*tx);
+  } else {
+    keys_.retire(parse_stored(stored_raw(standing->id)));
   }
   return true;
 }
 
-void mempool_writer::replace(node_id node, std::vector<member> leaving) {
+void mempool_writer::replace(node_id node, std::vector<hash256> leaving) {
+  mempool_removal replaced{connection_, node, "replaced", now_};
   while (!leaving.empty()) {
-    const member next = std::move(leaving.back());
+    const hash256 next = leaving.back();
     leaving.pop_back();
-    if (!remove(node, next, "replaced")) continue;
-    std::ranges::move(spenders(node, next.txid, std::nullopt), std::back_inserter(leaving));
+    if (!remove(replaced, next)) continue;
+    for (const hash256& child : spenders(node, next, std::nullopt)) leaving.push_back(child);
   }
+  replaced.flush();
 }
 
-void mempool_writer::replace_rivals(node_id node, const transaction_view& tx) {
+std::vector<hash256> mempool_writer::rivals(node_id node, const transaction_view& tx) {
+  std::vector<hash256> found;
   for (const input_view& input : tx.inputs()) {
     if (!keys_.may_be_spent(input.previous)) continue;
-    replace(node, spenders(node, input.previous.hash, input.previous.index));
+    for (const hash256& rival : spenders(node, input.previous.hash, input.previous.index)) {
+      found.push_back(rival);
+    }
   }
+  return found;
 }
 
 bool mempool_writer::add(node_id node, const mempool_transaction& offered, chain_probe& chain) {
-  const auto known = stored(offered.txid);
-  if (known && holds(node, offered.txid)) return true;
+  const auto known = standing_of(connection_, node, offered.txid);
+  if (known && known->held) return true;
   if (!known && !offered.raw) return false;
+  const bytes known_raw = known ? stored_raw(known->id) : bytes{};
   transaction_view tx;
   try {
-    tx.parse(known ? known->raw : *offered.raw);
+    tx.parse(known ? known_raw : *offered.raw);
   } catch (const decode_error&) {
     return false;
   }
@@ -125,40 +119,48 @@ bool mempool_writer::add(node_id node, const mempool_transaction& offered, chain
   for (const input_view& input : tx.inputs()) {
     if (chain.spender(input.previous)) return false;
   }
-  replace_rivals(node, tx);
+  replace(node, rivals(node, tx));
   connection_.run("INSERT INTO mempool_entry VALUES(?, ?, ?)", node,
                   known ? known->id : store(offered.txid, tx), now_);
   return true;
 }
 
 void mempool_writer::apply(const mempool_change& change) {
-  any_added_ = any_added_ || !change.added.empty();
   chain_probe chain{connection_, change.node};
-  if (!change.added.empty()) chain.narrow_to_recent();
+  if (!change.added.empty()) chain.narrow_to_recent(recent_spends_);
   for (const mempool_transaction& offered : change.added) {
-    if (!add(change.node, offered, chain)) departed_[change.node].push_back(offered.txid);
+    if (add(change.node, offered, chain)) {
+      departed_[change.node].erase(offered.txid);
+    } else {
+      departed_[change.node].insert(offered.txid);
+    }
   }
-  for (const hash256& txid : change.evicted) {
-    if (const auto leaving = stored(txid)) remove(change.node, *leaving, "evicted");
-  }
+  mempool_removal evicted{connection_, change.node, "evicted", now_};
+  for (const hash256& txid : change.evicted) remove(evicted, txid);
+  evicted.flush();
 }
 
-void mempool_writer::mined(node_id node, const transaction_view& tx) {
+void mempool_writer::confirm(mempool_removal& mined, const transaction_view& tx) {
   const auto contested = [&](const input_view& input) {
     return keys_.may_be_spent(input.previous);
   };
-  if (std::ranges::none_of(tx.inputs(), contested)) return;
-  const auto same = stored(tx.txid());
-  if (!same || !remove(node, *same, "mined")) replace_rivals(node, tx);
+  if (std::ranges::none_of(tx.inputs(), contested) || remove(mined, tx.txid(), &tx)) return;
+  if (auto losers = rivals(mined.node(), tx); !losers.empty()) {
+    mined.flush();
+    replace(mined.node(), std::move(losers));
+  }
 }
 
-void mempool_writer::linked(node_id node, const prepared_block& block) {
-  if (block.transaction_count() == 1 || is_empty(node)) return;
+void mempool_writer::linked(const node_progress& chain, const prepared_block& block) {
+  if (block.transaction_count() == 1 || is_empty(chain.node)) return;
+  if (chain.tip.height - block.height < chain_probe::recent_blocks) recent_spends_.add(block);
+  mempool_removal mined{connection_, chain.node, "mined", now_};
   transaction_view tx;
   for (std::size_t index = 1; index < block.transaction_count(); ++index) {
     tx.parse(block.transaction(index));
-    mined(node, tx);
+    confirm(mined, tx);
   }
+  mined.flush();
 }
 
 void mempool_writer::linked(node_id node, std::span<const block_extent> blocks) {
@@ -171,11 +173,13 @@ void mempool_writer::linked(node_id node, std::span<const block_extent> blocks) 
   if (few_members) return recheck_against_chain(node);
 
   block_reader reader{connection_};
+  mempool_removal mined{connection_, node, "mined", now_};
   for (const block_extent& block : blocks) {
     for (transaction_number number = block.first + 1; number <= block.last(); ++number) {
-      mined(node, parse_stored(reader.transaction(block, number)));
+      confirm(mined, parse_stored(reader.transaction(block, number)));
     }
   }
+  mined.flush();
 }
 
 void mempool_writer::recheck_against_chain(node_id node) {
@@ -186,49 +190,32 @@ void mempool_writer::recheck_against_chain(node_id node) {
     txids.push_back(row.hash(0));
   }
   chain_probe chain{connection_, node};
+  mempool_removal mined{connection_, node, "mined", now_};
+  std::vector<hash256> losers;
   for (const hash256& txid : txids) {
-    const auto held = stored(txid);
-    if (!held) continue;
-    const transaction_view tx = parse_stored(held->raw);
+    const bytes raw = stored_raw(standing_of(connection_, node, txid).value().id);
+    const transaction_view tx = parse_stored(raw);
     for (const input_view& input : tx.inputs()) {
       const auto spender = chain.spender(input.previous);
       if (!spender) continue;
       if (spender == txid) {
-        remove(node, *held, "mined");
+        remove(mined, txid, &tx);
       } else {
-        replace(node, {*held});
+        losers.push_back(txid);
       }
       break;
     }
   }
+  mined.flush();
+  replace(node, std::move(losers));
 }
 
 std::vector<mempool_departures> mempool_writer::departures() {
   std::vector<mempool_departures> all;
-  for (auto& [node, txids] : departed_) {
-    std::unordered_set<hash256> seen;
-    std::erase_if(txids, [&, owner = node](const hash256& txid) {
-      return !seen.insert(txid).second || (any_added_ && holds(owner, txid));
-    });
-    if (!txids.empty()) all.push_back({node, std::move(txids)});
+  for (const auto& [node, txids] : std::exchange(departed_, {})) {
+    if (!txids.empty()) all.push_back({node, {txids.begin(), txids.end()}});
   }
-  departed_.clear();
   return all;
-}
-
-// Rows are in order of removal, so only the first few need a look.
-
-void expire_history(database& connection, std::string_view cutoff, std::int64_t rows) {
-  connection.run(
-      "DELETE FROM node_transaction_history WHERE removed_at < ? AND internal_id IN"
-      " (SELECT internal_id FROM node_transaction_history ORDER BY 1 LIMIT ?)",
-      cutoff, rows);
-}
-
-bool has_expired_history(database& connection, std::string_view cutoff) {
-  return connection.integer(
-             "SELECT removed_at < ? FROM node_transaction_history ORDER BY internal_id", cutoff) ==
-         1;
 }
 
 }  // namespace dovetail::storage

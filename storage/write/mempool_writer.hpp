@@ -3,6 +3,7 @@
 #include "storage/prepared_contents.hpp"
 #include "storage/write/chain_probe.hpp"
 #include "storage/write/mempool_key_writer.hpp"
+#include "storage/write/mempool_removal.hpp"
 
 namespace dovetail::storage {
 
@@ -15,47 +16,37 @@ namespace dovetail::storage {
 /// 4. Its bytes are stored once, for as long as any node has it.
 class mempool_writer {
 public:
-  mempool_writer(database& connection, mempool_key_writer& keys);
+  /// `filter_bits` sizes `recent_spends`.
+  mempool_writer(database& connection, mempool_key_writer& keys, int filter_bits);
 
   void begin(std::string now);
   void apply(const mempool_change& change);
-  /// For blocks that have just been linked to `node`. Stored ones need their index entries.
-  void linked(node_id node, const prepared_block& block);
+  /// For blocks that have just been linked to a node. Stored ones need their index entries.
+  void linked(const node_progress& chain, const prepared_block& block);
   void linked(node_id node, std::span<const block_extent> blocks);
   /// What left or was refused since `begin`, and is not back.
   std::vector<mempool_departures> departures();
 
 private:
-  struct member {
-    std::int64_t id = 0;
-    hash256 txid;
-    bytes raw;
-  };
-
-  std::optional<member> stored(const hash256& txid);
-  bool holds(node_id node, const hash256& txid);
+  bytes stored_raw(std::int64_t id);
   bool is_empty(node_id node);
-  std::vector<member> spenders(node_id node, const hash256& txid,
-                               std::optional<std::uint32_t> index);
+  std::vector<hash256> spenders(node_id node, const hash256& txid,
+                                std::optional<std::uint32_t> index);
+  std::vector<hash256> rivals(node_id node, const transaction_view& tx);
   bool add(node_id node, const mempool_transaction& offered, chain_probe& chain);
   std::int64_t store(const hash256& txid, const transaction_view& tx);
-  bool remove(node_id node, const member& leaving, std::string_view reason);
-  void replace(node_id node, std::vector<member> leaving);
-  void replace_rivals(node_id node, const transaction_view& tx);
-  void mined(node_id node, const transaction_view& tx);
+  bool remove(mempool_removal& removal, const hash256& txid, const transaction_view* tx = nullptr);
+  void replace(node_id node, std::vector<hash256> leaving);
+  void confirm(mempool_removal& mined, const transaction_view& tx);
   void recheck_against_chain(node_id node);
   transaction_view parse_stored(byte_view raw) const;
 
   database& connection_;
   int key_bits_;
   mempool_key_writer& keys_;
+  recent_spends recent_spends_;
   std::string now_;
-  bool any_added_ = false;
-  std::map<node_id, std::vector<hash256>> departed_;
+  std::map<node_id, std::unordered_set<hash256>> departed_;
 };
-
-/// Deletes up to `rows` rows of history from before `cutoff`.
-void expire_history(database& connection, std::string_view cutoff, std::int64_t rows);
-bool has_expired_history(database& connection, std::string_view cutoff);
 
 }  // namespace dovetail::storage

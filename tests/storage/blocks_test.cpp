@@ -180,3 +180,43 @@ TEST_CASE("keep_blocks prunes in steps, each node to its own floor, and frees th
   CHECK(rows(db, "SELECT count(*) FROM node_block_history") == "0");
   CHECK_FALSE(block_reader{db}.find(chain[0].hash).has_value());
 }
+
+TEST_CASE("a wrong checksum is named before whatever else is wrong with a block") {
+  const bytes whole = grown({}, 1, 200).back().contents.serialize();
+  const auto problem = [&](const bytes& raw, const p2p::frame_checksum& checksum) -> std::string {
+    try {
+      prepare_block(std::make_shared<const bytes>(raw), 0, checksum);
+      return "";
+    } catch (const decode_error& refusal) {
+      return refusal.what();
+    }
+  };
+  const bytes cut_short{whole.begin(), whole.end() - 1};
+  CHECK(problem(whole, p2p::checksum(whole)) == "");
+  CHECK(problem(whole, p2p::checksum(cut_short)) == "bad checksum");
+  CHECK(problem(cut_short, p2p::checksum(whole)) == "bad checksum");
+  const std::string malformed = problem(cut_short, p2p::checksum(cut_short));
+  CHECK(malformed != "");
+  CHECK(malformed != "bad checksum");
+}
+
+TEST_CASE("repeats and rivals in one commit get the ids that they would get one by one") {
+  const branch chain = grown({}, 100, 0);
+  const branch rival = grown(cut(chain, 40), 70, 0, 1);
+  std::vector<prepared> blocks = blocks_of(chain);
+  for (const prepared& block : blocks_of(rival, {20, 69})) blocks.push_back(block);
+  std::mt19937 random{1};
+  for (int round = 0; round < 4; ++round) {
+    CAPTURE(round);
+    writer together{":memory:"};
+    writer singly{":memory:"};
+    together.commit({.blocks = blocks}, noon);
+    for (const prepared& block : blocks) singly.commit({.blocks = {block}}, noon);
+    const std::string query = "SELECT internal_id, hex(hash) FROM block";
+    CHECK(together.connection().integer("SELECT count(*) FROM block") == 130);
+    CHECK(rows(together.connection(), query) == rows(singly.connection(), query));
+    CHECK(damage(together.connection()) == "");
+    if (round > 0) std::ranges::shuffle(blocks, random);
+    std::ranges::reverse(blocks);
+  }
+}

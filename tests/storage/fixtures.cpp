@@ -31,7 +31,11 @@ int findable_transactions(storage::database& connection, const storage::block_ex
 }  // namespace
 
 storage::writer_options cramped_options() {
-  return {.key_bits = 4, .merge_runs = 3, .step_entries = 1, .log_bytes = 400'000};
+  return {.key_bits = 4,
+          .merge_runs = 3,
+          .step_entries = 1,
+          .spend_filter_bits = 3,
+          .log_bytes = 400'000};
 }
 
 outpoint coin(std::uint32_t number) { return {sha256(number_bytes(number)), number % 3}; }

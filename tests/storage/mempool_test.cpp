@@ -97,6 +97,45 @@ TEST_CASE_FIXTURE(mempool_fixture,
   CHECK(add(a, {offer(parent), offer(rival)}).size() == 2);
 }
 
+TEST_CASE("a recent block overtakes a transaction, whether or not the filter still knows it") {
+  // The filter's halves fill with each block, and then with none.
+  for (const int filter_bits : {1, 12}) {
+    CAPTURE(filter_bits);
+    writer store{":memory:", {.spend_filter_bits = filter_bits}};
+    const node_id node = store.register_node("a", "net");
+    const auto refuses = [&](const transaction& tx) {
+      return !store.commit({.mempools = {{node, {offer(tx)}}}}, noon).departures.empty();
+    };
+    branch chain;
+    for (std::uint32_t height = 0; height < 8; ++height) {
+      // The first block finds the mempool empty, and so never enters the filter.
+      const prepared block = grow(chain, {payment({coin(height)})}).ready;
+      store.commit({.chains = {follow(node, chain)}, .blocks = {block}}, noon);
+      for (std::uint32_t spent = 0; spent <= height; ++spent) {
+        CHECK(refuses(payment({coin(spent)}, 1)));
+      }
+      CHECK(!refuses(payment({coin(100 + height)})));
+    }
+  }
+}
+
+TEST_CASE_FIXTURE(mempool_fixture,
+                  "a transaction that leaves and returns in one commit has not left") {
+  add(a, {offer(parent)});
+  const auto result = store.commit(
+      {.mempools = {{a, {}, {parent.txid(), parent.txid()}}, {a, {offer(parent)}}}}, noon);
+  CHECK(result.departures.empty());
+  CHECK(reasons() == "evicted");
+  CHECK(damage(db) == "");
+}
+
+TEST_CASE_FIXTURE(mempool_fixture, "node_transaction is searched by hash without a scan") {
+  const std::string plan =
+      rows(db, "EXPLAIN QUERY PLAN SELECT * FROM node_transaction WHERE transaction_hash = x'00'");
+  CHECK(plan.find("(hash=?)") != std::string::npos);
+  CHECK(plan.find("transaction_id=?") != std::string::npos);
+}
+
 TEST_CASE_FIXTURE(mempool_fixture, "history is kept for its retention and no longer") {
   using std::chrono::hours;
   add(a, {offer(parent), offer(child)});

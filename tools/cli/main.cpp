@@ -4,7 +4,7 @@
 #include <iostream>
 
 #include "config/error.hpp"
-#include "storage/error.hpp"
+#include "storage/database.hpp"
 #include "tools/cli/command.hpp"
 #include "tools/cli/command_line.hpp"
 
@@ -21,6 +21,7 @@ int main(int argc, char** argv) {
   using namespace dovetail;
   spdlog::set_default_logger(spdlog::stderr_color_mt("dovetail"));
   spdlog::set_pattern("%Y-%m-%d %H:%M:%S %^%l%$ %v");
+  storage::stop_counting_memory();
   try {
     return cli::run_command_line(argc, argv);
   } catch (const cli::usage_error& problem) {

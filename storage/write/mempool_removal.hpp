@@ -1,0 +1,46 @@
+#pragma once
+
+#include "messages/store_records.hpp"
+#include "storage/database.hpp"
+
+namespace dovetail::storage {
+
+/// Where a transaction stands in the mempool tables, as seen from one node.
+struct mempool_standing {
+  std::int64_t id = 0;
+  bool held = false;
+  bool held_by_others = false;
+};
+
+/// Nothing if no node has the transaction.
+std::optional<mempool_standing> standing_of(database& connection, node_id node,
+                                            const hash256& txid);
+
+/// Takes transactions out of one node's mempool for one reason. A block takes thousands, and a few
+/// statements for all of them cost a third of a few for each.
+class mempool_removal {
+public:
+  /// `reason` and `now` must outlive this.
+  mempool_removal(database& connection, node_id node, std::string_view reason, std::string_view now)
+      : connection_{connection}, node_{node}, reason_{reason}, now_{now} {}
+
+  node_id node() const { return node_; }
+  /// For a transaction that the node holds. False if it is already waiting for `flush`.
+  bool add(const mempool_standing& leaving);
+  /// Gives each a history row, and deletes the bytes of those that no other node holds.
+  void flush();
+
+private:
+  database& connection_;
+  node_id node_;
+  std::string_view reason_;
+  std::string_view now_;
+  /// Whether the bytes stay, by id.
+  std::map<std::int64_t, bool> waiting_;
+};
+
+/// Deletes up to `rows` rows of history from before `cutoff`.
+void expire_history(database& connection, std::string_view cutoff, std::int64_t rows);
+bool has_expired_history(database& connection, std::string_view cutoff);
+
+}  // namespace dovetail::storage
