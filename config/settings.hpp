@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <filesystem>
 
@@ -40,6 +41,11 @@ struct scan_settings {
   block_height start_height = 0;
   /// 0 keeps all.
   block_height keep_blocks = 0;
+
+  /// The lowest height that is wanted of a chain with this tip.
+  block_height floor_under(block_height tip) const {
+    return std::max(start_height, keep_blocks > 0 ? tip + 1 - keep_blocks : 0);
+  }
 };
 
 struct download_settings {

@@ -240,7 +240,7 @@ void chain_tracker::store(followed_node& node, turn& current) {
   const bool starts_heads = node.storing_tip && node.view.heads_from < 0;
   if (node.storing != node.stored || starts_heads) {
     const block_height tip = tree.height(node.known);
-    const block_height recent = std::max(floor_under(tip), tip + 1 - scan_.recent_blocks);
+    const block_height recent = std::max(scan_.floor_under(tip), tip + 1 - scan_.recent_blocks);
     write.change = chain_change{node.spec.id, fork, tree.hashes_above(fork, node.storing),
                                 starts_heads ? std::min(recent, tip + 1) : -1};
   }
@@ -289,13 +289,9 @@ bool chain_tracker::locate(followed_node& node, const msg::locate_block& questio
     at = node.tree->add(parent, question.hash);
   }
   block_ref block = node.tree->block(at);
-  if (block.height < floor_under(node.tree->height(node.known))) block.height = -1;
+  if (block.height < scan_.floor_under(node.tree->height(node.known))) block.height = -1;
   current.send(to::block_buffer, msg::block_located{block});
   return true;
-}
-
-block_height chain_tracker::floor_under(block_height tip) const {
-  return std::max(scan_.start_height, scan_.keep_blocks > 0 ? tip + 1 - scan_.keep_blocks : 0);
 }
 
 msg::chain_view chain_tracker::view() const {
@@ -303,7 +299,7 @@ msg::chain_view chain_tracker::view() const {
   for (const auto& [id, node] : nodes_) {
     auto& view = result.nodes.emplace_back(node.view);
     view.tip = node.tree->block(node.stored);
-    view.floor = floor_under(view.tip.height);
+    view.floor = scan_.floor_under(view.tip.height);
     view.caught_up = node.reached_announced && node.stored == node.known && view.heads_from >= 0;
     if (node.stored == header_tree::none) view.heads_from = -1;
     for (const auto& [other_id, other] : nodes_) {

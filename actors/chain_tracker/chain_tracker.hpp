@@ -77,7 +77,6 @@ private:
   void store(followed_node& node, turn& current);
   bool locate(followed_node& node, const msg::locate_block& question, turn& current);
   void disconnect(followed_node& node, const std::string& reason);
-  block_height floor_under(block_height tip) const;
   msg::chain_view view() const;
 
   config::scan_settings scan_;

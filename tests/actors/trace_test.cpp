@@ -1,5 +1,6 @@
 #include "actors/replay/replay.hpp"
 #include "tests/actors/watched_world.hpp"
+#include "tests/support/file_contents.hpp"
 #include "tests/support/scratch_directory.hpp"
 
 namespace dovetail::test {
@@ -71,14 +72,8 @@ replayed replay_text(const std::string& text, const std::function<void(run_plan&
   return {difference, actors.records(), source.ending(), actors.states()};
 }
 
-std::string read_trace(const std::filesystem::path& file) {
-  std::ifstream in{file, std::ios::binary};
-  REQUIRE_MESSAGE(in.is_open(), file.string());
-  return {std::istreambuf_iterator<char>{in}, {}};
-}
-
 std::string kept_trace(const std::string& name) {
-  return read_trace("tests/traces/" + name + ".trace");
+  return contents_of("tests/traces/" + name + ".trace");
 }
 
 TEST_CASE("record the simulated traces" * doctest::skip()) {
@@ -145,7 +140,7 @@ TEST_CASE("a newer format and a foreign file are refused, and no foreign file is
   const scratch_directory directory;
   const auto notes = directory.write("notes", "keep me");
   CHECK_THROWS(record_scenario("cold_start", {notes}));
-  CHECK(read_trace(notes) == "keep me");
+  CHECK(contents_of(notes) == "keep me");
 }
 
 TEST_CASE("recording stops at its size limit, and keeps bodies only when asked") {
@@ -155,9 +150,9 @@ TEST_CASE("recording stops at its size limit, and keeps bodies only when asked")
   record_scenario("buffer_overflow", {.file = directory / "limited", .bytes_max = 10'000});
   CHECK(file_size(directory / "plain") < 100'000);
   CHECK(file_size(directory / "bodies") > 240'000);
-  CHECK_FALSE(replay_text(read_trace(directory / "bodies")).difference.has_value());
+  CHECK_FALSE(replay_text(contents_of(directory / "bodies")).difference.has_value());
   CHECK(file_size(directory / "limited") <= 10'000);
-  CHECK(replay_text(read_trace(directory / "limited")).ending ==
+  CHECK(replay_text(contents_of(directory / "limited")).ending ==
         "recording reached its size limit");
 }
 

@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "actors/replay/replay.hpp"
+#include "tests/support/file_contents.hpp"
 #include "tests/support/scratch_directory.hpp"
 
 namespace dovetail::simulation {
@@ -20,11 +21,6 @@ constexpr std::uint64_t default_seeds = 200;
 std::uint64_t number_in(const char* variable, std::uint64_t otherwise) {
   const char* text = std::getenv(variable);
   return text == nullptr ? otherwise : std::stoull(text);
-}
-
-std::string contents_of(const std::filesystem::path& file) {
-  std::ifstream in{file, std::ios::binary};
-  return {std::istreambuf_iterator<char>{in}, {}};
 }
 
 TEST_CASE("the invariants hold through random faults, and the store then equals every node") {
@@ -49,7 +45,7 @@ TEST_CASE("a seed gives the same trace every time, and that trace replays") {
     CAPTURE(seed);
     run_chaos(seed, directory / "first");
     run_chaos(seed, directory / "second");
-    CHECK((contents_of(directory / "first") == contents_of(directory / "second")));
+    CHECK((test::contents_of(directory / "first") == test::contents_of(directory / "second")));
 
     std::ifstream file{directory / "first", std::ios::binary};
     trace::reader source{file};

@@ -38,10 +38,7 @@ nlohmann::json status_from_file(const config::settings& settings) {
   auto nodes = nlohmann::json::array();
   for (const auto& node : source.nodes()) {
     const query::chain_extent extent = source.extent(node.id);
-    const block_height keep = settings.scan.keep_blocks;
-    const height_range kept{
-        std::max(settings.scan.start_height, keep > 0 ? extent.tip.height + 1 - keep : 0),
-        extent.tip.height};
+    const height_range kept{settings.scan.floor_under(extent.tip.height), extent.tip.height};
     const height_set missing = extent.saved.missing_from(kept);
     nodes.push_back({{"internal_id", node.id},
                      {"name", node.name},
