@@ -1,6 +1,6 @@
 #pragma once
 
-#include <unordered_map>
+#include <boost/unordered/unordered_flat_map.hpp>
 
 #include "actors/block_buffer/decode_queue.hpp"
 #include "actors/block_buffer/size_estimate.hpp"
@@ -54,7 +54,8 @@ private:
     serial session = 0;
     msg::arrived_block block{.block = {-1, {}}};
   };
-  using entry_map = std::unordered_map<hash256, entry>;
+  /// Adding an entry may move the others.
+  using entry_map = boost::unordered_flat_map<hash256, entry, std::hash<hash256>>;
 
   /// Claims in order. One that has been withdrawn stays until it reaches the front.
   using claim_line = std::deque<msg::reservation>;

@@ -14,10 +14,14 @@ mempool_tracker::pool* mempool_tracker::find(node_id node) {
 
 void mempool_tracker::handle(const msg::start& started, turn& current) {
   next_serial_ = first_serial(started.incarnation);
+  next_report_ = current.now() + 1s;
   current.after(1s, msg::tick{});
 }
 
 void mempool_tracker::handle(const msg::tick& /*tick*/, turn& current) {
+  // Other ticks only wake `pursue`.
+  if (current.now() < next_report_) return;
+  next_report_ = current.now() + 1s;
   for (auto& [node, mempool] : pools_) {
     if (std::exchange(mempool.reported, mempool.stored) == mempool.stored) continue;
     current.send(to::monitor, msg::mempool_report{node, mempool.stored});
@@ -95,6 +99,18 @@ void mempool_tracker::send_query(node_id node, pool& mempool, query question, tu
   mempool.queries[request] = std::move(question);
 }
 
+bool mempool_tracker::fetch_due(pool& mempool, turn& current) {
+  if (current.now() >= mempool.next_fetch || mempool.wanted.size() >= query_transactions) {
+    mempool.next_fetch = current.now() + fetch_interval;
+    mempool.fetch_alarm_set = false;
+    return true;
+  }
+  if (!std::exchange(mempool.fetch_alarm_set, true)) {
+    current.after(mempool.next_fetch - current.now(), msg::tick{});
+  }
+  return false;
+}
+
 void mempool_tracker::pursue(node_id node, pool& mempool, turn& current) {
   const auto has_room = [&] { return std::ssize(mempool.queries) + mempool.writes < batches_max; };
   if (!mempool.loaded || mempool.session == 0) return;
@@ -106,7 +122,7 @@ void mempool_tracker::pursue(node_id node, pool& mempool, turn& current) {
     send_query(node, mempool, {.closes = mempool.listings.front().asked}, current);
     mempool.listings.pop_front();
   }
-  while (!mempool.wanted.empty() && has_room()) {
+  while (!mempool.wanted.empty() && has_room() && fetch_due(mempool, current)) {
     query fetch;
     for (; !mempool.wanted.empty() && fetch.txids.size() < query_transactions;
          mempool.wanted.pop_front()) {

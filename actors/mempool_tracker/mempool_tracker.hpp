@@ -16,12 +16,15 @@ namespace dovetail {
 /// 2. Nothing marks the end of the list, and an empty one is not sent. So whatever has not been
 ///    announced again `listing_time` after the question is evicted, provided that the node was
 ///    answering at both ends of that time.
+/// 3. A lone announcement is fetched at once, and a stream of them every `fetch_interval`: each
+///    commit rewrites much the same pages, whether it holds ten transactions or a thousand.
 class mempool_tracker final : public actor_logic {
 public:
   /// A node without the noban permission lists on its relay timer, which averages 5 s.
   static constexpr duration listing_time = 22s;
   static constexpr std::size_t transactions_max = 1'000'000;
   static constexpr std::size_t query_transactions = 2'000;
+  static constexpr duration fetch_interval = 100ms;
   /// Questions to a node plus writes not yet committed.
   static constexpr std::int64_t batches_max = 4;
 
@@ -73,18 +76,22 @@ private:
     std::int64_t writes = 0;
     std::deque<listing> listings;
     instant next_listing{};
+    instant next_fetch{};
+    bool fetch_alarm_set = false;
     bool overflow_logged = false;
   };
 
   pool* find(node_id node);
   static void forget_connection(pool& mempool);
   void send_query(node_id node, pool& mempool, query question, turn& current);
+  static bool fetch_due(pool& mempool, turn& current);
   void pursue(node_id node, pool& mempool, turn& current);
   static void evict(node_id node, pool& mempool, instant unseen_since, turn& current);
 
   duration reconcile_;
   std::map<node_id, pool> pools_;
   serial next_serial_ = 1;
+  instant next_report_{};
 };
 
 }  // namespace dovetail

@@ -17,9 +17,7 @@ peer_session::peer_session(node_spec node, serial id, socket_port& socket, insta
   // Claiming a height would make nodes below it stop announcing blocks.
   send("version", p2p::encode_version(
                       {.timestamp = std::time(nullptr), .nonce = id, .user_agent = "/Dovetail/"}));
-  // Two reads at a time let the socket be read while the last piece is handled.
-  socket_->read_more();
-  socket_->read_more();
+  for (int read = 0; read < reads_ahead; ++read) socket_->read_more();
 }
 
 void peer_session::send(std::string_view command, byte_view payload) {
@@ -161,7 +159,7 @@ void peer_session::begin_block(turn& current) {
     const msg::block_request request = asked->request;
     pending_.erase(asked);
     incoming_.block = request.block;
-    if (size <= std::max(request.reserved, unasked_bytes_max)) {
+    if (size <= request.reserved + unasked_bytes_max) {
       frames_.keep_block();
       return;
     }
@@ -256,11 +254,15 @@ void peer_session::on_headers(byte_view payload, turn& current) {
 
 void peer_session::on_inventory(byte_view payload, turn& current) {
   const auto items = p2p::decode_inventory(payload);
-  window_.announcements += std::ssize(items);
-  if (window_.announcements > announcements_per_window_max) {
-    throw decode_error{fmt::format("a flood of more than {} announcements in {} s",
-                                   announcements_per_window_max, trickle_window / 1s)};
-  }
+  const auto count = [](std::int64_t& total, std::int64_t more, std::int64_t most, const char* of) {
+    total += more;
+    if (total <= most) return;
+    throw decode_error{
+        fmt::format("a flood of more than {} {} in {} s", most, of, trickle_window / 1s)};
+  };
+  count(window_.announcements, std::ssize(items), announcements_per_window_max, "announcements");
+  count(window_.block_announcements, std::ranges::count_if(items, &p2p::inventory::is_block),
+        block_announcements_per_window_max, "block announcements");
   msg::transactions_announced announced{node_.id};
   for (const auto& item : items) {
     block_announced_ |= item.is_block();

@@ -21,10 +21,15 @@ public:
   /// A message once begun must bring this many bytes in each window, or end.
   static constexpr duration trickle_window = 10s;
   static constexpr std::int64_t trickle_bytes = 10'000;
+  /// Above the list of the largest mempool that is followed.
   static constexpr std::int64_t announcements_per_window_max = 1'500'000;
-  /// A requested block up to this size is read without asking the buffer first: it already lies in
-  /// the bytes read from the socket, and a question for each would halve the speed of early blocks.
-  static constexpr std::int64_t unasked_bytes_max = 16'000;
+  /// Far above what even a regtest node can mine.
+  static constexpr std::int64_t block_announcements_per_window_max = 100'000;
+  /// A requested block that outgrows its reservation by no more than this is read before the buffer
+  /// judges it. Half of all blocks are above the average, and a question for each halves the speed.
+  static constexpr std::int64_t unasked_bytes_max = 256'000;
+  /// A node that finds the socket full may not try again for 50 ms, so reading runs ahead.
+  static constexpr int reads_ahead = 6;
   static constexpr std::int64_t answer_bytes_max = 4'000'000;
   static constexpr duration progress_interval = 100ms;
 
@@ -107,6 +112,7 @@ private:
     /// Set if a message was partly read when it began: how many had ended by then.
     std::optional<std::int64_t> messages_before;
     std::int64_t announcements = 0;
+    std::int64_t block_announcements = 0;
   } window_;
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <unordered_map>
+#include <boost/unordered/unordered_flat_map.hpp>
 
 #include "actors/scheduler/gap_ledger.hpp"
 #include "actors/scheduler/node_pace.hpp"
@@ -58,7 +58,8 @@ struct block_queue {
 
 /// Every wanted block and every node, and the bookkeeping of moving a block between stages.
 struct download_board {
-  std::unordered_map<hash256, wanted_block> blocks;
+  /// Adding one may move the others.
+  boost::unordered_flat_map<hash256, wanted_block, std::hash<hash256>> blocks;
   std::map<node_id, block_source> sources;
   std::map<std::pair<node_id, lane>, block_queue> queues;
   std::deque<hash256> tips;

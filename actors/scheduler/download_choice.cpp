@@ -73,7 +73,7 @@ private:
     const bool tails_turn = ++source.picks % 4 == 0 && within_share;
     if (tails_turn && give_from(lane::tails, source)) return true;
     if (give_from(lane::heads, source)) return true;
-    return (within_share || source.unsaved_in(lane::heads) == 0) && give_from(lane::tails, source);
+    return (within_share || source.pace.depth(lane::heads) == 0) && give_from(lane::tails, source);
   }
 
   // Chains take turns at each node, starting after the one it served last.

@@ -11,6 +11,7 @@ constexpr duration memory_span = 500ms;
 
 void node_pace::count_claim(lane from, std::int64_t size, std::int64_t sign) {
   depth_ += sign;
+  depths_[static_cast<std::size_t>(from)] += sign;
   sized_bytes_ += sign * size;
   if (size == 0) unsized_[static_cast<std::size_t>(from)] += sign;
 }

@@ -40,6 +40,7 @@ public:
   std::int64_t bytes_per_second() const;
   /// Claimed or sent.
   std::int64_t depth() const { return depth_; }
+  std::int64_t depth(lane from) const { return depths_[static_cast<std::size_t>(from)]; }
   const std::deque<download>& pending() const { return pending_; }
   instant last_arrival() const { return last_arrival_; }
   /// How long the oldest request has gone without block bytes.
@@ -59,6 +60,7 @@ private:
   duration latency_;
   std::deque<download> pending_;
   std::int64_t depth_ = 0;
+  std::array<std::int64_t, 3> depths_{};
   /// The pipeline's blocks of unknown size by lane, and the bytes of the others.
   std::array<std::int64_t, 3> unsized_{};
   std::int64_t sized_bytes_ = 0;

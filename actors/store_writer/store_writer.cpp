@@ -14,7 +14,7 @@ void store_writer::receive(const message& body, turn& current) {
 void store_writer::handle(const msg::start& /*started*/, turn& current) {
   progress_ = store_->progress();
   pruning_due_ = store_->pruning_due();
-  last_write_ = last_upkeep_ = current.now();
+  last_chain_write_ = last_upkeep_ = current.now();
   handle(msg::actor_restarted{}, current);
   current.after(idle_before_upkeep, msg::tick{});
 }
@@ -56,7 +56,7 @@ void store_writer::handle(const msg::drain& /*drain*/, turn& /*current*/) { drai
 
 bool store_writer::upkeep_due(instant now) const {
   if (draining_) return pruning_due_ || (in_debt_ && !history_.empty());
-  const bool idle = history_.empty() && now - last_write_ >= idle_before_upkeep;
+  const bool idle = history_.empty() && now - last_chain_write_ >= idle_before_upkeep;
   return in_debt_ || (more_upkeep_ && idle) || now - last_upkeep_ >= upkeep_interval_max;
 }
 
@@ -70,22 +70,22 @@ void store_writer::take_history() {
 }
 
 void store_writer::start_job(turn& current) {
+  bool upkeep = false;
   if (broken_) {
     next_ = {};
     history_.clear();
   } else if (next_.blocks.empty()) {
-    next_.upkeep = upkeep_due(current.now()) && (next_.empty() || upkeep_turn_);
-    if (!next_.upkeep && !in_debt_) take_history();
+    upkeep = upkeep_due(current.now()) && (next_.empty() || upkeep_turn_);
+    if (!upkeep && !in_debt_) take_history();
   }
-  if (next_.empty() && !next_.upkeep) {
+  if (next_.empty() && !upkeep) {
     if (draining_) current.send(to::supervisor, msg::drained{});
     return;
   }
   // A steady stream of small writes takes turns with upkeep, or upkeep would never run.
-  upkeep_turn_ = !next_.upkeep;
-  running_ = std::make_shared<write_job>(next_.upkeep ? write_job{.upkeep = true}
-                                                      : std::exchange(next_, {}));
-  next_.upkeep = false;
+  upkeep_turn_ = !upkeep;
+  running_ =
+      std::make_shared<write_job>(upkeep ? write_job{.upkeep = true} : std::exchange(next_, {}));
   worker_->run([job = running_, store = store_] { job->run(*store); });
 }
 
@@ -95,10 +95,8 @@ void store_writer::handle(const msg::job_finished& /*finished*/, turn& current) 
     fail(job->failure, current);
     return;
   }
-  if (job->writes()) {
-    last_write_ = current.now();
-    ++commits_;
-  }
+  if (job->writes()) ++commits_;
+  if (!job->blocks.empty() || !job->chains.empty()) last_chain_write_ = current.now();
   if (job->upkeep) {
     last_upkeep_ = current.now();
     ++upkeep_steps_;

@@ -13,8 +13,8 @@ namespace dovetail {
 ///
 /// 1. Whatever is waiting when the store is free is committed; nothing waits to fill a batch.
 /// 2. A tip is committed ahead of history and without it.
-/// 3. Upkeep runs when the store is idle, and at least every second. When it has fallen too far
-///    behind, history waits for it; tips, headers and mempools never do.
+/// 3. Upkeep runs when no blocks or headers are coming, and at least every second. When it has
+///    fallen too far behind, history waits for it; tips, headers and mempools never do.
 class store_writer final : public actor_logic {
 public:
   static constexpr std::int64_t commit_bytes_max = 24'000'000;
@@ -54,7 +54,7 @@ private:
   bool more_upkeep_ = true;
   bool in_debt_ = false;
   bool pruning_due_ = false;
-  instant last_write_{};
+  instant last_chain_write_{};
   instant last_upkeep_{};
   bool upkeep_turn_ = false;
   bool draining_ = false;

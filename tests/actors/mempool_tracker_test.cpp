@@ -57,6 +57,26 @@ TEST_CASE_FIXTURE(world_with_mempool, "a node that would disconnect on `mempool`
   CHECK(advice.find("-peerbloomfilters=1") != std::string::npos);
 }
 
+TEST_CASE_FIXTURE(watched_world,
+                  "a stream of transactions is committed in batches, between upkeep") {
+  auto& node = add_cash("a", cash_chain(20, {.transactions = 50}));
+  start_and_sync();
+  run_for(1s);
+  records.clear();
+  const std::int64_t upkeep_before = state_of(to::store_writer)["upkeep_steps"];
+  const instant began = now();
+  for (const auto& payment : cash.loose_payments(node.tip(), 200)) {
+    node.add_transactions({payment});
+    run_for(5ms);
+  }
+  run_for(110ms);
+  CHECK(storage::sync_reader{store().connection()}.mempool(1).size() == 200);
+  const auto writes = sent<msg::write_mempool>();
+  CHECK(writes.size() == 11);
+  CHECK(writes.at(0).time - began < 20ms);
+  CHECK(state_of(to::store_writer)["upkeep_steps"] >= upkeep_before + 10);
+}
+
 TEST_SUITE_END();
 
 }  // namespace

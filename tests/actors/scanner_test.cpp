@@ -139,6 +139,14 @@ TEST_CASE_FIXTURE(watched_world, "S6: the tip comes first, then recent blocks; t
   sync();
 }
 
+TEST_CASE_FIXTURE(watched_world, "S6: tails does not wait for recent blocks to be committed") {
+  add_cash("a", cash_chain(1000));
+  commit_time = 2s;
+  start();
+  REQUIRE(run_until([&] { return requests().size() == 1001; }));
+  CHECK(progress(1).saved.count() < 288);
+}
+
 TEST_CASE_FIXTURE(watched_world,
                   "S7: after a restart, missing blocks are asked for before any pass") {
   settings.scan.chunk_blocks = 100;
