@@ -1,11 +1,13 @@
-// A first sync from a real node, beside the floor client and the plain baseline.
+// A first sync from a real node, beside the floors of node and disk and two other layouts.
 
 #include <fmt/format.h>
 
-#include "storage/baseline/plain_store.hpp"
+#include "storage/writer.hpp"
+#include "tools/bench/disk_floor.hpp"
 #include "tools/bench/floor_client.hpp"
+#include "tools/bench/litecoin_chain.hpp"
 #include "tools/bench/rig/litecoind.hpp"
-#include "tools/bench/timed_sync.hpp"
+#include "tools/bench/rival_sync.hpp"
 
 namespace dovetail::bench {
 namespace {
@@ -15,67 +17,100 @@ const rig::arguments serving_flags{
     rig::litecoind::without_mweb, rig::litecoind::whitelisted, "-disablewallet",
     "-checkblockindex=0",         "-checkmempool=0",           "-checkblocks=1"};
 
-std::filesystem::path loaded_directory(const options& settings) {
-  auto directory = settings.cache / "litecoind";
-  if (std::filesystem::exists(directory)) return directory;
-  if (settings.litecoin_chain.empty()) {
-    throw std::runtime_error{"litecoind has no chain yet: name one with --litecoin-chain"};
+std::filesystem::path loaded_directory(context& bench) {
+  const options& settings = bench.settings();
+  auto file = settings.litecoin_chain;
+  auto directory =
+      settings.cache /
+      (file.empty() ? fmt::format("litecoind-{}", settings.small)
+                    : fmt::format("litecoind-{}-{}", file.stem().string(), file_size(file)));
+  if (exists(directory)) return directory;
+  const auto scratch = bench.fresh_database().parent_path();
+  if (file.empty()) {
+    file = scratch / "chain.dat";
+    write_litecoin_chain(file, settings.small);
   }
-  const auto unfinished = settings.cache / "litecoind-loading";
-  std::filesystem::remove_all(unfinished);
-  fmt::print(stderr, "      loading {}\n", settings.litecoin_chain.string());
-  const auto file = std::filesystem::absolute(settings.litecoin_chain).string();
+  fmt::print(stderr, "      loading {}\n", directory.string());
   rig::litecoind loader{
-      unfinished,
-      rig::joined(serving_flags, {"-dbcache=1000", "-loadblock=" + file, "-stopafterblockimport"})};
+      scratch / "litecoind",
+      rig::joined(serving_flags, {"-dbcache=1000", "-loadblock=" + absolute(file).string(),
+                                  "-stopafterblockimport"})};
   const auto& ended = loader.process().wait(std::chrono::hours{1});
   if (ended.status != 0) throw std::runtime_error{"litecoind: " + ended.err};
-  std::filesystem::rename(unfinished, directory);
+  std::filesystem::rename(scratch / "litecoind", directory);
   return directory;
 }
 
-void compare_with_baseline(context& bench, std::uint16_t port, const timed_sync& dovetail) {
-  std::vector<double> runs;
-  std::filesystem::path file;
-  for (int run = 0; run < bench.settings().repeats; ++run) {
-    file = bench.fresh_database();
-    const stopwatch clock;
-    {
-      storage::plain_store store{file};
-      download_chain(port, simnode::network_named("ltc-regtest"),
-                     [&](byte_view raw) { store.add_block(raw); });
-      store.commit();
-      if (store.transaction_count() != dovetail.transactions) {
-        throw std::runtime_error{"the baseline stored another number of transactions"};
-      }
-    }
-    runs.push_back(clock.seconds());
-  }
-  const auto seconds = median(runs);
-  const auto ratio = seconds / dovetail.seconds;
-  bench.add({"The same with a row per input and output, and live B-tree indexes",
-             fmt::format("{:.1f} s, {:.1f} times slower; {:.0f} MB", seconds, ratio,
-                         megabytes(rig::stored_bytes(file))),
-             "at least 8 times slower",
-             ratio >= 8,
-             {{"seconds", seconds}, {"file_bytes", rig::stored_bytes(file)}}});
+double median_of_runs(const context& bench, const std::function<double()>& run) {
+  std::vector<double> runs(bench.settings().repeats);
+  std::ranges::generate(runs, run);
+  return median(runs);
+}
+
+row floor_row(std::string name, const timed_sync& timed) {
+  return {std::move(name),
+          fmt::format("{:.2f} s, {:.2f} times the floor of {:.2f} s; {:.1f} s of CPU",
+                      timed.seconds, timed.times_floor(), timed.floor_seconds, timed.cpu_seconds),
+          "at most 1.5 times", timed.times_floor() <= 1.5, timed.figures()};
+}
+
+/// As on Bitcoin Cash, both clients ask for plain blocks, which the node decodes and encodes again.
+timed_sync time_with_plain_requests(context& bench, std::uint16_t port, network chain_network) {
+  chain_network.name = "plain-requests";
+  chain_network.family = chain_family::bch;
+  const auto settings =
+      fmt::format("[network.{}]\nmagic = '{}'\ngenesis_hash = '{}'\n", chain_network.name,
+                  to_hex(chain_network.magic), chain_network.genesis.hex());
+  return {bench, port, chain_network, bench.settings().repeats,
+          rig::with_settings(bench.settings().cache / chain_network.name, settings)};
+}
+
+row disk_row(context& bench, const timed_sync& timed) {
+  const auto write_with = [&](std::int64_t log_bytes) {
+    return median_of_runs(bench, [&] {
+      return time_plain_writes(bench.fresh_database(), timed.file_bytes, log_bytes);
+    });
+  };
+  const auto once = write_with(0);
+  const auto with_log = write_with(storage::writer_options{}.log_bytes);
+  return {"The disk alone: write and sync that many bytes",
+          fmt::format("{:.2f} s; {:.2f} s with a log as well", once, with_log),
+          "",
+          true,
+          {{"seconds", once}, {"with_log_seconds", with_log}}};
 }
 
 void measure_against_litecoind(context& bench) {
-  rig::litecoind node{loaded_directory(bench.settings()), serving_flags};
-  const timed_sync timed{bench, node.port(), simnode::network_named("ltc-regtest"),
-                         bench.settings().repeats};
+  const auto& chain_network = simnode::network_named("ltc-regtest");
+  const int repeats = bench.settings().repeats;
+  rig::litecoind node{loaded_directory(bench), serving_flags};
+  const timed_sync timed{bench, node.port(), chain_network, repeats};
+  if (bench.settings().litecoin_chain.empty() && timed.transactions <= bench.settings().small) {
+    throw std::runtime_error{"litecoind refused part of the generated chain"};
+  }
+  const auto chain_size =
+      fmt::format("{:.1f} million transactions, {:.0f} MB",
+                  static_cast<double>(timed.transactions) / 1e6, megabytes(timed.block_bytes));
+  bench.add(floor_row(chain_size + ", as plain blocks",
+                      time_with_plain_requests(bench, node.port(), chain_network)));
   bench.add(
-      {fmt::format("The floor: download {:.0f} MB and discard it", megabytes(timed.block_bytes)),
-       fmt::format("{:.2f} s", timed.floor_seconds)});
-  bench.add({fmt::format("Sync and index {:.1f} million transactions",
-                         static_cast<double>(timed.transactions) / 1e6),
-             fmt::format("{:.2f} s, {:.2f} times the floor; {:.1f} s of CPU", timed.seconds,
-                         timed.times_floor(), timed.cpu_seconds),
-             "at most 1.5 times", timed.times_floor() <= 1.5, timed.figures()});
+      floor_row("The same as MWEB blocks, which the node sends straight from its files", timed));
   bench.add(timed.memory_row("Peak RSS"));
   bench.add(timed.file_row("File size, with its WAL"));
-  if (bench.settings().baseline) compare_with_baseline(bench, node.port(), timed);
+  bench.add(disk_row(bench, timed));
+
+  const auto threads = std::min(4 * std::thread::hardware_concurrency(), 64U);
+  const timed_sync crowded{
+      bench, node.port(), chain_network, repeats, {"--threads", std::to_string(threads)}};
+  bench.add({fmt::format("The same sync with {} decoding threads", threads),
+             fmt::format("{:.2f} s; {:.1f} s of CPU; {:.0f} MB", crowded.seconds,
+                         crowded.cpu_seconds, megabytes(crowded.peak_rss_bytes)),
+             "", true, crowded.figures()});
+  if (bench.settings().baseline) {
+    bench.add(
+        rival_sync{bench, node.port(), chain_network, storage::make_plain_store, timed, repeats}
+            .as_row("The plain baseline", 8));
+  }
   node.stop();
 }
 

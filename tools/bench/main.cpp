@@ -43,7 +43,7 @@ int main(int argc, char** argv) {
   app.add_option("groups", chosen, "Groups to run; all by default")->check(CLI::IsMember(names));
   app.add_option("--cache", settings.cache, "Where generated chains and databases are kept");
   app.add_option("--litecoin-chain", settings.litecoin_chain,
-                 "A regtest chain for litecoind to load; needed once for each cache")
+                 "A regtest chain for litecoind to load instead of a generated one")
       ->check(CLI::ExistingFile);
   app.add_option("--repeats", settings.repeats, "Runs of each timed sync")
       ->check(CLI::Range(1, 99));
@@ -52,7 +52,7 @@ int main(int argc, char** argv) {
   app.add_option("--large", settings.large, "Transactions in the large chain")
       ->check(CLI::Range(25'000, 1'000'000'000));
   app.add_option("--output", output, "Where to write results.md, results.json and rate.svg");
-  app.add_flag("!--no-baseline", settings.baseline, "Leave out the slow plain baseline");
+  app.add_flag("!--no-baseline", settings.baseline, "Leave out the slow plain baseline and FTS5");
   app.add_flag("--json", as_json, "Print JSON instead of a table");
   CLI11_PARSE(app, argc, argv);
 

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "tools/bench/live_run.hpp"
-#include "tools/bench/timed_sync.hpp"
+#include "tools/bench/rival_sync.hpp"
 #include "tools/simnode/miner.hpp"
 
 namespace dovetail::bench {
@@ -19,6 +19,18 @@ timed_sync time_mainnet_shape(context& bench, std::int64_t transactions, int rep
                          timed.seconds, timed.rate() / 1e3, timed.floor_seconds),
              "", true, timed.figures()});
   return timed;
+}
+
+void compare_with_fts(context& bench, std::int64_t transactions, const timed_sync& dovetail) {
+  const auto node = serve(bench.chain(chain_recipe::mainnet_shape(transactions)));
+  const rival_sync fts{
+      bench, node.port(), simnode::network_named("bch-regtest"), storage::make_fts_store, dovetail,
+      1};
+  const auto stored = static_cast<double>(dovetail.transactions);
+  bench.add_rate({"FTS5", stored, stored / fts.seconds});
+  bench.add(fts.as_row(
+      fmt::format("{:g} million with the keys in FTS5", static_cast<double>(transactions) / 1e6),
+      2));
 }
 
 /// Assumes that every tenfold growth adds as much time per transaction as the measured one did.
@@ -58,6 +70,10 @@ void measure_scale(context& bench) {
   bench.add(large.memory_row("Peak RSS of the largest"));
   bench.add(large.file_row("File size of the largest"));
   if (settings.large > settings.small) bench.add(mainnet_estimate(small, large));
+  if (settings.baseline) {
+    compare_with_fts(bench, settings.small, small);
+    compare_with_fts(bench, settings.large, large);
+  }
 }
 
 void measure_near_empty_blocks(context& bench) {

@@ -9,7 +9,7 @@
 namespace dovetail::bench {
 
 timed_sync::timed_sync(context& bench, std::uint16_t port, const network& chain_network,
-                       int repeats) {
+                       int repeats, const rig::arguments& flags) {
   const auto node = fmt::format("{}:127.0.0.1:{}:{}", context::node_name, port, chain_network.name);
   std::vector<double> floors;
   std::vector<double> walls;
@@ -17,7 +17,7 @@ timed_sync::timed_sync(context& bench, std::uint16_t port, const network& chain_
   for (int run = 0; run < repeats; ++run) {
     database = bench.fresh_database();
     const auto floor = download_chain(port, chain_network);
-    const auto synced = rig::sync(database, {node}, {}, std::chrono::hours{1});
+    const auto synced = rig::sync(database, {node}, flags, std::chrono::hours{1});
     floors.push_back(floor.seconds);
     walls.push_back(synced.wall_seconds);
     cpus.push_back(synced.cpu_seconds);

@@ -4,10 +4,11 @@
 
 namespace dovetail::bench {
 
-/// Syncs from empty with default settings, each after a run of the floor client. Times are
-/// medians; memory is the highest of all runs.
+/// Syncs from empty with default settings but for `flags`, each after a run of the floor client.
+/// Times are medians; memory is the highest of all runs.
 struct timed_sync {
-  timed_sync(context& bench, std::uint16_t port, const network& chain_network, int repeats);
+  timed_sync(context& bench, std::uint16_t port, const network& chain_network, int repeats,
+             const rig::arguments& flags = {});
 
   double floor_seconds = 0;
   double seconds = 0;

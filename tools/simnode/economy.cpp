@@ -35,6 +35,15 @@ bytes noise(random_source& random, std::size_t size) {
   return data;
 }
 
+/// As long as P2PKH and as varied, but it only drops the hash, the key and the signature.
+bytes unguarded_script(std::uint64_t number) {
+  constexpr std::array<std::uint8_t, 4> drop_three_and_succeed{0x6d, 0x75, 0x61, 0x51};
+  const bytes guarded = address_script(number);
+  bytes script;
+  byte_writer{script}.raw(byte_view{guarded}.subspan(2, 21)).raw(drop_three_and_succeed);
+  return script;
+}
+
 /// Holds the head of the long authchain, and nothing else.
 const bytes& identity_script() {
   static const bytes script = address_script(economy::reused_addresses);
@@ -56,7 +65,7 @@ std::vector<raw_transaction> economy::next_block(block_height height, fill amoun
     block.push_back(next_transaction(block.size() == 1));
     size += std::ssize(block.back().raw);
   }
-  coins_.insert(coins_.end(), reward.begin(), reward.end());
+  if (!features_.valid_unsigned) coins_.insert(coins_.end(), reward.begin(), reward.end());
   if (features_.ctor) {
     std::sort(block.begin() + 1, block.end(), [](const auto& left, const auto& right) {
       return std::lexicographical_compare(left.txid.data.rbegin(), left.txid.data.rend(),
@@ -133,6 +142,7 @@ bytes economy::recipient() {
   // A bound that is a random power of two makes each address about as likely as 1 / its rank.
   const auto number =
       random_.percent(30) ? random_.below(reused_addresses >> random_.below(17)) : random_.next();
+  if (features_.valid_unsigned) return unguarded_script(number);
   if (features_.p2sh32 && random_.percent(5)) return p2sh32_address_script(number);
   if (features_.witnesses && random_.percent(30)) return witness_address_script(number);
   return address_script(number);

@@ -18,6 +18,9 @@ struct features {
   /// Transactions sorted by id, so that children can precede their parents.
   bool ctor = false;
   bool witnesses = false;
+  /// For a real node to accept: outputs that any signature spends, and only the first coinbase is
+  /// ever spent. Not with tokens.
+  bool valid_unsigned = false;
 
   static features bitcoin_cash() { return {true, true, true, true, false}; }
   static features segwit() { return {.op_return = true, .witnesses = true}; }

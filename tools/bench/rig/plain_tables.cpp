@@ -48,10 +48,7 @@ bool plain_tables::has_block(block_height height, const hash256& hash) {
 }
 
 bool plain_tables::in_a_mempool(const hash256& txid) {
-  // Naming the nodes lets the view use its primary key.
-  constexpr std::string_view query =
-      "SELECT 1 FROM node_transaction WHERE transaction_hash = ? "
-      "AND node_internal_id IN (SELECT internal_id FROM node)";
+  constexpr std::string_view query = "SELECT 1 FROM node_transaction WHERE transaction_hash = ?";
   return open() && connection_->integer(query, txid).has_value();
 }
 
