@@ -24,7 +24,7 @@ public:
   static constexpr duration listing_time = 22s;
   static constexpr std::size_t transactions_max = 1'000'000;
   static constexpr std::size_t query_transactions = 2'000;
-  static constexpr duration fetch_interval = 100ms;
+  static constexpr duration fetch_interval = 50ms;
   /// Questions to a node plus writes not yet committed.
   static constexpr std::int64_t batches_max = 4;
 

@@ -73,7 +73,10 @@ private:
     const bool tails_turn = ++source.picks % 4 == 0 && within_share;
     if (tails_turn && give_from(lane::tails, source)) return true;
     if (give_from(lane::heads, source)) return true;
-    return (within_share || source.pace.depth(lane::heads) == 0) && give_from(lane::tails, source);
+    const auto share = source.pace.depth(lane::heads) > 0 ? tails_share : tails_share_while_saving;
+    const bool may_go =
+        source.unsaved_in(lane::tails) < share || source.unsaved_in(lane::heads) == 0;
+    return may_go && give_from(lane::tails, source);
   }
 
   // Chains take turns at each node, starting after the one it served last.

@@ -72,7 +72,7 @@ TEST_CASE_FIXTURE(watched_world,
   run_for(110ms);
   CHECK(storage::sync_reader{store().connection()}.mempool(1).size() == 200);
   const auto writes = sent<msg::write_mempool>();
-  CHECK(writes.size() == 11);
+  CHECK(writes.size() == 21);
   CHECK(writes.at(0).time - began < 20ms);
   CHECK(state_of(to::store_writer)["upkeep_steps"] >= upkeep_before + 10);
 }

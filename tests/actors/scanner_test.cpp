@@ -139,12 +139,17 @@ TEST_CASE_FIXTURE(watched_world, "S6: the tip comes first, then recent blocks; t
   sync();
 }
 
-TEST_CASE_FIXTURE(watched_world, "S6: tails does not wait for recent blocks to be committed") {
+TEST_CASE_FIXTURE(watched_world, "S6: tails has a larger share while recent blocks are saved") {
   add_cash("a", cash_chain(1000));
   commit_time = 2s;
   start();
-  REQUIRE(run_until([&] { return requests().size() == 1001; }));
-  CHECK(progress(1).saved.count() < 288);
+  std::size_t requested = 0;
+  REQUIRE(run_until([&] {
+    const bool unsaved = progress(1).saved.count() == 0;
+    if (unsaved) requested = requests().size();
+    return !unsaved;
+  }));
+  CHECK(requested == 288 + 256);
 }
 
 TEST_CASE_FIXTURE(watched_world,

@@ -1,6 +1,7 @@
 #include "tools/simnode/mempool.hpp"
 
 #include <algorithm>
+#include <map>
 
 namespace dovetail::simnode {
 namespace {
@@ -28,10 +29,13 @@ void mempool::evict(const hash256& txid) {
   while (!doomed.empty()) {
     const auto next = doomed.back();
     doomed.pop_back();
+    const raw_transaction* leaving = find(next);
+    if (leaving == nullptr) continue;
+    const std::size_t outputs = transaction_view{leaving->raw}.outputs().size();
     remove(next);
-    for (auto child = spenders_.lower_bound({next, 0});
-         child != spenders_.end() && child->first.hash == next; ++child) {
-      doomed.push_back(child->second);
+    for (std::uint32_t index = 0; index < outputs; ++index) {
+      const auto child = spenders_.find({next, index});
+      if (child != spenders_.end()) doomed.push_back(child->second);
     }
   }
 }
@@ -40,8 +44,12 @@ void mempool::confirm(byte_view block) {
   if (entries_.empty()) return;
   transaction_view mined;
   for (block_view view{block}; view.next(mined);) {
-    remove(mined.txid());
-    evict_spenders(coins_spent_by(mined));
+    const auto txid = mined.txid();
+    if (entries_.contains(txid)) {
+      remove(txid);
+    } else {
+      evict_spenders(coins_spent_by(mined));
+    }
   }
 }
 

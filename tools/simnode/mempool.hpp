@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <unordered_map>
 
 #include "tools/simnode/build.hpp"
@@ -35,7 +34,7 @@ private:
   void evict_spenders(const std::vector<outpoint>& coins);
 
   std::unordered_map<hash256, entry> entries_;
-  std::map<outpoint, hash256> spenders_;
+  std::unordered_map<outpoint, hash256> spenders_;
   std::uint64_t arrivals_ = 0;
 };
 
