@@ -4,6 +4,8 @@
 #include <cpuid.h>
 #include <immintrin.h>
 
+#include <bit>
+
 #define DOVETAIL_SHA_TARGET [[gnu::target("sha,sse4.1")]]
 
 namespace dovetail::sha {
@@ -36,6 +38,13 @@ DOVETAIL_SHA_TARGET __m128i swap_word_bytes(__m128i words) {
   return _mm_shuffle_epi8(words, _mm_set_epi64x(0x0c0d0e0f08090a0b, 0x0405060700010203));
 }
 
+/// `_mm_alignr_epi8(high, low, 4)`, which GCC 12 refuses here in an unoptimised build.
+DOVETAIL_SHA_TARGET __m128i one_word_on(__m128i low, __m128i high) {
+  using words [[gnu::vector_size(16)]] = std::uint32_t;
+  return std::bit_cast<__m128i>(
+      __builtin_shufflevector(std::bit_cast<words>(low), std::bit_cast<words>(high), 1, 2, 3, 4));
+}
+
 struct registers {
   __m128i abef;
   __m128i cdgh;
@@ -51,11 +60,11 @@ DOVETAIL_SHA_TARGET inline void four_rounds(registers& now, const std::uint8_t* 
   const __m128i words =
       quarter < 4 ? swap_word_bytes(load(block + 16 * quarter))
                   : _mm_sha256msg2_epu32(_mm_add_epi32(_mm_sha256msg1_epu32(now.oldest, now.older),
-                                                       _mm_alignr_epi8(now.newest, now.newer, 4)),
+                                                       one_word_on(now.newer, now.newest)),
                                          now.newest);
   const __m128i sums = _mm_add_epi32(words, load(&round_constants[4 * quarter]));
   const __m128i halfway = _mm_sha256rnds2_epu32(now.cdgh, now.abef, sums);
-  now = registers{_mm_sha256rnds2_epu32(now.abef, halfway, _mm_shuffle_epi32(sums, 0x0e)),
+  now = registers{_mm_sha256rnds2_epu32(now.abef, halfway, _mm_unpackhi_epi64(sums, sums)),
                   halfway,
                   now.older,
                   now.newer,
