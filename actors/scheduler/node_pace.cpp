@@ -10,7 +10,6 @@ constexpr duration memory_span = 500ms;
 }  // namespace
 
 void node_pace::count_claim(lane from, std::int64_t size, std::int64_t sign) {
-  depth_ += sign;
   depths_[static_cast<std::size_t>(from)] += sign;
   sized_bytes_ += sign * size;
   if (size == 0) unsized_[static_cast<std::size_t>(from)] += sign;
@@ -74,7 +73,7 @@ duration node_pace::block_time(lane from) const {
 }
 
 duration node_pace::backlog() const {
-  std::int64_t work = sized_bytes_ + depth_ * block_overhead;
+  std::int64_t work = sized_bytes_ + depth() * block_overhead;
   for (const lane from : {lane::tip, lane::heads, lane::tails}) {
     work += unsized_[static_cast<std::size_t>(from)] * sizes_.average(from);
   }
@@ -86,9 +85,9 @@ duration node_pace::finish_time(lane from, instant now) const {
 }
 
 bool node_pace::has_room(bool slack) const {
-  if (depth_ == 0) return true;
+  if (depth() == 0) return true;
   // The pipeline at most doubles in a round trip, however fast the first blocks were.
-  if (!measured() || depth_ > delivered_) return false;
+  if (!measured() || depth() > delivered_) return false;
   return backlog() < latency_ + (slack ? pipeline_target * 3 / 4 : pipeline_target);
 }
 

@@ -39,7 +39,7 @@ public:
   duration latency() const { return latency_; }
   std::int64_t bytes_per_second() const;
   /// Claimed or sent.
-  std::int64_t depth() const { return depth_; }
+  std::int64_t depth() const { return depths_[0] + depths_[1] + depths_[2]; }
   std::int64_t depth(lane from) const { return depths_[static_cast<std::size_t>(from)]; }
   const std::deque<download>& pending() const { return pending_; }
   instant last_arrival() const { return last_arrival_; }
@@ -59,7 +59,6 @@ private:
 
   duration latency_;
   std::deque<download> pending_;
-  std::int64_t depth_ = 0;
   std::array<std::int64_t, 3> depths_{};
   /// The pipeline's blocks of unknown size by lane, and the bytes of the others.
   std::array<std::int64_t, 3> unsized_{};

@@ -116,7 +116,7 @@ private:
     while (samples_.size() < sample_count) {
       auto copy = source_.load(static_cast<query::transaction_id>(random.below(last)));
       if (!copy || copy->view.is_coinbase()) continue;
-      const auto script = split_token(copy->view.outputs()[0].script).locking_bytecode;
+      const auto script = locking_bytecode_of(copy->view.outputs()[0].script);
       if (source_.payers(script).size() <= small_payers_max)
         small_scripts_.push_back(to_hex(script));
       samples_.push_back(std::move(*copy));

@@ -38,8 +38,7 @@ json authhead_json(node_view& view, const hash256& category, const std::optional
            {"height", height_json(view.position_of(*head).value())},
            {"authchain_length", length}};
   const auto& outputs = head->view.outputs();
-  const byte_view identity =
-      outputs.empty() ? byte_view{} : split_token(outputs[0].script).locking_bytecode;
+  const byte_view identity = outputs.empty() ? byte_view{} : locking_bytecode_of(outputs[0].script);
   row["locking_bytecode"] = to_hex(identity);
   row["address"] = address_json(identity, net);
   row["is_burned"] = is_unspendable(identity);
