@@ -1,10 +1,27 @@
-add_library(dovetail_storage STATIC)
-dovetail_sources(dovetail_storage GLOB *.cpp EXCLUDE "^(baseline|extension)/")
-dovetail_headers(dovetail_storage storage)
-target_link_libraries(dovetail_storage PUBLIC dovetail_config SQLite::SQLite3 Threads::Threads)
+# storage/NAME becomes dovetail_storage_NAME, which can include only the folders that it links.
+function(dovetail_storage_part name)
+  add_library(dovetail_storage_${name} STATIC)
+  dovetail_sources(dovetail_storage_${name} GLOB ${name}/*.cpp)
+  dovetail_headers(dovetail_storage_${name} storage/${name})
+  list(TRANSFORM ARGN PREPEND dovetail_storage_)
+  target_link_libraries(dovetail_storage_${name} PUBLIC dovetail_config ${ARGN})
+  target_link_libraries(dovetail_storage INTERFACE dovetail_storage_${name})
+endfunction()
+
+# All the parts, and SQLite itself.
+add_library(dovetail_storage INTERFACE)
+dovetail_storage_part(core)
+dovetail_storage_part(index core)
+dovetail_storage_part(write index)
+dovetail_storage_part(maintenance write)
+dovetail_storage_part(read index)
+dovetail_storage_part(sql read)
+dovetail_storage_part(answers read)
+dovetail_storage_part(graphql read)
+target_link_libraries(dovetail_storage_core PUBLIC SQLite::SQLite3 Threads::Threads)
 
 # GraphQL matches patterns in time linear in the text.
 find_library(RE2 re2 REQUIRED)
-target_link_libraries(dovetail_storage PRIVATE ${RE2})
+target_link_libraries(dovetail_storage_graphql PRIVATE ${RE2})
 
 add_subdirectory(extension)

@@ -1,5 +1,6 @@
 add_subdirectory(simnode)
 add_subdirectory(cli)
 if(DOVETAIL_TESTS)
+  add_subdirectory(rig)
   add_subdirectory(bench)
 endif()

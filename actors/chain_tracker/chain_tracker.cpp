@@ -8,10 +8,10 @@ constexpr const char* no_headers_advice =
     "-whitelist=<Dovetail's address>";
 
 /// Gives each node the leader whose scan covers its chain: the longest that contains it.
-void choose_leaders(std::vector<msg::node_view>& nodes) {
+void choose_leaders(std::vector<msg::tracked_node>& nodes) {
   for (auto& node : nodes) {
     if (node.heads_from < 0) continue;
-    const msg::node_view* best = nullptr;
+    const msg::tracked_node* best = nullptr;
     for (std::size_t i = 0; i < nodes.size(); ++i) {
       const auto& other = nodes[i];
       const bool covers = other.heads_from >= 0 && node.shared_up_to[i] == node.tip.height &&

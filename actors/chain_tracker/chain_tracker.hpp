@@ -46,7 +46,7 @@ private:
   struct followed_node {
     node_spec spec;
     header_tree* tree = nullptr;
-    msg::node_view view;
+    msg::tracked_node view;
     /// The node's chain, and how much of it the store has confirmed.
     position known = header_tree::none;
     position stored = header_tree::none;

@@ -1,6 +1,6 @@
 #include "actors/decoder/decoder.hpp"
 
-#include "storage/prepared_block.hpp"
+#include "storage/write/prepared_block.hpp"
 
 namespace dovetail {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "storage/graphql/error.hpp"
+#include "messages/graphql/error.hpp"
 
 namespace dovetail::http {
 

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "actors/http/limits.hpp"
-#include "storage/query/reader.hpp"
+#include "storage/read/reader.hpp"
 
 namespace dovetail::http {
 

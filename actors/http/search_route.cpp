@@ -1,8 +1,8 @@
 #include "actors/http/search_route.hpp"
 
 #include "messages/chain/text.hpp"
+#include "storage/answers/answers.hpp"
 #include "storage/graphql/time_limit.hpp"
-#include "storage/query/answers.hpp"
 
 namespace dovetail::http {
 namespace {

@@ -11,7 +11,7 @@
 #include <thread>
 
 #include "actors/http/limits.hpp"
-#include "storage/graphql/limits.hpp"
+#include "messages/graphql/limits.hpp"
 
 namespace dovetail::http {
 

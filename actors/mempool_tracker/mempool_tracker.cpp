@@ -47,7 +47,7 @@ void mempool_tracker::forget_connection(pool& mempool) {
 
 void mempool_tracker::handle(const msg::chain_view& view, turn& current) {
   std::erase_if(pools_, [&](const auto& entry) {
-    return std::ranges::find(view.nodes, entry.first, &msg::node_view::node) == view.nodes.end();
+    return std::ranges::find(view.nodes, entry.first, &msg::tracked_node::node) == view.nodes.end();
   });
   for (const auto& node : view.nodes) {
     const auto [at, is_new] = pools_.try_emplace(node.node);

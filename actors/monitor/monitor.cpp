@@ -13,7 +13,8 @@ bool only_pruned_blocks_remain(const node_status& node) {
   return missing.empty();
 }
 
-void explain(const msg::node_view& view, const node_status& node, std::vector<std::string>& lines) {
+void explain(const msg::tracked_node& view, const node_status& node,
+             std::vector<std::string>& lines) {
   if (!view.caught_up) {
     const auto problem = !node.problem.empty() ? node.problem
                          : node.state == link_state::connecting
@@ -94,7 +95,7 @@ void monitor::handle(const msg::gap_report& report, turn& current) {
   for (const auto& node : view_->nodes) log_gaps(node, current);
 }
 
-void monitor::log_gaps(const msg::node_view& view, turn& current) {
+void monitor::log_gaps(const msg::tracked_node& view, turn& current) {
   watched_node& node = nodes_[view.node];
   if (view.leader != view.node) return;
   for (const gap& hole : node.status.gaps) {
@@ -133,7 +134,7 @@ void monitor::handle(const msg::mempool_report& report, turn& /*current*/) {
   nodes_[report.node].status.mempool_transactions = report.transactions;
 }
 
-node_status monitor::status_of(const msg::node_view& view) const {
+node_status monitor::status_of(const msg::tracked_node& view) const {
   const watched_node& node = nodes_.at(view.node);
   node_status status = node.status;
   status.internal_id = view.node;
@@ -216,7 +217,7 @@ void monitor::log_progress(const sync_status& status, turn& current) {
 }
 
 void monitor::judge_sync(turn& current) {
-  const auto settled = [&](const msg::node_view& view) {
+  const auto settled = [&](const msg::tracked_node& view) {
     return view.caught_up && nodes_[view.node].progress.tip == view.tip &&
            only_pruned_blocks_remain(status_of(view));
   };

@@ -52,8 +52,8 @@ private:
     bool completion_logged = false;
   };
 
-  node_status status_of(const msg::node_view& view) const;
-  void log_gaps(const msg::node_view& view, turn& current);
+  node_status status_of(const msg::tracked_node& view) const;
+  void log_gaps(const msg::tracked_node& view, turn& current);
   void log_progress(const sync_status& status, turn& current);
   void judge_sync(turn& current);
   void publish(const sync_status& status, turn& current);

@@ -3,8 +3,8 @@
 #include "actors/admin/admin.hpp"
 #include "actors/shell/ports.hpp"
 #include "actors/shell/run_plan.hpp"
-#include "storage/sync_reader.hpp"
-#include "storage/writer.hpp"
+#include "storage/core/sync_reader.hpp"
+#include "storage/write/writer.hpp"
 
 namespace dovetail {
 

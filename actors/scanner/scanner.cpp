@@ -21,7 +21,7 @@ void scanner::handle(const msg::actor_restarted& restarted, turn& /*current*/) {
   if (restarted.who.kind == actor_kind::monitor) reported_.clear();
 }
 
-chain_cursor scanner::first_cursor(const msg::node_view& view) const {
+chain_scan scanner::first_cursor(const msg::tracked_node& view) const {
   if (!route_.laps) return {route_, view.heads_from};
   return {route_, route_.downwards ? view.tip.height : view.floor};
 }
@@ -116,7 +116,7 @@ void scanner::wake(turn& current) {
 
 void scanner::handle(const msg::token_wanted& /*wanted*/, turn& current) { wake(current); }
 
-height_range scanner::bounds_of(const msg::node_view& view) const {
+height_range scanner::bounds_of(const msg::tracked_node& view) const {
   if (!route_.laps) return {view.floor, view.tip.height};
   const auto heads = std::ranges::find(token_->heads, view.node, &msg::scan_cursor::node);
   if (heads == token_->heads.end()) return {};

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "actors/scanner/chain_cursor.hpp"
+#include "actors/scanner/chain_scan.hpp"
 #include "actors/shell/logic.hpp"
 
 namespace dovetail {
@@ -33,8 +33,8 @@ public:
 
 private:
   struct chain {
-    msg::node_view view;
-    chain_cursor cursor;
+    msg::tracked_node view;
+    chain_scan cursor;
     /// Places left in the scheduler's queue, as of `last_batch`.
     std::int32_t room = 0;
     serial last_batch = 0;
@@ -42,8 +42,8 @@ private:
     height_range window;
   };
 
-  chain_cursor first_cursor(const msg::node_view& view) const;
-  height_range bounds_of(const msg::node_view& view) const;
+  chain_scan first_cursor(const msg::tracked_node& view) const;
+  height_range bounds_of(const msg::tracked_node& view) const;
   const height_set& skipped_on(node_id node) const;
   void wake(turn& current);
   void begin_chunk(turn& current);

@@ -15,7 +15,7 @@ block_source* download_board::find(node_id node) {
 bool download_board::can_serve(const block_source& source, const wanted_block& block) const {
   const auto owner = sources.find(block.chain);
   if (owner == sources.end() || !source.ready()) return false;
-  const msg::node_view& chain = owner->second.view;
+  const msg::tracked_node& chain = owner->second.view;
   // A new tip lies above the stored chain of the node that announced it.
   const bool has_it =
       source.view.node == block.chain || block.height <= chain.shared_up_to[source.position];

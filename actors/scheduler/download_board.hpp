@@ -2,7 +2,7 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
-#include "actors/scheduler/gap_ledger.hpp"
+#include "actors/scheduler/gap_tracker.hpp"
 #include "actors/scheduler/node_pace.hpp"
 
 namespace dovetail {
@@ -29,7 +29,7 @@ struct wanted_block {
 
 /// A node as a place to download from.
 struct block_source {
-  msg::node_view view;
+  msg::tracked_node view;
   /// Its place in the view.
   std::size_t position = 0;
   node_pace pace;

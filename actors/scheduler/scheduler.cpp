@@ -6,7 +6,7 @@ namespace dovetail {
 namespace {
 
 /// Whether the scanner had a later view of the chain than this one.
-bool is_ahead_of(const msg::wanted_blocks& wanted, const msg::node_view& chain) {
+bool is_ahead_of(const msg::wanted_blocks& wanted, const msg::tracked_node& chain) {
   if (wanted.branch != chain.branch) return wanted.branch > chain.branch;
   return std::ranges::any_of(
       wanted.blocks, [&](const block_ref& block) { return block.height > chain.tip.height; });
@@ -76,9 +76,9 @@ void scheduler::handle(const msg::rescan& /*rescan*/, turn& /*current*/) {
 void scheduler::handle(const msg::chain_view& view, turn& current) {
   auto old_sources = std::exchange(board_.sources, {});
   std::set<node_id> cut_off;
-  std::vector<const msg::node_view*> with_new_tip;
+  std::vector<const msg::tracked_node*> with_new_tip;
   for (const auto& [id, old] : old_sources) {
-    const auto node = std::ranges::find(view.nodes, id, &msg::node_view::node);
+    const auto node = std::ranges::find(view.nodes, id, &msg::tracked_node::node);
     if (node == view.nodes.end()) {
       reassign_chain(old.view, -1, view);
     } else if (node->branch != old.view.branch) {
@@ -118,16 +118,17 @@ void scheduler::handle(const msg::chain_view& view, turn& current) {
 }
 
 // What lay above the fork passes to a node that still follows that branch, if there is one.
-void scheduler::reassign_chain(const msg::node_view& old, block_height fork,
+void scheduler::reassign_chain(const msg::tracked_node& old, block_height fork,
                                const msg::chain_view& view) {
   gaps_.rewind(old.node, fork);
-  const auto now = std::ranges::find(view.nodes, old.node, &msg::node_view::node);
+  const auto now = std::ranges::find(view.nodes, old.node, &msg::tracked_node::node);
   for (auto& [hash, block] : board_.blocks) {
     if (block.chain != old.node || block.height <= fork) continue;
     if (now != view.nodes.end() && block.branch == now->branch) continue;
     block.chain = 0;
     for (std::size_t i = 0; i < view_.nodes.size() && block.chain == 0; ++i) {
-      const auto other = std::ranges::find(view.nodes, view_.nodes[i].node, &msg::node_view::node);
+      const auto other =
+          std::ranges::find(view.nodes, view_.nodes[i].node, &msg::tracked_node::node);
       if (other == view.nodes.end() || other->branch != view_.nodes[i].branch) continue;
       if (block.height > old.shared_up_to[i]) continue;
       block.chain = other->node;
@@ -149,7 +150,7 @@ void scheduler::handle(const msg::wanted_blocks& wanted, turn& /*current*/) {
     return;
   }
   board_.queues[{wanted.node, wanted.from}].unanswered_batch = wanted.batch;
-  const msg::node_view& chain = source->view;
+  const msg::tracked_node& chain = source->view;
   for (const block_ref& block : wanted.blocks) {
     const bool overtaken = wanted.branch < chain.branch && block.height > chain.fork_height;
     if (overtaken || gaps_.skips(wanted.node, block.height)) continue;
@@ -157,7 +158,7 @@ void scheduler::handle(const msg::wanted_blocks& wanted, turn& /*current*/) {
   }
 }
 
-void scheduler::want(const block_ref& block, const msg::node_view& chain, serial branch,
+void scheduler::want(const block_ref& block, const msg::tracked_node& chain, serial branch,
                      lane from) {
   const auto [at, is_new] = board_.blocks.try_emplace(block.hash);
   wanted_block& wanted = at->second;

@@ -40,10 +40,10 @@ public:
 private:
   using stage = wanted_block::stage;
 
-  void want(const block_ref& block, const msg::node_view& chain, serial branch, lane from);
+  void want(const block_ref& block, const msg::tracked_node& chain, serial branch, lane from);
   void requeue(const hash256& hash, instant now);
   void requeue_all(const std::vector<hash256>& hashes, instant now);
-  void reassign_chain(const msg::node_view& old, block_height fork, const msg::chain_view& view);
+  void reassign_chain(const msg::tracked_node& old, block_height fork, const msg::chain_view& view);
   void apply(node_id node, const msg::block_outcome& outcome, instant now);
   void watch_for_stall(block_source& source, turn& current);
   void hedge(block_source& source, turn& current);
@@ -61,7 +61,7 @@ private:
   /// Batches that overtook the view they were made from, which would seem unservable without it.
   std::vector<msg::wanted_blocks> early_batches_;
   std::deque<std::pair<instant, hash256>> saved_;
-  gap_ledger gaps_;
+  gap_tracker gaps_;
   bool gaps_stale_ = false;
   bool resend_gaps_ = true;
   std::vector<msg::node_downloads> reported_;

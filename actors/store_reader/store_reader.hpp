@@ -1,7 +1,7 @@
 #pragma once
 
 #include "actors/shell/logic.hpp"
-#include "storage/sync_reader.hpp"
+#include "storage/core/sync_reader.hpp"
 
 namespace dovetail {
 

@@ -1,6 +1,6 @@
 #include "actors/store_writer/write_job.hpp"
 
-#include "storage/sync_reader.hpp"
+#include "storage/core/sync_reader.hpp"
 
 namespace dovetail {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "messages/actors.hpp"
-#include "storage/writer.hpp"
+#include "storage/write/writer.hpp"
 
 namespace dovetail {
 

@@ -72,7 +72,7 @@ struct block_announced {
 };
 DOVETAIL_FIELDS(block_announced, node)
 
-struct node_view {
+struct tracked_node {
   node_id node = 0;
   std::string name;
   hash256 genesis;
@@ -95,12 +95,12 @@ struct node_view {
   /// For each node in the view, in order: the last height at which the two chains agree.
   std::vector<block_height> shared_up_to;
 };
-DOVETAIL_FIELDS(node_view, node, name, genesis, state, problem, link, tip, tip_saved, caught_up,
+DOVETAIL_FIELDS(tracked_node, node, name, genesis, state, problem, link, tip, tip_saved, caught_up,
                 floor, heads_from, leader, branch, fork_height, shared_up_to)
 
 /// Every node's chain. Each view replaces the one before.
 struct chain_view {
-  std::vector<node_view> nodes;
+  std::vector<tracked_node> nodes;
 };
 DOVETAIL_FIELDS(chain_view, nodes)
 

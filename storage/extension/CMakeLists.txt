@@ -2,9 +2,9 @@
 # read side and links no SQLite. "-z defs" turns a call that slips past that into a link error.
 add_library(dovetail_extension MODULE)
 dovetail_sources(dovetail_extension
-  GLOB entry.cpp ../query/*.cpp ../database.cpp ../schema.cpp ../block_reader.cpp
-       ../node_reader.cpp ../index/index_reader.cpp ../index/keys.cpp ../index/page.cpp
-  EXCLUDE "/(graphql/.*|answers/.*|user_query|address_history|chain_cursor)\\.cpp$")
+  GLOB entry.cpp ../core/*.cpp ../read/*.cpp ../sql/*.cpp ../index/index_reader.cpp
+       ../index/keys.cpp ../index/page.cpp
+  EXCLUDE "/(user_query|address_history|chain_cursor)\\.cpp$")
 dovetail_headers(dovetail_extension storage)
 target_compile_definitions(dovetail_extension PRIVATE DOVETAIL_EXTENSION)
 target_include_directories(dovetail_extension SYSTEM PRIVATE ${SQLite3_INCLUDE_DIRS})

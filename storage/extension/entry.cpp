@@ -3,8 +3,8 @@
 #include <cstdio>
 
 #include "config/networks.hpp"
-#include "storage/query/sql/install.hpp"
-#include "storage/sqlite.hpp"
+#include "storage/core/sqlite.hpp"
+#include "storage/sql/install.hpp"
 
 SQLITE_EXTENSION_INIT1
 

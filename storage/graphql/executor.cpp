@@ -1,10 +1,10 @@
 #include "storage/graphql/executor.hpp"
 
 #include "messages/chain/text.hpp"
+#include "messages/graphql/introspection.hpp"
 #include "storage/graphql/execution/coverage.hpp"
 #include "storage/graphql/execution/filters.hpp"
 #include "storage/graphql/execution/row_writer.hpp"
-#include "storage/graphql/language/introspection.hpp"
 #include "storage/graphql/model/schema.hpp"
 #include "storage/graphql/time_limit.hpp"
 

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "messages/graphql/limits.hpp"
+#include "messages/graphql/operation.hpp"
 #include "messages/store_records.hpp"
 #include "storage/graphql/deadline.hpp"
-#include "storage/graphql/language/operation.hpp"
-#include "storage/graphql/limits.hpp"
 
 namespace dovetail::query {
 class reader;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "storage/graphql/language/operation.hpp"
+#include "messages/graphql/operation.hpp"
 
 namespace dovetail::graphql {
 

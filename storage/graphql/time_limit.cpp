@@ -1,7 +1,7 @@
 #include "storage/graphql/time_limit.hpp"
 
-#include "storage/database.hpp"
-#include "storage/sqlite.hpp"
+#include "storage/core/database.hpp"
+#include "storage/core/sqlite.hpp"
 
 namespace dovetail::graphql {
 namespace {

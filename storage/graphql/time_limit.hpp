@@ -1,8 +1,8 @@
 #pragma once
 
+#include "messages/graphql/error.hpp"
 #include "storage/graphql/deadline.hpp"
-#include "storage/graphql/error.hpp"
-#include "storage/query/reader.hpp"
+#include "storage/read/reader.hpp"
 
 namespace dovetail::graphql {
 

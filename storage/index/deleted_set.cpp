@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "storage/database.hpp"
+#include "storage/core/database.hpp"
 
 namespace dovetail::storage {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "storage/schema.hpp"
+#include "storage/core/schema.hpp"
 
 namespace dovetail::storage {
 

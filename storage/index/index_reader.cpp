@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "storage/core/block_reader.hpp"
 #include "storage/index/page.hpp"
 
 namespace dovetail::storage {
@@ -131,9 +132,9 @@ std::vector<index_reader::run>& index_reader::runs() {
   return runs_;
 }
 
-void index_reader::narrow_to(std::span<const number_range> wanted) {
+void index_reader::narrow_to(std::span<const transaction_range> wanted) {
   std::erase_if(runs(), [&](const run& each) {
-    return std::ranges::none_of(wanted, [&](number_range numbers) {
+    return std::ranges::none_of(wanted, [&](transaction_range numbers) {
       return numbers.first <= each.last_transaction && each.first_transaction <= numbers.last;
     });
   });
@@ -196,6 +197,20 @@ std::vector<std::int64_t> index_reader::unmined(const prefix_search& search) {
   if (!search.address_script) return ids;
   for (const std::int64_t id : unmined(script_keys(*search.address_script))) ids.push_back(id);
   return ascending_distinct(std::move(ids));
+}
+
+std::optional<block_id> find_block(database& connection, const hash256& hash) {
+  block_reader blocks{connection};
+  std::optional<block_id> lowest;
+  for (const transaction_number number : index_reader{connection}.mined(block_keys(hash))) {
+    const auto block = blocks.locate(number);
+    if (!block || (lowest && *lowest < block->block)) continue;
+    if (connection.integer("SELECT 1 FROM block WHERE internal_id = ? AND hash = ?", block->block,
+                           hash)) {
+      lowest = block->block;
+    }
+  }
+  return lowest;
 }
 
 }  // namespace dovetail::storage

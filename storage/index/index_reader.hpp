@@ -2,15 +2,10 @@
 
 #include <functional>
 
-#include "storage/database.hpp"
+#include "storage/core/database.hpp"
 #include "storage/index/keys.hpp"
 
 namespace dovetail::storage {
-
-struct number_range {
-  transaction_number first = 0;
-  transaction_number last = 0;
-};
 
 /// Finds candidates in one snapshot, which it holds for as long as it lives.
 ///
@@ -45,7 +40,7 @@ public:
   std::vector<std::int64_t> unmined(const prefix_search& search);
 
   /// From now on, probes only runs that may hold some of these transactions.
-  void narrow_to(std::span<const number_range> wanted);
+  void narrow_to(std::span<const transaction_range> wanted);
 
   std::size_t run_count();
 
@@ -70,5 +65,8 @@ std::vector<std::int64_t> unmined_candidates(database& connection, const key_ran
 constexpr std::int64_t mempool_key(std::uint64_t key) {
   return static_cast<std::int64_t>(key ^ std::uint64_t{1} << 63);
 }
+
+/// The lowest id of a block with this hash. The `block` table has no SQL index on `hash`.
+std::optional<block_id> find_block(database& connection, const hash256& hash);
 
 }  // namespace dovetail::storage

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "storage/database.hpp"
+#include "storage/core/database.hpp"
 #include "storage/index/deleted_set.hpp"
 #include "storage/index/merge_policy.hpp"
 #include "storage/index/sort.hpp"

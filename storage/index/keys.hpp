@@ -4,7 +4,7 @@
 // against the transaction's bytes.
 
 #include "messages/chain/transaction.hpp"
-#include "storage/schema.hpp"
+#include "storage/core/schema.hpp"
 
 namespace dovetail::storage {
 

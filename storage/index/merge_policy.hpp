@@ -11,7 +11,7 @@
 
 #include <span>
 
-#include "storage/schema.hpp"
+#include "storage/core/schema.hpp"
 
 namespace dovetail::storage {
 

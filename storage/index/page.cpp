@@ -3,7 +3,7 @@
 #include <bit>
 #include <boost/endian/conversion.hpp>
 
-#include "storage/database.hpp"
+#include "storage/core/database.hpp"
 
 namespace dovetail::storage {
 namespace {

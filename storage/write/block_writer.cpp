@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "storage/block_layout.hpp"
+#include "storage/core/block_layout.hpp"
 #include "storage/index/index_reader.hpp"
 
 namespace dovetail::storage {

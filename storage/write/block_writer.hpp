@@ -1,8 +1,8 @@
 #pragma once
 
-#include "storage/block_reader.hpp"
+#include "storage/core/block_reader.hpp"
 #include "storage/index/index_writer.hpp"
-#include "storage/prepared_contents.hpp"
+#include "storage/write/prepared_contents.hpp"
 #include "storage/write/row_inserter.hpp"
 
 namespace dovetail::storage {

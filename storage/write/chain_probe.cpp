@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "storage/node_reader.hpp"
+#include "storage/core/node_reader.hpp"
 
 namespace dovetail::storage {
 
 void chain_probe::narrow_to_recent(const recent_spends& filter) {
-  std::vector<number_range> recent;
-  std::vector<number_range> uncovered;
+  std::vector<transaction_range> recent;
+  std::vector<transaction_range> uncovered;
   auto row = connection_.query(
       "SELECT first_transaction, transaction_count, internal_id, hash FROM node_block"
       " CROSS JOIN block ON internal_id = block_internal_id"

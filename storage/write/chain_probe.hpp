@@ -1,7 +1,7 @@
 #pragma once
 
 #include "messages/store_records.hpp"
-#include "storage/block_reader.hpp"
+#include "storage/core/block_reader.hpp"
 #include "storage/index/index_reader.hpp"
 #include "storage/write/recent_spends.hpp"
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "storage/node_reader.hpp"
+#include "storage/core/node_reader.hpp"
 
 namespace dovetail::storage {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "messages/store_records.hpp"
-#include "storage/block_reader.hpp"
+#include "storage/core/block_reader.hpp"
 #include "storage/write/row_inserter.hpp"
 
 namespace dovetail::storage {

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "storage/sqlite.hpp"
+#include "storage/core/sqlite.hpp"
 
 namespace dovetail::storage {
 

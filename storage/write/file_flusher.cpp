@@ -1,6 +1,6 @@
 #include "storage/write/file_flusher.hpp"
 
-#include "storage/sqlite.hpp"
+#include "storage/core/sqlite.hpp"
 
 namespace dovetail::storage {
 namespace {

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <thread>
 
-#include "storage/database.hpp"
+#include "storage/core/database.hpp"
 
 namespace dovetail::storage {
 

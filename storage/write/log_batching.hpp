@@ -1,7 +1,7 @@
 #pragma once
 
-#include "storage/database.hpp"
-#include "storage/sqlite.hpp"
+#include "storage/core/database.hpp"
+#include "storage/core/sqlite.hpp"
 
 namespace dovetail::storage {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "storage/database.hpp"
+#include "storage/core/database.hpp"
 #include "storage/index/keys.hpp"
 
 namespace dovetail::storage {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "messages/store_records.hpp"
-#include "storage/database.hpp"
+#include "storage/core/database.hpp"
 
 namespace dovetail::storage {
 

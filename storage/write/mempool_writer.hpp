@@ -1,9 +1,9 @@
 #pragma once
 
-#include "storage/prepared_contents.hpp"
 #include "storage/write/chain_probe.hpp"
 #include "storage/write/mempool_key_writer.hpp"
 #include "storage/write/mempool_removal.hpp"
+#include "storage/write/prepared_contents.hpp"
 
 namespace dovetail::storage {
 

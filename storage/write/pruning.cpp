@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "storage/node_reader.hpp"
+#include "storage/core/node_reader.hpp"
 #include "storage/write/block_writer.hpp"
 
 namespace dovetail::storage {

@@ -2,7 +2,7 @@
 
 #include <unordered_set>
 
-#include "storage/prepared_contents.hpp"
+#include "storage/write/prepared_contents.hpp"
 
 namespace dovetail::storage {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "storage/database.hpp"
+#include "storage/core/database.hpp"
 
 namespace dovetail::storage {
 

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "storage/schema.hpp"
-#include "storage/sqlite.hpp"
+#include "storage/core/schema.hpp"
+#include "storage/core/sqlite.hpp"
 
 namespace dovetail::storage {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "storage/write/checkpointer.hpp"
+#include "storage/write/writer.hpp"
 #include "storage/write/writer_lock.hpp"
-#include "storage/writer.hpp"
 
 namespace dovetail::storage {
 

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "storage/error.hpp"
+#include "storage/core/error.hpp"
 
 namespace dovetail::storage {
 namespace {

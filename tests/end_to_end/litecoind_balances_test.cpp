@@ -3,8 +3,8 @@
 
 #include "tests/support/chain_data.hpp"
 #include "tests/support/scratch_directory.hpp"
-#include "tools/bench/rig/litecoind.hpp"
-#include "tools/bench/rig/product.hpp"
+#include "tools/rig/litecoind.hpp"
+#include "tools/rig/product.hpp"
 
 namespace dovetail::test {
 namespace {

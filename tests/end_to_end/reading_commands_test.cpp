@@ -7,10 +7,10 @@
 
 #include "config/networks.hpp"
 #include "messages/chain/address.hpp"
-#include "storage/writer.hpp"
+#include "storage/write/writer.hpp"
 #include "tests/support/chain_data.hpp"
 #include "tests/support/scratch_directory.hpp"
-#include "tools/bench/rig/product.hpp"
+#include "tools/rig/product.hpp"
 #include "tools/simnode/miner.hpp"
 
 namespace dovetail::test {

@@ -5,9 +5,9 @@
 #include <csignal>
 
 #include "tests/support/scratch_directory.hpp"
-#include "tools/bench/rig/litecoind.hpp"
-#include "tools/bench/rig/plain_tables.hpp"
-#include "tools/bench/rig/product.hpp"
+#include "tools/rig/litecoind.hpp"
+#include "tools/rig/plain_tables.hpp"
+#include "tools/rig/product.hpp"
 #include "tools/simnode/miner.hpp"
 #include "tools/simnode/server.hpp"
 

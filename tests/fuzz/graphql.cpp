@@ -1,4 +1,4 @@
-#include "storage/graphql/parser.hpp"
+#include "messages/graphql/parser.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 namespace dovetail::fuzz {

@@ -1,7 +1,7 @@
 #include "tests/simulation/invariants.hpp"
 
 #include "actors/block_buffer/block_buffer.hpp"
-#include "storage/database.hpp"
+#include "storage/core/database.hpp"
 
 namespace dovetail::simulation {
 namespace {
@@ -72,7 +72,7 @@ void invariants::watch_requests(const trace_record& record) {
   for (const auto& sent : record.sent) {
     const auto* request = sent.body.as<msg::request_blocks>();
     if (request == nullptr) continue;
-    const auto node = std::ranges::find(nodes_, sent.to.index, &msg::node_view::node);
+    const auto node = std::ranges::find(nodes_, sent.to.index, &msg::tracked_node::node);
     const bool pruned = world_->node(sent.to.index).acts.pruned;
     for (const auto& wanted : request->requests) {
       require(wanted.reserved > 0, "a request without a reservation");

@@ -33,7 +33,7 @@ private:
   /// Tokens of the latest epoch, on their way or held.
   int travelling_ = 0;
   std::set<actor_id> holders_;
-  std::vector<msg::node_view> nodes_;
+  std::vector<msg::tracked_node> nodes_;
   /// Nodes with a block that was admitted on an offer and has not yet arrived.
   std::set<node_id> arriving_;
 };

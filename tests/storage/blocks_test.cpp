@@ -1,10 +1,11 @@
 #include <doctest/doctest.h>
 
 #include "fixtures.hpp"
-#include "storage/block_layout.hpp"
-#include "storage/block_reader.hpp"
-#include "storage/node_reader.hpp"
-#include "storage/sync_reader.hpp"
+#include "storage/core/block_layout.hpp"
+#include "storage/core/block_reader.hpp"
+#include "storage/core/node_reader.hpp"
+#include "storage/core/sync_reader.hpp"
+#include "storage/index/index_reader.hpp"
 #include "tests/support/chain_data.hpp"
 
 using namespace dovetail;
@@ -17,7 +18,8 @@ void check_round_trip(const bytes& raw) {
   writer store{":memory:"};
   store.commit({.blocks = {prepare_block(std::make_shared<const bytes>(raw), 7)}}, noon);
   block_reader reader{store.connection()};
-  const block_extent extent = reader.extent(reader.find(block_hash(raw)).value()).value();
+  const block_extent extent =
+      reader.extent(find_block(store.connection(), block_hash(raw)).value()).value();
   CHECK(extent.height() == 7);
   CHECK((reader.raw(extent) == raw));
   block_view view{raw};
@@ -178,7 +180,7 @@ TEST_CASE("keep_blocks prunes in steps, each node to its own floor, and frees th
   CHECK(rows(db, "SELECT pruned_below FROM node_chain") == "9 3");
   CHECK(rows(db, "SELECT count(DISTINCT id >> 20) FROM block_piece") == "6");
   CHECK(rows(db, "SELECT count(*) FROM node_block_history") == "0");
-  CHECK_FALSE(block_reader{db}.find(chain[0].hash).has_value());
+  CHECK_FALSE(find_block(db, chain[0].hash).has_value());
 }
 
 TEST_CASE("a wrong checksum is named before whatever else is wrong with a block") {

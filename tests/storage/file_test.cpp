@@ -8,8 +8,8 @@
 #include <csignal>
 
 #include "fixtures.hpp"
-#include "storage/node_reader.hpp"
-#include "storage/sync_reader.hpp"
+#include "storage/core/node_reader.hpp"
+#include "storage/core/sync_reader.hpp"
 #include "tests/support/chain_data.hpp"
 #include "tests/support/scratch_directory.hpp"
 

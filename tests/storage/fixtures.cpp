@@ -4,9 +4,9 @@
 
 #include "messages/chain/script.hpp"
 #include "messages/chain/token.hpp"
-#include "storage/block_reader.hpp"
+#include "storage/core/block_reader.hpp"
 #include "storage/index/index_reader.hpp"
-#include "storage/upkeep/verify.hpp"
+#include "storage/maintenance/verify.hpp"
 
 namespace dovetail::test {
 namespace {

@@ -3,8 +3,8 @@
 #include <random>
 
 #include "messages/chain/block.hpp"
-#include "storage/database.hpp"
-#include "storage/writer.hpp"
+#include "storage/core/database.hpp"
+#include "storage/write/writer.hpp"
 
 namespace dovetail::test {
 

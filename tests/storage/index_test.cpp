@@ -3,7 +3,7 @@
 #include "fixtures.hpp"
 #include "messages/chain/script.hpp"
 #include "messages/chain/token.hpp"
-#include "storage/block_reader.hpp"
+#include "storage/core/block_reader.hpp"
 #include "storage/index/index_reader.hpp"
 #include "storage/index/index_writer.hpp"
 #include "storage/index/page.hpp"
@@ -207,7 +207,7 @@ TEST_CASE("every kind of key leads to its transaction, mined or not") {
            index.unmined(keys) == std::vector<std::int64_t>{1};
   };
   CHECK(index.mined(txid_keys(tx.txid())) == std::vector<transaction_number>{3});
-  CHECK(block_reader{store.connection()}.find(chain[0].hash) == 1);
+  CHECK(find_block(store.connection(), chain[0].hash) == 1);
   CHECK(finds(spend_keys(coin(1))));
   CHECK(finds(spend_keys(coin(2).hash)));
   CHECK(finds(spend_keys(outpoint{coin(2).hash, 70'000})));

@@ -1,8 +1,8 @@
 #include <doctest/doctest.h>
 
 #include "fixtures.hpp"
+#include "storage/core/sync_reader.hpp"
 #include "storage/index/index_reader.hpp"
-#include "storage/sync_reader.hpp"
 
 using namespace dovetail;
 using namespace dovetail::storage;

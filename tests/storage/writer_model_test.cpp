@@ -2,8 +2,9 @@
 #include <fmt/format.h>
 
 #include "fixtures.hpp"
-#include "storage/block_reader.hpp"
-#include "storage/sync_reader.hpp"
+#include "storage/core/block_reader.hpp"
+#include "storage/core/sync_reader.hpp"
+#include "storage/index/index_reader.hpp"
 #include "tests/support/scratch_directory.hpp"
 
 using namespace dovetail;
@@ -105,9 +106,9 @@ public:
 
   void finish() {
     REQUIRE(damage(store_->connection()) == "");
-    block_reader reader{store_->connection()};
     for (const branch& each : branches_) {
-      REQUIRE(reader.find(each.back().hash).has_value() == stored_.contains(each.back().hash));
+      REQUIRE(find_block(store_->connection(), each.back().hash).has_value() ==
+              stored_.contains(each.back().hash));
     }
   }
 

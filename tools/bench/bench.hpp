@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "tools/bench/report.hpp"
-#include "tools/bench/rig/product.hpp"
+#include "tools/rig/product.hpp"
 #include "tools/simnode/economy.hpp"
 #include "tools/simnode/server.hpp"
 

@@ -7,8 +7,8 @@
 
 #include "storage/graphql/executor.hpp"
 #include "storage/graphql/request.hpp"
-#include "storage/query/reader.hpp"
-#include "storage/writer.hpp"
+#include "storage/read/reader.hpp"
+#include "storage/write/writer.hpp"
 #include "tools/bench/live_run.hpp"
 #include "tools/bench/settled_copy.hpp"
 #include "tools/simnode/miner.hpp"

@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
-#include "storage/writer.hpp"
+#include "storage/write/writer.hpp"
 #include "tools/bench/disk_floor.hpp"
 #include "tools/bench/floor_client.hpp"
 #include "tools/bench/litecoin_chain.hpp"
-#include "tools/bench/rig/litecoind.hpp"
 #include "tools/bench/rival_sync.hpp"
+#include "tools/rig/litecoind.hpp"
 
 namespace dovetail::bench {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "tools/bench/bench.hpp"
-#include "tools/bench/rig/plain_tables.hpp"
+#include "tools/rig/plain_tables.hpp"
 
 namespace dovetail::bench {
 

@@ -4,13 +4,13 @@
 
 #include <csignal>
 
-#include "storage/query/address_history.hpp"
-#include "storage/query/answers.hpp"
-#include "storage/query/lookups.hpp"
-#include "storage/query/payer_filter.hpp"
+#include "storage/answers/answers.hpp"
+#include "storage/read/address_history.hpp"
+#include "storage/read/lookups.hpp"
+#include "storage/read/payer_filter.hpp"
 #include "tools/bench/bench.hpp"
-#include "tools/bench/rig/plain_tables.hpp"
 #include "tools/bench/settled_copy.hpp"
+#include "tools/rig/plain_tables.hpp"
 #include "tools/simnode/miner.hpp"
 
 namespace dovetail::bench {

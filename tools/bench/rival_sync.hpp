@@ -1,6 +1,6 @@
 #pragma once
 
-#include "storage/baseline/rival_store.hpp"
+#include "tools/bench/baseline/rival_store.hpp"
 #include "tools/bench/timed_sync.hpp"
 
 namespace dovetail::bench {

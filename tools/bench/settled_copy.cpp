@@ -1,6 +1,6 @@
 #include "tools/bench/settled_copy.hpp"
 
-#include "storage/writer.hpp"
+#include "storage/write/writer.hpp"
 
 namespace dovetail::bench {
 

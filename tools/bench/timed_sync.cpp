@@ -4,7 +4,7 @@
 
 #include "config/settings.hpp"
 #include "tools/bench/floor_client.hpp"
-#include "tools/bench/rig/plain_tables.hpp"
+#include "tools/rig/plain_tables.hpp"
 
 namespace dovetail::bench {
 

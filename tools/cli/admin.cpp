@@ -4,7 +4,7 @@
 
 #include "messages/chain/text.hpp"
 #include "messages/status.hpp"
-#include "storage/query/reader.hpp"
+#include "storage/read/reader.hpp"
 #include "tools/cli/admin_client.hpp"
 #include "tools/cli/database_options.hpp"
 #include "tools/cli/live_display.hpp"

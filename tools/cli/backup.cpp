@@ -1,4 +1,4 @@
-#include "storage/upkeep/backup.hpp"
+#include "storage/maintenance/backup.hpp"
 
 #include <fmt/format.h>
 

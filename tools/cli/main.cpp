@@ -4,7 +4,7 @@
 #include <iostream>
 
 #include "config/error.hpp"
-#include "storage/database.hpp"
+#include "storage/core/database.hpp"
 #include "tools/cli/command.hpp"
 #include "tools/cli/command_line.hpp"
 

@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "storage/query/answers.hpp"
+#include "storage/answers/answers.hpp"
 #include "tools/cli/database_options.hpp"
 #include "tools/cli/output.hpp"
 

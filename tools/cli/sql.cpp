@@ -6,7 +6,7 @@
 #include <iostream>
 
 #include "messages/chain/text.hpp"
-#include "storage/query/user_query.hpp"
+#include "storage/sql/user_query.hpp"
 #include "tools/cli/reading.hpp"
 
 namespace dovetail::cli {

@@ -4,8 +4,8 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "storage/query/chain_cursor.hpp"
-#include "storage/query/node_view.hpp"
+#include "storage/read/chain_cursor.hpp"
+#include "storage/read/node_view.hpp"
 
 namespace dovetail::cli {
 namespace {

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "storage/query/amount_sum.hpp"
+#include "storage/read/amount_sum.hpp"
 #include "tools/cli/stream.hpp"
 
 namespace dovetail::cli {

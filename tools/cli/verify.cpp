@@ -1,4 +1,4 @@
-#include "storage/upkeep/verify.hpp"
+#include "storage/maintenance/verify.hpp"
 
 #include <fmt/format.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "storage/upkeep/damage.hpp"
+#include "storage/maintenance/damage.hpp"
 
 namespace dovetail::cli {
 

@@ -11,21 +11,21 @@ shell_core::shell_core(actor_id self, const shell_context& context, caf::schedul
     : self_{self},
       context_{&context},
       actor_{&actor},
-      cell_{self, [this] {
-              // Weak, since the actor owns the port that holds this.
-              const std::weak_ptr<const mailbox_handle> own = actors_->at(self_);
-              return context_->make_logic(self_, [own, self = self_](const message& body) {
-                if (const auto handle = own.lock()) handle->deliver(self, body, {});
-              });
-            }} {}
+      runner_{self, [this] {
+                // Weak, since the actor owns the port that holds this.
+                const std::weak_ptr<const mailbox_handle> own = actors_->at(self_);
+                return context_->make_logic(self_, [own, self = self_](const message& body) {
+                  if (const auto handle = own.lock()) handle->deliver(self, body, {});
+                });
+              }} {}
 
 void shell_core::receive(actor_id from, const message& body) {
-  cell_.receive(from, body, *this);
-  if (cell_.dead()) actor_->quit();
+  runner_.receive(from, body, *this);
+  if (runner_.dead()) actor_->quit();
 }
 
 void shell_core::stop() {
-  cell_.stop();
+  runner_.stop();
   actors_.reset();
 }
 
@@ -45,7 +45,7 @@ void shell_core::carry_out(const trace_record& record, const std::vector<log_lin
   }
   if (self_.kind == actor_kind::supervisor) {
     actors_ = context_->latest_directory();
-    if (cell_.dead())
+    if (runner_.dead())
       context_->supervisor_failed(record.sent[0].body.as<msg::actor_failed>()->reason);
   }
   for (const auto& sent : record.sent) {

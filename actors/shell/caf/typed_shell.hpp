@@ -10,8 +10,8 @@
 #include <caf/typed_event_based_actor.hpp>
 #include <map>
 
-#include "actors/shell/cell.hpp"
 #include "actors/shell/ports.hpp"
+#include "actors/shell/runner.hpp"
 #include "messages/trace/file.hpp"
 
 namespace dovetail::caf_shell {
@@ -62,7 +62,7 @@ struct shell_context {
 };
 
 /// The part of a shell that does not depend on its interface.
-class shell_core final : public actor_cell::outside {
+class shell_core final : public actor_runner::outside {
 public:
   shell_core(actor_id self, const shell_context& context, caf::scheduled_actor& actor);
 
@@ -79,7 +79,7 @@ private:
   const shell_context* context_;
   caf::scheduled_actor* actor_;
   std::shared_ptr<const directory> actors_;
-  actor_cell cell_;
+  actor_runner runner_;
 };
 
 template <class... Messages>

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "messages/graphql/operation.hpp"
 #include "storage/graphql/execution/plan.hpp"
-#include "storage/graphql/language/operation.hpp"
 
 namespace dovetail::graphql {
 

@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
+#include "messages/graphql/limits.hpp"
+#include "storage/core/schema.hpp"
 #include "storage/graphql/execution/binder.hpp"
 #include "storage/graphql/execution/filters.hpp"
 #include "storage/graphql/execution/rows.hpp"
-#include "storage/graphql/limits.hpp"
-#include "storage/schema.hpp"
 
 namespace dovetail::graphql {
 namespace {

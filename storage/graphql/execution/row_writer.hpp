@@ -1,7 +1,7 @@
 #pragma once
 
+#include "messages/graphql/response_text.hpp"
 #include "storage/graphql/execution/binder.hpp"
-#include "storage/graphql/language/response_text.hpp"
 
 namespace dovetail::graphql {
 

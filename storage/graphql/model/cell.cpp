@@ -8,7 +8,7 @@
 #include "messages/chain/codec.hpp"
 #include "messages/chain/text.hpp"
 #include "messages/chain/token.hpp"
-#include "storage/schema.hpp"
+#include "storage/core/schema.hpp"
 
 namespace dovetail::graphql {
 namespace {

@@ -3,8 +3,8 @@
 #include <variant>
 
 #include "messages/chain/hash.hpp"
-#include "storage/graphql/error.hpp"
-#include "storage/query/amount_sum.hpp"
+#include "messages/graphql/error.hpp"
+#include "storage/read/amount_sum.hpp"
 
 namespace dovetail::graphql {
 

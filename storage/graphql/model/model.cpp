@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
-#include "storage/database.hpp"
-#include "storage/graphql/language/syntax.hpp"
+#include "messages/graphql/syntax.hpp"
+#include "storage/core/database.hpp"
 #include "storage/graphql/model/entities.hpp"
 
 namespace dovetail::graphql {

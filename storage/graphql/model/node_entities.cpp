@@ -1,4 +1,4 @@
-#include "storage/database.hpp"
+#include "storage/core/database.hpp"
 #include "storage/graphql/model/entities.hpp"
 
 namespace dovetail::graphql {

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "storage/graphql/limits.hpp"
+#include "messages/graphql/limits.hpp"
 #include "storage/graphql/time_limit.hpp"
 
 namespace dovetail::graphql {

@@ -2,8 +2,8 @@
 
 #include "storage/graphql/deadline.hpp"
 #include "storage/graphql/model/cell.hpp"
-#include "storage/query/lookups.hpp"
-#include "storage/query/transaction_cursor.hpp"
+#include "storage/read/lookups.hpp"
+#include "storage/read/transaction_cursor.hpp"
 
 namespace dovetail::graphql {
 

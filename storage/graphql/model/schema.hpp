@@ -1,6 +1,6 @@
 #pragma once
 
-#include "storage/graphql/language/types.hpp"
+#include "messages/graphql/types.hpp"
 
 namespace dovetail::graphql {
 

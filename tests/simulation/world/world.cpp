@@ -110,7 +110,7 @@ world::world(std::uint64_t seed) : random_{seed} {
 }
 
 world::~world() {
-  for (auto& [who, cell] : cells_) cell->stop();
+  for (auto& [who, runner] : runners_) runner->stop();
 }
 
 simnode::node& world::add_node(const std::string& name, std::shared_ptr<simnode::block_tree> tree,
@@ -119,7 +119,7 @@ simnode::node& world::add_node(const std::string& name, std::shared_ptr<simnode:
   nodes_.push_back({name, std::make_unique<simnode::node>(params, std::move(tree), tip)});
   const auto port = static_cast<std::uint16_t>(nodes_.size());
   plan.settings.nodes.push_back({name, {"simulated", port}, params});
-  if (!cells_.empty()) {
+  if (!runners_.empty()) {
     ask_admin({"node", "add", fmt::format("{}:simulated:{}:{}", name, port, network)});
   }
   return *nodes_.back().core;
@@ -131,7 +131,7 @@ void world::set_reachable(node_id id, bool reachable) {
 }
 
 void world::start() {
-  for (auto& [who, cell] : std::exchange(cells_, {})) cell->stop();
+  for (auto& [who, runner] : std::exchange(runners_, {})) runner->stop();
   events_.clear();
   in_flight_ = 0;
   verdict_.reset();
@@ -145,16 +145,16 @@ void world::start() {
 }
 
 void world::spawn(actor_id who) {
-  auto& slot = cells_[who];
-  slot = std::make_shared<actor_cell>(who, [this, who] {
-    const std::weak_ptr<actor_cell> own = cells_.at(who);
+  auto& slot = runners_[who];
+  slot = std::make_shared<actor_runner>(who, [this, who] {
+    const std::weak_ptr<actor_runner> own = runners_.at(who);
     return make_logic(who, plan, surroundings_, *this, [this, who, own](const message& body) {
-      if (const auto cell = own.lock(); cell && !cell->dead()) deliver(who, who, body, {});
+      if (const auto runner = own.lock(); runner && !runner->dead()) deliver(who, who, body, {});
     });
   });
 }
 
-void world::retire(actor_id who) { cells_.extract(who).mapped()->stop(); }
+void world::retire(actor_id who) { runners_.extract(who).mapped()->stop(); }
 
 void world::send(actor_id to, const message& body) { deliver(to, to, body, {}); }
 
@@ -163,8 +163,8 @@ void world::at(instant time, std::function<void()> event) {
 }
 
 void world::deliver(actor_id from, actor_id to, const message& body, duration delay) {
-  const auto cell = cells_.find(to);
-  if (cell == cells_.end()) return;
+  const auto runner = runners_.find(to);
+  if (runner == runners_.end()) return;
   const bool timer = delay > duration::zero();
   instant time = now_ + delay + message_time;
   if (!timer) {
@@ -175,9 +175,9 @@ void world::deliver(actor_id from, actor_id to, const message& body, duration de
     time = last = std::max(time, last);
     ++in_flight_;
   }
-  at(time, [this, cell = cell->second, from, body, timer] {
+  at(time, [this, runner = runner->second, from, body, timer] {
     if (!timer) --in_flight_;
-    cell->receive(from, body, *this);
+    runner->receive(from, body, *this);
   });
 }
 
@@ -245,8 +245,8 @@ bool world::synced(node_id id, block_height floor) {
 }
 
 const actor_logic* world::logic(actor_id who) const {
-  const auto cell = cells_.find(who);
-  return cell == cells_.end() ? nullptr : cell->second->logic();
+  const auto runner = runners_.find(who);
+  return runner == runners_.end() ? nullptr : runner->second->logic();
 }
 
 std::int64_t world::log_lines_with(std::string_view words) const {

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "actors/runtime/assembly.hpp"
-#include "actors/shell/cell.hpp"
+#include "actors/shell/runner.hpp"
 #include "messages/trace/file.hpp"
 #include "tools/simnode/node.hpp"
 #include "tools/simnode/random.hpp"
@@ -13,7 +13,7 @@ namespace dovetail::simulation {
 
 /// The real actors and a real in-memory store, with simulated nodes, on virtual time and one
 /// thread. The same seed and calls give the same run.
-class world : private actor_host, private actor_cell::outside {
+class world : private actor_host, private actor_runner::outside {
 public:
   explicit world(std::uint64_t seed = 1);
   ~world() override;
@@ -83,7 +83,7 @@ private:
   std::vector<socket*> sockets_;
   std::shared_ptr<storage::writer> store_;
   surroundings surroundings_;
-  std::map<actor_id, std::shared_ptr<actor_cell>> cells_;
+  std::map<actor_id, std::shared_ptr<actor_runner>> runners_;
   std::multimap<instant, std::function<void()>> events_;
   std::map<std::pair<actor_id, actor_id>, instant> last_delivery_;
   std::int64_t in_flight_ = 0;

@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "storage/graphql/parser.hpp"
+#include "messages/graphql/parser.hpp"
 #include "tests/storage/graphql/ask.hpp"
 
 using namespace dovetail;

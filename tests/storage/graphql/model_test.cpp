@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "storage/core/sqlite.hpp"
 #include "storage/graphql/execution/binder.hpp"
-#include "storage/sqlite.hpp"
 #include "tests/storage/graphql/ask.hpp"
 #include "tests/storage/query/naive_model.hpp"
 

@@ -2,8 +2,8 @@
 
 #include "config/networks.hpp"
 #include "messages/chain/script.hpp"
-#include "storage/query/sql/install.hpp"
-#include "storage/sqlite.hpp"
+#include "storage/core/sqlite.hpp"
+#include "storage/sql/install.hpp"
 
 namespace dovetail::test {
 

@@ -4,9 +4,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "storage/database.hpp"
-#include "storage/query/answers.hpp"
-#include "storage/writer.hpp"
+#include "storage/answers/answers.hpp"
+#include "storage/core/database.hpp"
+#include "storage/write/writer.hpp"
 
 namespace dovetail::test {
 

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "storage/query/sql/install.hpp"
-#include "storage/sqlite.hpp"
+#include "storage/core/sqlite.hpp"
+#include "storage/sql/install.hpp"
 #include "tests/storage/query/naive_model.hpp"
 
 namespace dovetail::test {

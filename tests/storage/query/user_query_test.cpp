@@ -1,4 +1,4 @@
-#include "storage/query/user_query.hpp"
+#include "storage/sql/user_query.hpp"
 
 #include <fmt/format.h>
 

@@ -1,0 +1,102 @@
+#include "messages/chain/address.hpp"
+
+#include <fmt/format.h>
+
+#include "messages/chain/text.hpp"
+#include "storage/answers/parts.hpp"
+#include "storage/read/address_history.hpp"
+
+namespace dovetail::query {
+namespace {
+
+bytes script_asked(const address_question& question, const stored_node& node,
+                   const std::optional<network>& net, const context& asked) {
+  if (question.is_script) {
+    if (auto script = from_hex(trim(question.text))) return std::move(*script);
+    throw bad_question{
+        fmt::format("{} is not bytecode: that is pairs of hex digits", in_quotes(question.text))};
+  }
+  if (!net) {
+    throw bad_question{fmt::format("the addresses of network {} are unknown: give --config",
+                                   in_quotes(node.network))};
+  }
+  try {
+    return address_to_script(question.text, *net, asked.networks);
+  } catch (const address_error& problem) {
+    throw bad_question{problem.what()};
+  }
+}
+
+history_request page_asked(node_view& view, const address_question& question) {
+  if (!question.before) return {question.history_max, {}};
+  const hash256 txid = parse_hash(*question.before, "a txid");
+  const auto copy = view.find(txid);
+  if (!copy) {
+    throw not_found{fmt::format("{} does not have transaction {} now: start from the first page",
+                                printable(view.node().name), txid.hex())};
+  }
+  return {question.history_max, view.position_of(*copy)};
+}
+
+void add_history(json& answer, const history_page& page) {
+  json rows = json::array();
+  for (const auto& entry : page.entries) {
+    rows.push_back({{"transaction_hash", entry.txid.hex()},
+                    {"height", height_json(entry.at)},
+                    {"transaction_index", entry.at.mined() ? json(entry.at.index) : json()},
+                    {"received_satoshis", amount_json(entry.received)},
+                    {"sent_satoshis", amount_json(entry.sent)}});
+  }
+  answer["history"] = std::move(rows);
+  const bool continues = page.has_more && !page.entries.empty();
+  answer["next_before"] = continues ? json(page.entries.back().txid.hex()) : json();
+}
+
+void add_holdings(json& answer, const address_summary& summary, const std::optional<network>& net,
+                  std::size_t list_max) {
+  amount_sum balance;
+  std::map<std::string, token_tally> tallies;
+  json coins = json::array();
+  for (const auto& each : summary.unspent) {
+    balance += each.value;
+    if (const auto token = split_token(each.script).token)
+      tallies[token->category.hex()].add(*token);
+    if (coins.size() < list_max) coins.push_back(coin_json(each, net));
+  }
+  json tokens = json::array();
+  for (const auto& [category, tally] : tallies) {
+    if (tokens.size() >= list_max) break;
+    tally.add_columns(tokens.emplace_back(json{{"token_category", category}}));
+  }
+  answer["balance_satoshis"] = amount_json(balance);
+  answer["unconfirmed_satoshis"] = amount_json(summary.unconfirmed);
+  answer["received_satoshis"] = amount_json(summary.received);
+  answer["transaction_count"] = summary.transaction_count;
+  answer["token_count"] = tallies.size();
+  answer["tokens"] = std::move(tokens);
+  answer["unspent_output_count"] = summary.unspent.size();
+  answer["unspent_outputs"] = std::move(coins);
+}
+
+}  // namespace
+
+json address_answer(reader& source, const address_question& question, const context& asked) {
+  const reader::snapshot current{source};
+  node_view view{source, choose_node(source, asked.node)};
+  const auto net = source.network_named(view.node().network, asked.networks);
+  const bytes script = script_asked(question, view.node(), net, asked);
+  const history_request request = page_asked(view, question);
+
+  json answer{{"address", address_json(script, net)}, {"locking_bytecode", to_hex(script)}};
+  answer.update(view_json(view.node(), view.extent()));
+  if (question.history_only) {
+    add_history(answer, address_history(view, script, request));
+    return answer;
+  }
+  const auto summary = summarise_address(view, script, request);
+  add_holdings(answer, summary, net, asked.list_max);
+  add_history(answer, summary.history);
+  return answer;
+}
+
+}  // namespace dovetail::query

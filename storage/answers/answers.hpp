@@ -1,0 +1,57 @@
+#pragma once
+
+// The JSON that the commands print and the status page shows; docs/queries.md lists the keys.
+// Each answer comes from one snapshot, and throws `not_found` or `bad_question`.
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "messages/chain/network.hpp"
+#include "storage/read/reader.hpp"
+
+namespace dovetail::query {
+
+using json = nlohmann::ordered_json;
+
+/// What all questions may say besides their subject.
+struct context {
+  /// Whose view counts. It may be left out when there is one node, or the subject is a hash.
+  std::optional<std::string> node;
+  /// For addresses. A node's network that is not among them has none.
+  std::span<const network> networks;
+  /// The most entries in each list; the counts beside the lists stay exact.
+  std::size_t list_max = std::numeric_limits<std::size_t>::max();
+};
+
+/// 64 hex digits, perhaps with spaces around them. `what` is like "a txid".
+hash256 parse_hash(std::string_view text, std::string_view what);
+
+/// `text` is a hash or a height.
+stored_block locate_block(reader& source, std::string_view text, const context& asked);
+json block_answer(reader& source, std::string_view text, const context& asked);
+
+/// The chosen node's copy if it has one, since witnesses may differ.
+transaction_copy locate_transaction(reader& source, std::string_view txid, const context& asked);
+json transaction_answer(reader& source, std::string_view txid, const context& asked);
+
+struct address_question {
+  /// An address, or with `is_script` locking bytecode in hex.
+  std::string text;
+  bool is_script = false;
+  /// The length of a page of history, and the txid that the previous page ended with.
+  std::size_t history_max = 100;
+  std::optional<std::string> before;
+  /// Leaves out the balance and the unspent outputs, which take a pass over every output.
+  bool history_only = false;
+};
+json address_answer(reader& source, const address_question& question, const context& asked);
+
+json token_answer(reader& source, std::string_view category, const context& asked);
+
+/// Every node's tip, and how each pair of nodes with a common genesis differs.
+json comparison_answer(reader& source, const context& asked);
+
+/// The columns of the `block` table, and those of `tx` that need no look-up.
+json block_row(const stored_block& block);
+json transaction_row(const hash256& txid, const transaction_view& transaction);
+
+}  // namespace dovetail::query

@@ -1,0 +1,79 @@
+#include <fmt/format.h>
+
+#include <charconv>
+
+#include "messages/chain/text.hpp"
+#include "storage/answers/parts.hpp"
+
+namespace dovetail::query {
+namespace {
+
+stored_block block_at_height(reader& source, block_height height, const context& asked) {
+  const stored_node node = choose_node(source, asked.node);
+  const auto block = source.nearest_block(node.id, height, direction::forwards);
+  if (block && block->height == height) return *block;
+  const block_height tip = source.extent(node.id).tip.height;
+  if (tip >= 0 && height > tip) {
+    throw not_found{
+        fmt::format("no block {}: the chain of {} ends at {}", height, printable(node.name), tip)};
+  }
+  throw not_found{
+      fmt::format("block {} is not stored{}", height, missing_blocks_text(source, {&node, 1}))};
+}
+
+}  // namespace
+
+json block_row(const stored_block& block) {
+  return {{"internal_id", block.id},
+          {"height", block.height},
+          {"hash", block.hash.hex()},
+          {"previous_block_hash", block.header.previous.hex()},
+          {"merkle_root", block.header.merkle_root.hex()},
+          {"version", block.header.version},
+          {"timestamp", block.header.timestamp},
+          {"bits", block.header.bits},
+          {"nonce", block.header.nonce},
+          {"size_bytes", block.size_bytes},
+          {"transaction_count", block.transaction_count}};
+}
+
+stored_block locate_block(reader& source, std::string_view text, const context& asked) {
+  const reader::snapshot current{source};
+  text = trim(text);
+  if (const auto hash = hash256::parse(text)) {
+    const auto nodes = nodes_asked(source, asked);
+    if (const auto block = source.block(*hash)) return *block;
+    throw not_found{
+        fmt::format("block {} is not stored{}", hash->hex(), missing_blocks_text(source, nodes))};
+  }
+  block_height height = -1;
+  const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), height);
+  if (problem != std::errc{} || end != text.data() + text.size() || height < 0) {
+    throw bad_question{
+        fmt::format("{} is neither a height nor a block hash of 64 hex digits", in_quotes(text))};
+  }
+  return block_at_height(source, height, asked);
+}
+
+json block_answer(reader& source, std::string_view text, const context& asked) {
+  const reader::snapshot current{source};
+  const stored_block block = locate_block(source, text, asked);
+  json accepting = json::array();
+  for (const auto& node : source.nodes()) {
+    if (source.accepts_block(node.id, block.id)) accepting.push_back(node.name);
+  }
+  json txids = json::array();
+  transaction_view transaction;
+  source.scan(block.transactions(), direction::forwards, [&](transaction_id, byte_view raw) {
+    if (txids.size() >= asked.list_max) return false;
+    transaction.parse(raw);
+    txids.push_back(transaction.txid().hex());
+    return true;
+  });
+  json answer = block_row(block);
+  answer["accepted_by"] = std::move(accepting);
+  answer["transactions"] = std::move(txids);
+  return answer;
+}
+
+}  // namespace dovetail::query

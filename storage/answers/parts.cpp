@@ -1,0 +1,87 @@
+#include "storage/answers/parts.hpp"
+
+#include <fmt/format.h>
+
+#include "messages/chain/address.hpp"
+#include "messages/chain/text.hpp"
+
+namespace dovetail::query {
+
+hash256 parse_hash(std::string_view text, std::string_view what) {
+  if (const auto hash = hash256::parse(trim(text))) return *hash;
+  throw bad_question{fmt::format("{} is not {}: that has 64 hex digits", in_quotes(text), what)};
+}
+
+json amount_json(const amount_sum& sum) {
+  if (const auto narrow = sum.narrow()) return *narrow;
+  const auto positive = static_cast<std::uint64_t>(sum.value);
+  if (positive == sum.value) return positive;
+  return fmt::to_string(sum.value);
+}
+
+json height_json(const position& at) { return at.mined() ? json(at.height) : json(); }
+
+json address_json(byte_view locking_bytecode, const std::optional<network>& net) {
+  return net ? or_null(script_to_address(locking_bytecode, *net)) : json();
+}
+
+void add_output_columns(json& row, const output_view& output, const std::optional<network>& net) {
+  const auto [token, script] = split_token(output.script);
+  const bool has_nft = token && token->capability;
+  row["value_satoshis"] = output.value;
+  row["locking_bytecode"] = to_hex(script);
+  row["address"] = address_json(script, net);
+  row["token_category"] = token ? json(token->category.hex()) : json();
+  row["fungible_token_amount"] = token ? json(token->amount) : json();
+  row["nonfungible_token_capability"] = has_nft ? json(to_string(*token->capability)) : json();
+  row["nonfungible_token_commitment"] = has_nft ? json(to_hex(token->commitment)) : json();
+}
+
+json coin_json(const coin& unspent, const std::optional<network>& net) {
+  json row{{"transaction_hash", unspent.point.hash.hex()}, {"output_index", unspent.point.index}};
+  add_output_columns(row, unspent.output(), net);
+  row["height"] = height_json(unspent.at);
+  return row;
+}
+
+json view_json(const stored_node& node, const chain_extent& extent) {
+  json ranges = json::array();
+  const height_set missing = extent.missing();
+  for (const auto& range : missing.ranges()) {
+    ranges.push_back({{"first_height", range.first}, {"last_height", range.last}});
+  }
+  return {{"node_name", node.name},
+          {"tip_height", extent.tip.height < 0 ? json() : json(extent.tip.height)},
+          {"complete", extent.complete()},
+          {"missing", std::move(ranges)}};
+}
+
+std::string missing_blocks_text(reader& source, std::span<const stored_node> nodes) {
+  std::string text;
+  for (const auto& node : nodes) {
+    const auto extent = source.extent(node.id);
+    if (extent.complete()) continue;
+    text += extent.tip.height < 0
+                ? fmt::format("; nothing of {}'s chain is stored yet", printable(node.name))
+                : fmt::format("; blocks {} of {}'s chain are missing", to_string(extent.missing()),
+                              printable(node.name));
+  }
+  return text;
+}
+
+std::vector<stored_node> nodes_asked(reader& source, const context& asked) {
+  if (asked.node) return {choose_node(source, asked.node)};
+  return source.nodes();
+}
+
+void token_tally::add(const token_view& token) {
+  fungible += token.amount;
+  if (token.capability) ++nonfungible;
+}
+
+void token_tally::add_columns(json& row) const {
+  row["fungible_token_amount"] = amount_json(fungible);
+  row["nonfungible_token_count"] = nonfungible;
+}
+
+}  // namespace dovetail::query

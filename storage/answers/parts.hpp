@@ -1,0 +1,44 @@
+#pragma once
+
+// Pieces that several answers share.
+
+#include <nlohmann/json.hpp>
+
+#include "storage/answers/answers.hpp"
+#include "storage/read/amount_sum.hpp"
+#include "storage/read/coins.hpp"
+
+namespace dovetail::query {
+
+template <class T>
+json or_null(const std::optional<T>& value) {
+  return value ? json(*value) : json();
+}
+
+/// A number, or decimal text once it is too large for 64 bits.
+json amount_json(const amount_sum& sum);
+/// Null in the mempool.
+json height_json(const position& at);
+json address_json(byte_view locking_bytecode, const std::optional<network>& net);
+
+/// Adds `output`'s columns from the value on, and the address.
+void add_output_columns(json& row, const output_view& output, const std::optional<network>& net);
+json coin_json(const coin& unspent, const std::optional<network>& net);
+
+/// The node's name and tip, and whether its chain is whole.
+json view_json(const stored_node& node, const chain_extent& extent);
+/// For the end of a "not found" message: which blocks are missing, if any are.
+std::string missing_blocks_text(reader& source, std::span<const stored_node> nodes);
+/// The chosen node if one is named, otherwise all.
+std::vector<stored_node> nodes_asked(reader& source, const context& asked);
+
+/// The tokens in some outputs.
+struct token_tally {
+  amount_sum fungible;
+  std::int64_t nonfungible = 0;
+
+  void add(const token_view& token);
+  void add_columns(json& row) const;
+};
+
+}  // namespace dovetail::query

@@ -1,0 +1,171 @@
+#include <fmt/format.h>
+
+#include <set>
+
+#include "messages/chain/text.hpp"
+#include "storage/answers/parts.hpp"
+#include "storage/core/database.hpp"
+#include "storage/read/lookups.hpp"
+
+namespace dovetail::query {
+namespace {
+
+/// Why the transaction last left the node's mempool, while the history still says.
+std::optional<std::string> departure_reason(reader& source, node_id node, const hash256& txid) {
+  auto row = source.connection().query(
+      "SELECT reason FROM node_transaction_history"
+      " WHERE transaction_hash = ? AND node_internal_id = ? ORDER BY internal_id DESC",
+      txid, node);
+  if (!row.step() || row.text(0) == "mined") return {};
+  return std::string{row.text(0)};
+}
+
+json standing_json(node_view& view, const hash256& txid) {
+  reader& source = view.source();
+  const auto extent = view.extent();
+  const auto copy = view.find(txid);
+  const auto place = copy ? source.place_of(copy->id) : std::nullopt;
+  json row = view_json(view.node(), extent);
+  if (copy) {
+    row["status"] = place ? "mined" : "mempool";
+  } else {
+    row["status"] = departure_reason(source, view.node().id, txid).value_or("absent");
+  }
+  row["height"] = place ? json(place->height) : json();
+  row["block_hash"] = place ? json(source.block(place->id).value().hash.hex()) : json();
+  row["transaction_index"] = place ? json(copy->id - place->first_transaction) : json();
+  row["confirmations"] = place ? extent.tip.height - place->height + 1 : 0;
+  return row;
+}
+
+json inputs_json(const transaction_copy& copy, source_finder& sources,
+                 const std::optional<network>& net, std::size_t list_max) {
+  json rows = json::array();
+  for (const auto& input : copy.view.inputs()) {
+    if (rows.size() >= list_max) break;
+    json witness = json::array();
+    for (const auto item : witness_items(input.witness)) witness.push_back(to_hex(item));
+    json row{{"input_index", rows.size()},
+             {"outpoint_transaction_hash", input.previous.hash.hex()},
+             {"outpoint_index", input.previous.index},
+             {"sequence_number", input.sequence},
+             {"unlocking_bytecode", to_hex(input.unlocking_bytecode)},
+             {"witness", std::move(witness)}};
+    const auto spent = sources.output(input.previous, copy.id);
+    json columns;
+    add_output_columns(columns, spent.value_or(output_view{}), net);
+    for (const auto& [name, value] : columns.items()) row[name] = spent ? value : json();
+    rows.push_back(std::move(row));
+  }
+  return rows;
+}
+
+/// Adds one node's spender to an output's list, under the entry for that input if there is one.
+void add_spender(json& spent_by, const node_view::spender& spender, const stored_node& node) {
+  const std::string txid = spender.txid.hex();
+  for (auto& entry : spent_by) {
+    if (entry["transaction_hash"] == txid) return entry["accepted_by"].push_back(node.name);
+  }
+  spent_by.push_back({{"transaction_hash", txid},
+                      {"input_index", spender.input_index},
+                      {"accepted_by", json::array({node.name})}});
+}
+
+json outputs_json(const transaction_copy& copy, std::vector<node_view>& views,
+                  const std::optional<network>& net, std::size_t list_max) {
+  json rows = json::array();
+  std::vector<outpoint> points;
+  for (const auto& output : copy.view.outputs()) {
+    if (rows.size() >= list_max) break;
+    points.push_back({copy.hash, static_cast<std::uint32_t>(rows.size())});
+    json row{{"output_index", rows.size()}};
+    add_output_columns(row, output, net);
+    row["spent_by"] = json::array();
+    rows.push_back(std::move(row));
+  }
+  for (auto& view : views) {
+    const auto spenders = view.spenders_of(points);
+    for (std::size_t index = 0; index < spenders.size(); ++index) {
+      if (spenders[index]) add_spender(rows[index]["spent_by"], *spenders[index], view.node());
+    }
+  }
+  return rows;
+}
+
+json inclusions_json(reader& source, const hash256& txid) {
+  json rows = json::array();
+  for (const auto& each : inclusions_of(source, txid)) {
+    rows.push_back({{"block_internal_id", each.block.id},
+                    {"block_hash", source.block(each.block.id).value().hash.hex()},
+                    {"height", each.block.height},
+                    {"transaction_index", each.transaction_index}});
+  }
+  return rows;
+}
+
+/// That of the first node that has the transaction, or else the one that all nodes share.
+std::optional<network> network_for(reader& source, const std::vector<stored_node>& nodes,
+                                   const json& standings, const context& asked) {
+  std::set<std::string> names;
+  for (std::size_t at = 0; at < nodes.size(); ++at) {
+    if (standings[at]["status"] != "absent") {
+      return source.network_named(nodes[at].network, asked.networks);
+    }
+    names.insert(nodes[at].network);
+  }
+  return names.size() == 1 ? source.network_named(*names.begin(), asked.networks) : std::nullopt;
+}
+
+}  // namespace
+
+json transaction_row(const hash256& txid, const transaction_view& transaction) {
+  return {{"hash", txid.hex()},
+          {"version", transaction.version()},
+          {"locktime", transaction.locktime()},
+          {"size_bytes", transaction.raw().size()},
+          {"is_coinbase", transaction.is_coinbase()},
+          {"input_count", transaction.inputs().size()},
+          {"output_count", transaction.outputs().size()}};
+}
+
+transaction_copy locate_transaction(reader& source, std::string_view txid, const context& asked) {
+  const reader::snapshot current{source};
+  const hash256 hash = parse_hash(txid, "a txid");
+  const auto nodes = nodes_asked(source, asked);
+  for (const auto& node : nodes) {
+    if (auto copy = node_view{source, node}.find(hash)) return std::move(*copy);
+  }
+  if (auto copy = find_transaction(source, hash)) return std::move(*copy);
+  std::string departures;
+  for (const auto& node : nodes) {
+    if (const auto reason = departure_reason(source, node.id, hash)) {
+      departures += fmt::format("; it was {} in {}'s mempool", *reason, printable(node.name));
+    }
+  }
+  throw not_found{fmt::format("transaction {} is not stored{}{}", hash.hex(), departures,
+                              missing_blocks_text(source, nodes))};
+}
+
+json transaction_answer(reader& source, std::string_view txid, const context& asked) {
+  const reader::snapshot current{source};
+  const transaction_copy copy = locate_transaction(source, txid, asked);
+  const auto nodes = nodes_asked(source, asked);
+  std::vector<node_view> views;
+  json standings = json::array();
+  for (const auto& node : nodes) {
+    standings.push_back(standing_json(views.emplace_back(source, node), copy.hash));
+  }
+  const auto net = network_for(source, nodes, standings, asked);
+  source_finder sources{source};
+
+  json answer{{"internal_id", find_transaction(source, copy.hash).value().id}};
+  answer.update(transaction_row(copy.hash, copy.view));
+  answer["fee_satoshis"] = or_null(sources.fee(copy.view, copy.id));
+  answer["inputs"] = inputs_json(copy, sources, net, asked.list_max);
+  answer["outputs"] = outputs_json(copy, views, net, asked.list_max);
+  answer["blocks"] = inclusions_json(source, copy.hash);
+  answer["nodes"] = std::move(standings);
+  return answer;
+}
+
+}  // namespace dovetail::query

@@ -1,0 +1,100 @@
+#include "storage/core/node_reader.hpp"
+
+#include <algorithm>
+
+#include "storage/core/database.hpp"
+
+namespace dovetail::storage {
+namespace {
+
+/// By `chain_family`.
+constexpr std::array<std::string_view, 3> family_names{"bch", "btc", "ltc"};
+
+block_height height_column(const statement& row, int column) {
+  return static_cast<block_height>(row.integer(column));
+}
+
+}  // namespace
+
+std::vector<node_progress> read_progress(database& connection) {
+  std::vector<node_progress> nodes;
+  auto row = connection.query(
+      "SELECT node_internal_id, tip_height, tip_hash, heads_from FROM node_chain ORDER BY 1");
+  while (row.step()) {
+    node_progress progress{static_cast<node_id>(row.integer(0)),
+                           {height_column(row, 1), row.hash(2)},
+                           {},
+                           height_column(row, 3)};
+    auto range = connection.query(
+        "SELECT first_height, last_height FROM saved_range WHERE node_internal_id = ? ORDER BY 1",
+        progress.node);
+    while (range.step()) progress.saved.insert({height_column(range, 0), height_column(range, 1)});
+    nodes.push_back(std::move(progress));
+  }
+  return nodes;
+}
+
+std::vector<hash256> read_header_chain(database& connection, node_id node, height_range heights) {
+  std::vector<hash256> hashes;
+  heights.first = std::max(heights.first, 0);
+  if (heights.empty()) return hashes;
+  auto page =
+      connection.query("SELECT id, hashes FROM header_page WHERE id BETWEEN ? AND ?",
+                       header_page_id(node, heights.first), header_page_id(node, heights.last));
+  std::int64_t next = heights.first;
+  while (page.step()) {
+    const std::int64_t base = (page.integer(0) - header_page_id(node, 0)) * header_page_hashes;
+    if (base > next) connection.damaged("a header chain has a hole");
+    const byte_view packed = page.blob(1);
+    const std::int64_t end = std::min<std::int64_t>(base + packed.size() / sizeof(hash256),
+                                                    std::int64_t{heights.last} + 1);
+    for (; next < end; ++next) {
+      hashes.push_back(hash256::from_wire(packed.subspan((next - base) * sizeof(hash256))));
+    }
+  }
+  return hashes;
+}
+
+std::optional<block_id> linked_block(database& connection, node_id node, block_height height) {
+  return connection.integer(
+      "SELECT block_internal_id FROM node_block"
+      " WHERE node_internal_id = ? AND block_internal_id BETWEEN ? AND ?",
+      node, block_id_floor(height), block_id_floor(std::int64_t{height} + 1) - 1);
+}
+
+bool is_linked(database& connection, node_id node, block_id block) {
+  return connection
+      .query("SELECT 1 FROM node_block WHERE node_internal_id = ? AND block_internal_id = ?", node,
+             block)
+      .step();
+}
+
+std::optional<network> read_network(database& connection, const std::string& name) {
+  auto row = connection.query(
+      "SELECT family, magic, genesis_hash, p2pkh_version, p2sh_versions, address_prefix"
+      " FROM network WHERE name = ?",
+      name);
+  if (!row.step()) return std::nullopt;
+  network found;
+  const auto family = std::ranges::find(family_names, row.text(0));
+  if (family == family_names.end() || row.blob(1).size() != found.magic.size()) {
+    connection.damaged("a network's parameters are malformed");
+  }
+  found.name = name;
+  found.family = static_cast<chain_family>(family - family_names.begin());
+  std::ranges::copy(row.blob(1), found.magic.begin());
+  found.genesis = row.hash(2);
+  found.p2pkh_version = row.integer(3);
+  std::ranges::copy(row.blob(4), std::back_inserter(found.p2sh_versions));
+  found.address_prefix = row.text(5);
+  return found;
+}
+
+void write_network(database& connection, const network& parameters) {
+  connection.run("INSERT OR REPLACE INTO network VALUES(?, ?, ?, ?, ?, ?, ?)", parameters.name,
+                 family_names.at(static_cast<int>(parameters.family)), parameters.magic,
+                 parameters.genesis, parameters.p2pkh_version, parameters.p2sh_versions,
+                 parameters.address_prefix);
+}
+
+}  // namespace dovetail::storage

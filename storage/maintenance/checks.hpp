@@ -1,0 +1,35 @@
+#pragma once
+
+// The stages of `verify`, in the order that they run.
+
+#include "storage/core/block_reader.hpp"
+#include "storage/index/keys.hpp"
+#include "storage/maintenance/damage.hpp"
+
+namespace dovetail::storage {
+
+/// The index is compared with the blocks without a look-up or a sort: each block adds up a
+/// fingerprint of every entry that it should have, and each entry found is taken off again.
+struct key_balance {
+  block_extent block;
+  std::uint64_t sum = 0;
+};
+
+std::uint64_t fingerprint(key_kind kind, wide_key key, transaction_number number);
+
+/// Returns the sound blocks, in order of number.
+std::vector<key_balance> check_blocks(database& connection, damage_report& report,
+                                      const progress_callback& progress);
+void check_index(database& connection, std::span<key_balance> blocks, damage_report& report,
+                 const progress_callback& progress);
+void check_chains(database& connection, damage_report& report);
+void check_mempool(database& connection, damage_report& report);
+
+/// The numbers below `store.next_transaction` that no block has, as `deleted_range` should list
+/// them.
+std::vector<std::pair<transaction_number, transaction_number>> unused_numbers(database& connection);
+/// The first transaction numbers of pieces that belong to no block and are not marked as debris.
+std::vector<transaction_number> orphan_bodies(database& connection);
+height_set linked_heights(database& connection, node_id node);
+
+}  // namespace dovetail::storage

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <filesystem>
+
+#include "storage/maintenance/damage.hpp"
+
+namespace dovetail::storage {
+
+/// Checks everything stored against the raw bytes, in one snapshot, so a sync may go on.
+damage_report verify(database& connection, const progress_callback& progress = {});
+damage_report verify(const std::filesystem::path& file, const progress_callback& progress = {});
+
+/// Verifies, then clears what is damaged in one transaction, unless it is `beyond_repair`.
+/// The next sync fetches what was cleared. It needs the writer's lock.
+damage_report repair(const std::filesystem::path& file, const progress_callback& progress = {});
+
+}  // namespace dovetail::storage

@@ -1,0 +1,122 @@
+#include "storage/read/lookups.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "storage/read/amount_sum.hpp"
+
+namespace dovetail::query {
+
+std::vector<transaction_copy> copies_of(reader& source, const hash256& txid) {
+  std::vector<transaction_copy> copies;
+  for (const auto id : source.with_txid(txid)) {
+    auto copy = source.load(id);
+    if (copy && copy->hash == txid) copies.push_back(std::move(*copy));
+  }
+  return copies;
+}
+
+std::optional<transaction_copy> find_transaction(reader& source, const hash256& txid) {
+  for (const auto id : source.with_txid(txid)) {
+    auto copy = source.load(id);
+    if (copy && copy->hash == txid) return copy;
+  }
+  return {};
+}
+
+std::optional<transaction_copy> find_transaction(reader& source, transaction_id id) {
+  auto copy = source.load(id);
+  if (copy && !is_first_copy(source, *copy)) return {};
+  return copy;
+}
+
+std::optional<transaction_copy> find_any_copy(reader& source, const hash256& txid,
+                                              transaction_id near) {
+  std::optional<transaction_copy> copy;
+  source.offer_with_txid(txid, near, [&](transaction_id id) {
+    copy = source.load(id);
+    if (copy && copy->hash != txid) copy.reset();
+    return copy.has_value();
+  });
+  return copy;
+}
+
+bool is_first_copy(reader& source, const transaction_copy& copy) {
+  if (!source.may_repeat(copy.id)) return true;
+  for (const auto id : source.with_txid(copy.hash)) {
+    if (id >= copy.id) break;
+    const auto earlier = source.load(id);
+    if (earlier && earlier->hash == copy.hash) return false;
+  }
+  return true;
+}
+
+std::vector<inclusion> inclusions_of(reader& source, const hash256& txid) {
+  std::vector<inclusion> found;
+  for (const auto& copy : copies_of(source, txid)) {
+    if (const auto block = source.place_of(copy.id)) {
+      found.push_back({*block, copy.id - block->first_transaction});
+    }
+  }
+  return found;
+}
+
+std::vector<spend> spends_of(reader& source, const outpoint& point) {
+  std::vector<spend> found;
+  std::set<hash256> seen;
+  for (const auto id : source.spending(point.hash, point.index)) {
+    const auto copy = source.load(id);
+    if (!copy || !seen.insert(copy->hash).second) continue;
+    const auto& inputs = copy->view.inputs();
+    for (std::uint32_t index = 0; index < inputs.size(); ++index) {
+      if (inputs[index].previous == point) found.push_back({*copy, index});
+    }
+  }
+  return found;
+}
+
+std::vector<node_id> accepting_nodes(reader& source, const hash256& txid) {
+  const auto inclusions = inclusions_of(source, txid);
+  std::vector<node_id> accepting;
+  for (const auto& node : source.nodes()) {
+    const auto on_chain = [&](const inclusion& each) {
+      return source.accepts_block(node.id, each.block.id);
+    };
+    if (std::ranges::any_of(inclusions, on_chain) || source.in_mempool(node.id, txid)) {
+      accepting.push_back(node.id);
+    }
+  }
+  return accepting;
+}
+
+std::optional<output_view> source_finder::output(const outpoint& point, transaction_id near) {
+  if (point.is_null()) return {};
+  auto known = remembered_.find(point.hash);
+  if (known == remembered_.end()) {
+    auto copy = find_any_copy(*source_, point.hash, near);
+    if (!copy) return {};
+    if (remembered_bytes_ > remembered_bytes_max) {
+      remembered_.clear();
+      remembered_bytes_ = 0;
+    }
+    remembered_bytes_ += copy->raw->size();
+    known = remembered_.emplace(point.hash, std::move(*copy)).first;
+  }
+  const auto& outputs = known->second.view.outputs();
+  if (point.index >= outputs.size()) return {};
+  return outputs[point.index];
+}
+
+std::optional<std::int64_t> source_finder::fee(const transaction_view& transaction,
+                                               transaction_id near) {
+  amount_sum fee;
+  for (const auto& input : transaction.inputs()) {
+    const auto spent = output(input.previous, near);
+    if (!spent) return {};
+    fee += spent->value;
+  }
+  for (const auto& created : transaction.outputs()) fee -= created.value;
+  return fee.narrow();
+}
+
+}  // namespace dovetail::query

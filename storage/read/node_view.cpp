@@ -1,0 +1,114 @@
+#include "storage/read/node_view.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "messages/chain/text.hpp"
+#include "storage/read/lookups.hpp"
+
+namespace dovetail::query {
+
+stored_node choose_node(reader& source, const std::optional<std::string>& name) {
+  const auto nodes = source.nodes();
+  if (nodes.empty()) throw not_found{"the database has no node yet: start 'dovetail run'"};
+  if (!name && nodes.size() == 1) return nodes.front();
+  std::vector<std::string> names;
+  for (const auto& node : nodes) {
+    if (name && node.name == trim(*name)) return node;
+    names.push_back(printable(node.name));
+  }
+  const std::string problem =
+      name ? fmt::format("no node is called {}", in_quotes(*name)) : "this needs one node's view";
+  throw bad_question{
+      fmt::format("{}: give --node with one of {}", problem, fmt::join(names, ", "))};
+}
+
+std::optional<block_place> node_view::accepted_place(transaction_id id) {
+  const auto block = source_->place_of(id);
+  if (!block) return {};
+  if (block->id != last_block_) {
+    last_block_accepted_ = source_->accepts_block(node_.id, block->id);
+    last_block_ = block->id;
+  }
+  return last_block_accepted_ ? block : std::nullopt;
+}
+
+std::optional<position> node_view::position_of(const transaction_copy& copy) {
+  if (!copy.mined()) {
+    if (!source_->in_mempool(node_.id, copy.hash)) return {};
+    return position{position::mempool, copy.id - first_mempool_id};
+  }
+  const auto block = accepted_place(copy.id);
+  if (!block) return {};
+  return position{block->height, copy.id - block->first_transaction};
+}
+
+std::optional<transaction_copy> node_view::load(transaction_id id) {
+  if (id < first_mempool_id && !accepted_place(id)) return {};
+  auto copy = source_->load(id);
+  if (copy && !position_of(*copy)) return {};
+  return copy;
+}
+
+std::optional<transaction_copy> node_view::find(const hash256& txid) {
+  std::optional<transaction_copy> earliest;
+  position earliest_at;
+  for (auto& copy : copies_of(*source_, txid)) {
+    const auto at = position_of(copy);
+    if (!at || (earliest && earliest_at < *at)) continue;
+    earliest = std::move(copy);
+    earliest_at = *at;
+  }
+  return earliest;
+}
+
+std::optional<spend> node_view::spend_of(const outpoint& point, transaction_id near) {
+  std::optional<spend> found;
+  source_->offer_spending(point, near, [&](transaction_id id) {
+    auto copy = load(id);
+    if (!copy) return false;
+    const auto& inputs = copy->view.inputs();
+    const auto input = std::ranges::find(inputs, point, &input_view::previous);
+    if (input == inputs.end()) return false;
+    const auto index = static_cast<std::uint32_t>(input - inputs.begin());
+    found = spend{std::move(*copy), index};
+    return true;
+  });
+  return found;
+}
+
+std::vector<std::optional<node_view::spender>> node_view::spenders_of(
+    std::span<const outpoint> points) {
+  std::vector<std::optional<spender>> found(points.size());
+  transaction_id loaded = 0;
+  spender current;
+  std::vector<std::pair<outpoint, std::uint32_t>> spent;
+  for (const auto& candidate : source_->spending(points)) {
+    if (candidate.id != loaded) {
+      loaded = candidate.id;
+      spent.clear();
+      if (const auto copy = load(loaded)) {
+        current = spender{copy->hash, *position_of(*copy)};
+        for (const auto& input : copy->view.inputs())
+          spent.emplace_back(input.previous, spent.size());
+        std::ranges::sort(spent);
+      }
+    }
+    const outpoint& point = points[candidate.point];
+    const auto input = std::ranges::lower_bound(spent, std::pair{point, std::uint32_t{0}});
+    if (found[candidate.point] || input == spent.end() || input->first != point) continue;
+    found[candidate.point] = spender{current.txid, current.at, input->second};
+  }
+  return found;
+}
+
+std::optional<transaction_copy> authchain_cursor::next() {
+  auto link = view_->spend_of({head_, 0}, near_);
+  if (!link) return {};
+  head_ = link->spender.hash;
+  near_ = link->spender.id;
+  return std::move(link->spender);
+}
+
+}  // namespace dovetail::query

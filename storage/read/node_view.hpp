@@ -1,0 +1,62 @@
+#pragma once
+
+#include "storage/read/reader.hpp"
+
+namespace dovetail::query {
+
+/// The node called `name`, or the only one if no name is given. Otherwise it throws
+/// `bad_question`, listing the nodes.
+stored_node choose_node(reader& source, const std::optional<std::string>& name);
+
+/// What one node accepts now: its chain and its mempool. Use it within one snapshot.
+class node_view {
+public:
+  node_view(reader& source, stored_node node) : source_{&source}, node_{std::move(node)} {}
+
+  reader& source() const { return *source_; }
+  const stored_node& node() const { return node_; }
+  chain_extent extent() const { return source_->extent(node_.id); }
+
+  /// Nothing unless the node accepts this very copy.
+  std::optional<position> position_of(const transaction_copy& copy);
+  /// The earliest copy that the node accepts, which stands for the transaction in this view.
+  std::optional<transaction_copy> find(const hash256& txid);
+  /// The input that spends `point` in this view.
+  std::optional<spend> spend_of(const outpoint& point, transaction_id near = 0);
+
+  struct spender {
+    hash256 txid;
+    position at;
+    std::uint32_t input_index = 0;
+  };
+  /// The same for many outpoints, far faster than one by one.
+  std::vector<std::optional<spender>> spenders_of(std::span<const outpoint> points);
+
+  /// Loads a candidate only if the node accepts that copy.
+  std::optional<transaction_copy> load(transaction_id id);
+
+private:
+  std::optional<block_place> accepted_place(transaction_id id);
+
+  reader* source_;
+  stored_node node_;
+  std::int64_t last_block_ = 0;
+  bool last_block_accepted_ = false;
+};
+
+/// Follows the spends of output 0 in one node's view, from a base to the authhead.
+class authchain_cursor {
+public:
+  authchain_cursor(node_view& view, const hash256& base) : view_{&view}, head_{base} {}
+
+  /// The next transaction after the base. Nothing once `head()` is the authhead.
+  std::optional<transaction_copy> next();
+  const hash256& head() const { return head_; }
+
+private:
+  node_view* view_;
+  hash256 head_;
+  transaction_id near_ = 0;
+};
+
+}  // namespace dovetail::query

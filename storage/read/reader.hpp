@@ -1,0 +1,128 @@
+#pragma once
+
+#include <filesystem>
+
+#include "messages/chain/network.hpp"
+#include "storage/read/output_match.hpp"
+#include "storage/read/records.hpp"
+
+namespace dovetail::storage {
+class database;
+}
+
+namespace dovetail::query {
+
+class payer_filter;
+
+/// A node's chain as far as it is stored.
+struct chain_extent {
+  /// The top of its headers; height -1 before any is stored.
+  block_ref tip{-1, {}};
+  height_set saved;
+
+  /// From genesis to the tip.
+  height_set missing() const { return saved.missing_from({0, tip.height}); }
+  bool complete() const { return tip.height >= 0 && missing().empty(); }
+};
+
+/// The rows and index entries of one store, for one thread at a time. It knows nothing of
+/// duplicates or of whose view counts: `lookups.hpp` and `node_view.hpp` build on it.
+/// Call it only while a `snapshot` lives. Failures are `storage::error`s.
+class reader {
+public:
+  /// The most index entries that one look-up gathers before it throws `bad_question`.
+  static constexpr std::size_t candidates_max = 20'000'000;
+
+  /// Opens its own read-only connection.
+  explicit reader(const std::filesystem::path& file);
+  /// Borrows one.
+  explicit reader(storage::database& connection);
+  ~reader();
+
+  storage::database& connection();
+
+  /// While it lives, everything read through the connection shows one committed state. Snapshots
+  /// may nest. The writer never waits for one, but its log grows until the last has ended.
+  class snapshot {
+  public:
+    explicit snapshot(reader& source);
+    ~snapshot();
+    snapshot(const snapshot&) = delete;
+    snapshot& operator=(const snapshot&) = delete;
+
+  private:
+    reader& source_;
+  };
+
+  // Nodes.
+
+  std::vector<stored_node> nodes();
+  /// As the writer recorded it, or else as `known` has it.
+  std::optional<network> network_named(const std::string& name, std::span<const network> known);
+  chain_extent extent(node_id node);
+  /// From the node's header chain, whether or not the block is saved.
+  std::optional<hash256> header_hash(node_id node, block_height height);
+  bool accepts_block(node_id node, std::int64_t block_id);
+  bool in_mempool(node_id node, const hash256& txid);
+  std::vector<hash256> mempool(node_id node);
+
+  // Blocks.
+
+  std::optional<stored_block> block(std::int64_t id);
+  std::optional<stored_block> block(const hash256& hash);
+  std::optional<stored_block> first_block_in(id_range block_ids);
+  /// The saved block of the node's chain at `from`, or else the nearest one in that direction.
+  std::optional<stored_block> nearest_block(node_id node, block_height from, direction way);
+  /// The block that holds a copy. Nothing for a mempool copy or a deleted one.
+  std::optional<block_place> place_of(transaction_id id);
+  /// Byte for byte as received.
+  bytes raw_block(const stored_block& saved);
+
+  // Transaction copies.
+
+  std::optional<transaction_copy> load(transaction_id id);
+  /// The first copy in `ids`, going that way.
+  std::optional<transaction_copy> first_in(id_range ids, direction way);
+  /// Visits the copies in `ids` in order until `visit` returns false. `raw` is valid during the
+  /// call, which may use the reader for anything but another scan.
+  void scan(id_range ids, direction way,
+            const std::function<bool(transaction_id id, byte_view raw)>& visit);
+
+  // Candidates, in rising order. Each has to be loaded and confirmed.
+
+  std::vector<transaction_id> with_txid(const hash256& txid);
+  /// Without an index: those that spend any output of `txid`.
+  std::vector<transaction_id> spending(const hash256& txid, std::optional<std::uint32_t> index);
+  /// Nothing if the index cannot narrow the search.
+  std::optional<std::vector<transaction_id>> paying(const output_match& match);
+  payer_filter payers(byte_view locking_bytecode);
+
+  struct spend_candidate {
+    transaction_id id = 0;
+    /// The outpoint's place in the question.
+    std::size_t point = 0;
+    friend auto operator<=>(const spend_candidate&, const spend_candidate&) = default;
+  };
+  /// For many outpoints at once, which reads each index page at most once.
+  std::vector<spend_candidate> spending(std::span<const outpoint> points);
+
+  // For when any match will do. They offer candidates, those stored around `near` first and the
+  // mempool's last, until `accept` takes one.
+
+  using acceptor = std::function<bool(transaction_id)>;
+  void offer_with_txid(const hash256& txid, transaction_id near, const acceptor& accept);
+  void offer_spending(const outpoint& point, transaction_id near, const acceptor& accept);
+
+  /// False if no other mined copy can have this one's txid. A scan asks this of every copy, so
+  /// once it has been asked often, one pass over the index answers for the whole snapshot.
+  bool may_repeat(transaction_id id);
+
+  /// Whether `paying` has an answer.
+  static bool is_indexed(const output_match& match);
+
+private:
+  struct state;
+  std::unique_ptr<state> state_;
+};
+
+}  // namespace dovetail::query

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "storage/core/block_reader.hpp"
+#include "storage/index/index_reader.hpp"
+#include "storage/read/reader.hpp"
+
+namespace dovetail::query {
+
+struct reader::state {
+  /// What holds for one snapshot.
+  struct current {
+    explicit current(storage::database& connection)
+        : index{connection}, blocks{connection}, scanned_blocks{connection} {
+      index.limit(candidates_max);
+    }
+
+    storage::index_reader index;
+    storage::block_reader blocks;
+    /// Apart, so that look-ups during a scan leave its bytes alone.
+    storage::block_reader scanned_blocks;
+    std::optional<bool> has_mempool;
+    std::optional<std::int64_t> mined_ids;
+    std::int64_t repeat_questions = 0;
+    /// By id, once `may_repeat` has made its pass.
+    std::vector<bool> repeats;
+  };
+
+  explicit state(const std::filesystem::path& file)
+      : owned{std::in_place, file}, connection{*owned} {}
+  explicit state(storage::database& borrowed) : connection{borrowed} {}
+
+  /// Throws `std::bad_optional_access` outside a snapshot.
+  current& now() { return open.value(); }
+  bool has_mempool();
+
+  std::optional<storage::database> owned;
+  storage::database& connection;
+  std::optional<current> open;
+  int snapshots = 0;
+};
+
+}  // namespace dovetail::query

@@ -1,0 +1,119 @@
+#pragma once
+
+// What a virtual table has to say about itself. Planning and SQLite's interface are done for it.
+
+#include <set>
+
+#include "storage/core/database.hpp"
+#include "storage/read/reader.hpp"
+#include "storage/sql/install.hpp"
+
+struct sqlite3_context;
+
+namespace dovetail::query {
+
+/// What the index can do with a condition on a column.
+enum class role : char {
+  none = 'a',
+  id,
+  txid,
+  block,
+  /// Of an input, an output, or a transaction in its block.
+  index,
+  outpoint_hash,
+  outpoint_index,
+  script,
+  category,
+  commitment,
+  node,
+  /// The argument of `authchain`.
+  base,
+};
+
+/// The conditions that a plan hands to a table. SQLite checks them again on every row.
+struct conditions {
+  /// No row can meet them.
+  bool impossible = false;
+  /// For `role::id` or `role::block`.
+  id_range ids;
+  /// Set when the rows are wanted in order of id.
+  std::optional<direction> order;
+  /// For `role::txid` or `role::base`.
+  std::optional<hash256> txid;
+  std::optional<std::uint32_t> index;
+  std::optional<hash256> outpoint_hash;
+  std::optional<std::uint32_t> outpoint_index;
+  output_match outputs;
+  std::optional<std::string> node;
+};
+
+/// What the tables of one connection share.
+class sql_session {
+public:
+  sql_session(sqlite3* handle, notice_handler notify);
+
+  reader& source() { return source_; }
+  /// Says each thing once in a statement.
+  void notify(const std::string& text);
+  /// Says which blocks the node's chain lacks, if any.
+  void check_complete(const stored_node& node);
+  void cursor_opened() { ++cursors_; }
+  void cursor_closed();
+
+  /// The transaction of the last row that any table gave: a join asks for it next.
+  transaction_id latest_id = 0;
+  hash256 latest_hash;
+
+private:
+  storage::database connection_;
+  reader source_;
+  notice_handler notify_;
+  std::set<std::string> said_;
+  std::set<node_id> checked_;
+  int cursors_ = 0;
+};
+
+/// Where one column's value goes. It is NULL unless set.
+class sql_result {
+public:
+  explicit sql_result(sqlite3_context* target) : target_{target} {}
+
+  void set(std::int64_t value);
+  void set(byte_view value);
+  void set(std::string_view value);
+  void set(const hash256& value) { set(value.display()); }
+  template <class T>
+  void set(const std::optional<T>& value) {
+    if (value) set(*value);
+  }
+
+private:
+  sqlite3_context* target_;
+};
+
+class row_source {
+public:
+  virtual ~row_source() = default;
+  /// Moves to the first row, and then to each next one. False at the end.
+  virtual bool next() = 0;
+  virtual void column(int number, sql_result value) = 0;
+};
+
+struct table_column {
+  /// Its name and type.
+  std::string_view declaration;
+  role use = role::none;
+};
+
+struct table_definition {
+  const char* name;
+  std::vector<table_column> columns;
+  std::string_view primary_key;
+  /// On average, for each transaction.
+  double rows_per_transaction;
+  std::unique_ptr<row_source> (*open)(sql_session&, const conditions&);
+};
+
+const std::vector<table_definition>& table_definitions();
+
+}  // namespace dovetail::query

@@ -1,0 +1,405 @@
+// The virtual tables: their columns, and which look-up serves which conditions.
+
+#include <fmt/format.h>
+
+#include "messages/chain/text.hpp"
+#include "storage/read/coins.hpp"
+#include "storage/read/lookups.hpp"
+#include "storage/sql/table.hpp"
+
+namespace dovetail::query {
+namespace {
+
+using cursor_options = transaction_cursor::options;
+
+transaction_cursor only_copy(reader& source, const std::optional<transaction_copy>& copy) {
+  const id_range ids = copy ? id_range{copy->id, copy->id} : id_range{1, 0};
+  return transaction_cursor::all(source, {.ids = ids, .every_copy = true});
+}
+
+std::optional<transaction_copy> any_copy(sql_session& session, const hash256& txid) {
+  auto copy = session.latest_hash == txid ? session.source().load(session.latest_id) : std::nullopt;
+  if (copy) return copy;
+  return find_any_copy(session.source(), txid, session.latest_id);
+}
+
+void announce_scan(sql_session& session, std::string_view table, std::string_view keys) {
+  session.notify(
+      fmt::format("this query scans all of {}; the index serves conditions on {}", table, keys));
+}
+
+/// Passes on a cursor, telling the user if it has no index to go by.
+transaction_cursor announced(sql_session& session, std::string_view table, std::string_view keys,
+                             transaction_cursor cursor) {
+  if (cursor.scans()) announce_scan(session, table, keys);
+  return cursor;
+}
+
+constexpr std::string_view output_keys =
+    "transaction_hash, token_category, and locking_bytecode or a prefix of it that is not the "
+    "start of an address";
+
+void output_column(int number, const outpoint& point, const output_view& output, sql_result value) {
+  const auto [token, script] = split_token(output.script);
+  if (number == 0) value.set(point.hash);
+  if (number == 1) value.set(std::int64_t{point.index});
+  if (number == 2) value.set(output.value);
+  if (number == 3) value.set(script);
+  if (!token) return;
+  if (number == 4) value.set(token->category);
+  if (number == 5) value.set(token->amount);
+  if (!token->capability) return;
+  if (number == 6) value.set(to_string(*token->capability));
+  if (number == 7) value.set(token->commitment);
+}
+
+/// Rows that are parts of transactions: one each, or one for each input or output.
+class transaction_rows : public row_source {
+public:
+  transaction_rows(sql_session& session, conditions asked, transaction_cursor cursor)
+      : session_{session}, asked_{std::move(asked)}, cursor_{std::move(cursor)} {}
+
+  bool next() override {
+    for (++part_;; ++part_) {
+      while (part_ >= parts_) {
+        copy_ = cursor_.next();
+        if (!copy_ && !move_on(cursor_)) return false;
+        part_ = 0;
+        parts_ = copy_ ? part_count() : 0;
+      }
+      if (!wanted()) continue;
+      session_.latest_id = copy_->id;
+      session_.latest_hash = copy_->hash;
+      return true;
+    }
+  }
+
+protected:
+  virtual std::size_t part_count() { return 1; }
+  virtual bool wanted() { return true; }
+  /// May replace a cursor that has ended with another.
+  virtual bool move_on(transaction_cursor&) { return false; }
+
+  sql_session& session_;
+  conditions asked_;
+  std::optional<transaction_copy> copy_;
+  std::uint32_t part_ = 0;
+
+private:
+  transaction_cursor cursor_;
+  std::size_t parts_ = 0;
+};
+
+class tx_rows : public transaction_rows {
+public:
+  using transaction_rows::transaction_rows;
+
+  static transaction_cursor cursor(sql_session& session, const conditions& asked) {
+    reader& source = session.source();
+    if (asked.txid) {
+      auto copy = session.latest_hash == *asked.txid ? find_transaction(source, session.latest_id)
+                                                     : std::nullopt;
+      return only_copy(source, copy ? copy : find_transaction(source, *asked.txid));
+    }
+    auto walk = transaction_cursor::all(
+        source, {.ids = asked.ids, .way = asked.order.value_or(direction::forwards)});
+    const int bounds = int{asked.ids.first > 0} + int{asked.ids.last < id_range{}.last};
+    if (bounds + int{asked.order.has_value()} >= 2 || asked.ids.last < 1) return walk;
+    return announced(session, "tx", "hash and internal_id", std::move(walk));
+  }
+
+  void column(int number, sql_result value) override {
+    const transaction_view& view = copy_->view;
+    if (number == 0) value.set(copy_->id);
+    if (number == 1) value.set(copy_->hash);
+    if (number == 2) value.set(std::int64_t{view.version()});
+    if (number == 3) value.set(std::int64_t{view.locktime()});
+    if (number == 4) value.set(static_cast<std::int64_t>(view.raw().size()));
+    if (number == 5) value.set(std::int64_t{view.is_coinbase()});
+    if (number == 6) value.set(sources_.fee(view, copy_->id));
+    if (number == 7) value.set(view.raw());
+  }
+
+private:
+  source_finder sources_{session_.source()};
+};
+
+class inclusion_rows : public transaction_rows {
+public:
+  using transaction_rows::transaction_rows;
+
+  static transaction_cursor cursor(sql_session& session, const conditions& asked) {
+    reader& source = session.source();
+    if (asked.txid) {
+      return transaction_cursor::with_txid(source, *asked.txid,
+                                           {.ids = {0, first_mempool_id - 1}, .every_copy = true});
+    }
+    if (asked.ids.first == 0 && asked.ids.last == id_range{}.last) {
+      announce_scan(session, "block_transaction", "block_internal_id and transaction_hash");
+    }
+    return only_copy(source, {});
+  }
+
+  void column(int number, sql_result value) override {
+    if (number == 0) value.set(block_.id);
+    if (number == 1) value.set(copy_->hash);
+    if (number == 2) value.set(copy_->id - block_.first_transaction);
+  }
+
+private:
+  bool move_on(transaction_cursor& cursor) override {
+    const auto block = asked_.txid ? std::nullopt : session_.source().first_block_in(asked_.ids);
+    if (!block) return false;
+    asked_.ids.first = block->id + 1;
+    id_range ids = block->transactions();
+    if (asked_.index)
+      ids = {ids.first + *asked_.index, std::min(ids.last, ids.first + *asked_.index)};
+    cursor = transaction_cursor::all(session_.source(), {.ids = ids, .every_copy = true});
+    return true;
+  }
+
+  bool wanted() override {
+    block_ = session_.source().place_of(copy_->id).value();
+    const std::int64_t index = copy_->id - block_.first_transaction;
+    return asked_.index.value_or(index) == index;
+  }
+
+  block_place block_;
+};
+
+class input_rows : public transaction_rows {
+public:
+  using transaction_rows::transaction_rows;
+
+  static transaction_cursor cursor(sql_session& session, const conditions& asked) {
+    reader& source = session.source();
+    if (asked.txid) return only_copy(source, any_copy(session, *asked.txid));
+    return announced(
+        session, "input", "transaction_hash and outpoint_transaction_hash",
+        asked.outpoint_hash
+            ? transaction_cursor::spending(source, *asked.outpoint_hash, asked.outpoint_index, {})
+            : transaction_cursor::all(source, {}));
+  }
+
+  void column(int number, sql_result value) override {
+    const input_view& input = copy_->view.inputs()[part_];
+    if (number == 0) value.set(copy_->hash);
+    if (number == 1) value.set(std::int64_t{part_});
+    if (number == 2) value.set(input.previous.hash);
+    if (number == 3) value.set(std::int64_t{input.previous.index});
+    if (number == 4) value.set(std::int64_t{input.sequence});
+    if (number == 5) value.set(input.unlocking_bytecode);
+    if (number != 6) return;
+    if (const auto spent = sources_.output(input.previous, copy_->id)) value.set(spent->value);
+  }
+
+private:
+  std::size_t part_count() override { return copy_->view.inputs().size(); }
+  bool wanted() override {
+    const outpoint& previous = copy_->view.inputs()[part_].previous;
+    return asked_.index.value_or(part_) == part_ &&
+           asked_.outpoint_hash.value_or(previous.hash) == previous.hash &&
+           asked_.outpoint_index.value_or(previous.index) == previous.index;
+  }
+
+  source_finder sources_{session_.source()};
+};
+
+class output_rows : public transaction_rows {
+public:
+  using transaction_rows::transaction_rows;
+
+  static transaction_cursor cursor(sql_session& session, const conditions& asked) {
+    if (asked.txid) return only_copy(session.source(), any_copy(session, *asked.txid));
+    return announced(session, "output", output_keys,
+                     transaction_cursor::paying(session.source(), asked.outputs));
+  }
+
+  void column(int number, sql_result value) override {
+    output_column(number, {copy_->hash, part_}, copy_->view.outputs()[part_], value);
+  }
+
+private:
+  std::size_t part_count() override { return copy_->view.outputs().size(); }
+  bool wanted() override {
+    return asked_.index.value_or(part_) == part_ &&
+           asked_.outputs.matches(copy_->view.outputs()[part_]);
+  }
+};
+
+template <class Rows>
+std::unique_ptr<row_source> open_parts(sql_session& session, const conditions& asked) {
+  return std::make_unique<Rows>(session, asked, Rows::cursor(session, asked));
+}
+
+/// Rows in the view of each node in turn, or of the one asked for.
+class view_rows : public row_source {
+public:
+  view_rows(sql_session& session, conditions asked)
+      : session_{session}, asked_{std::move(asked)}, nodes_{session.source().nodes()} {
+    if (!asked_.node) return;
+    std::erase_if(nodes_, [&](const stored_node& node) { return node.name != *asked_.node; });
+    if (nodes_.empty()) session.notify("no node is called " + in_quotes(*asked_.node));
+  }
+
+  bool next() override {
+    while (!view_ || !next_in_view()) {
+      if (next_node_ == nodes_.size()) return false;
+      view_.emplace(session_.source(), nodes_[next_node_++]);
+      session_.check_complete(view_->node());
+      start_view();
+    }
+    return true;
+  }
+
+protected:
+  virtual void start_view() = 0;
+  virtual bool next_in_view() = 0;
+
+  sql_session& session_;
+  conditions asked_;
+  std::optional<node_view> view_;
+
+private:
+  std::vector<stored_node> nodes_;
+  std::size_t next_node_ = 0;
+};
+
+class unspent_rows : public view_rows {
+public:
+  using view_rows::view_rows;
+
+  void column(int number, sql_result value) override {
+    constexpr int height_column = 9;
+    if (number == 0) {
+      value.set(std::string_view{view_->node().name});
+    } else if (number < height_column) {
+      output_column(number - 1, coin_->point, coin_->output(), value);
+    } else if (coin_->at.mined()) {
+      value.set(std::int64_t{coin_->at.height});
+    }
+  }
+
+private:
+  void start_view() override {
+    reader& source = session_.source();
+    const cursor_options how{.view = &*view_};
+    coins_.emplace(*view_,
+                   asked_.txid ? transaction_cursor::with_txid(source, *asked_.txid, how)
+                               : announced(session_, "unspent_output", output_keys,
+                                           transaction_cursor::paying(source, asked_.outputs, how)),
+                   asked_.outputs, asked_.index);
+  }
+
+  bool next_in_view() override {
+    coin_ = coins_->next();
+    return coin_ != nullptr;
+  }
+
+  std::optional<unspent_cursor> coins_;
+  const coin* coin_ = nullptr;
+};
+
+class authchain_rows : public view_rows {
+public:
+  authchain_rows(sql_session& session, const conditions& asked) : view_rows{session, asked} {
+    if (!asked.txid) throw bad_question{"authchain needs a txid: FROM authchain(x'...')"};
+  }
+
+  void column(int number, sql_result value) override {
+    if (number == 0) value.set(std::string_view{view_->node().name});
+    if (number == 1) value.set(step_);
+    if (number == 2) value.set(current_);
+    if (number == 3) value.set(std::int64_t{!upcoming_});
+    if (number == 4) value.set(asked_.txid);
+  }
+
+private:
+  void start_view() override {
+    chain_.emplace(*view_, *asked_.txid);
+    step_ = -1;
+    upcoming_ = true;
+  }
+
+  bool next_in_view() override {
+    if (!upcoming_) return false;
+    current_ = chain_->head();
+    upcoming_ = chain_->next().has_value();
+    return ++step_ > 0 || upcoming_ || view_->find(current_);
+  }
+
+  std::optional<authchain_cursor> chain_;
+  std::int64_t step_ = 0;
+  hash256 current_;
+  bool upcoming_ = false;
+};
+
+template <class Rows>
+std::unique_ptr<row_source> open_views(sql_session& session, const conditions& asked) {
+  return std::make_unique<Rows>(session, asked);
+}
+
+std::vector<table_definition> define_tables() {
+  const std::vector<table_column> output{{"transaction_hash BLOB", role::txid},
+                                         {"output_index INTEGER", role::index},
+                                         {"value_satoshis INTEGER"},
+                                         {"locking_bytecode BLOB", role::script},
+                                         {"token_category BLOB", role::category},
+                                         {"fungible_token_amount INTEGER"},
+                                         {"nonfungible_token_capability TEXT"},
+                                         {"nonfungible_token_commitment BLOB", role::commitment}};
+  std::vector<table_column> unspent{{"node_name TEXT", role::node}};
+  unspent.insert(unspent.end(), output.begin(), output.end());
+  unspent.push_back({"height INTEGER"});
+  return {{"tx",
+           {{"internal_id INTEGER", role::id},
+            {"hash BLOB", role::txid},
+            {"version INTEGER"},
+            {"locktime INTEGER"},
+            {"size_bytes INTEGER"},
+            {"is_coinbase INTEGER"},
+            {"fee_satoshis INTEGER"},
+            {"raw BLOB"}},
+           "hash",
+           1,
+           open_parts<tx_rows>},
+          {"block_transaction",
+           {{"block_internal_id INTEGER", role::block},
+            {"transaction_hash BLOB", role::txid},
+            {"transaction_index INTEGER", role::index}},
+           "block_internal_id, transaction_index",
+           1,
+           open_parts<inclusion_rows>},
+          {"input",
+           {{"transaction_hash BLOB", role::txid},
+            {"input_index INTEGER", role::index},
+            {"outpoint_transaction_hash BLOB", role::outpoint_hash},
+            {"outpoint_index INTEGER", role::outpoint_index},
+            {"sequence_number INTEGER"},
+            {"unlocking_bytecode BLOB"},
+            {"value_satoshis INTEGER"}},
+           "transaction_hash, input_index",
+           2,
+           open_parts<input_rows>},
+          {"output", output, "transaction_hash, output_index", 2.5, open_parts<output_rows>},
+          {"unspent_output", unspent, "node_name, transaction_hash, output_index", 2,
+           open_views<unspent_rows>},
+          {"authchain",
+           {{"node_name TEXT", role::node},
+            {"migration_index INTEGER"},
+            {"transaction_hash BLOB"},
+            {"is_authhead INTEGER"},
+            {"authbase BLOB HIDDEN", role::base}},
+           "node_name, authbase, migration_index",
+           1,
+           open_views<authchain_rows>}};
+}
+
+}  // namespace
+
+const std::vector<table_definition>& table_definitions() {
+  static const auto tables = define_tables();
+  return tables;
+}
+
+}  // namespace dovetail::query

@@ -1,0 +1,281 @@
+#include "storage/write/writer.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "storage/core/node_reader.hpp"
+#include "storage/write/block_writer.hpp"
+#include "storage/write/log_batching.hpp"
+#include "storage/write/mempool_writer.hpp"
+#include "storage/write/pruning.hpp"
+#include "storage/write/writable_file.hpp"
+
+namespace dovetail::storage {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// With no block for this long, the index is tidied for readers.
+constexpr auto quiet_after = 3s;
+constexpr auto log_wait_per_step = 5ms;
+constexpr auto log_wait_per_mempool_commit = 25ms;
+
+/// A sync at full speed is never idle, so while a merge is due each commit pays for some of it:
+/// about eight times its own entries. Runs then stay few, and no merge halts a sync for long.
+constexpr std::int64_t merging_owed_per_transaction = 60;
+
+// What other work costs, in merged index entries.
+constexpr std::int64_t entries_per_piece = 400;
+constexpr std::int64_t entries_per_deleted_row = 1000;
+constexpr std::int64_t entries_per_mempool_key = 60;
+constexpr std::int64_t entries_per_transaction = 20;
+
+}  // namespace
+
+struct writer::state {
+  state(const std::filesystem::path& path, const writer_options& chosen)
+      : options{chosen},
+        file{path, options},
+        connection{file.connection()},
+        index{connection},
+        blocks{connection, index},
+        mempool_keys{connection, file.log() != nullptr ? 22 : 10,
+                     step_share(entries_per_mempool_key)},
+        mempools{connection, mempool_keys, options.spend_filter_bits} {
+    for (node_progress& stored : read_progress(connection)) {
+      chains.emplace_back(connection, std::move(stored));
+    }
+    backlog = measure_backlog();
+  }
+
+  struct backlog_flags {
+    bool too_many_runs = false;
+    bool pruning = false;
+    /// Runs of one size have piled up, or are being merged.
+    bool merging = false;
+  };
+
+  backlog_flags measure_backlog() {
+    const auto runs = connection.integer("SELECT count(*) FROM index_run").value_or(0);
+    return {static_cast<std::size_t>(runs) > runs_max(options.merge_runs),
+            has_debris(connection) || is_pruning_due(connection, chains, options.keep_blocks),
+            runs >= options.merge_runs && choose_merge(index.runs(), options.merge_runs, false)};
+  }
+
+  /// Runs `work` in a transaction, and leaves memory as it was if that fails.
+  void transact(const std::function<void()>& work) {
+    if (file.log() != nullptr && file.log()->overfull()) file.log()->wait(1min);
+    std::vector<chain_writer> before = chains;
+    try {
+      write_transaction transaction{connection};
+      std::optional<log_batching> batching;
+      if (file.log() != nullptr) batching.emplace(connection, log_buffer);
+      work();
+      for (chain_writer& chain : chains) chain.finish();
+      const backlog_flags left = measure_backlog();
+      transaction.commit();
+      backlog = left;
+      if (!backlog.merging) merging_owed = 0;
+      mempool_keys.settle(true);
+    } catch (...) {
+      chains = std::move(before);
+      mempool_keys.settle(false);
+      throw;
+    }
+  }
+
+  chain_writer& chain_of(node_id node) {
+    const auto found = std::ranges::find(chains, node, &chain_writer::node);
+    if (found == chains.end())
+      throw error{fault::other, fmt::format("node {} is not registered", node)};
+    return *found;
+  }
+
+  node_id find_or_add_node(const std::string& name, const std::string& network_name) {
+    if (auto row = connection.query("SELECT internal_id, network FROM node WHERE name = ?", name);
+        row.step()) {
+      if (row.text(1) == network_name) return static_cast<node_id>(row.integer(0));
+      throw error{fault::conflict,
+                  fmt::format("{} has a node named '{}' on {}, not {}: give this node another "
+                              "name, or use another database",
+                              connection.name(), name, row.text(1), network_name)};
+    }
+    connection.run("INSERT INTO node(name, network) VALUES(?, ?)", name, network_name);
+    const auto node = static_cast<node_id>(connection.last_insert_id());
+    connection.run("INSERT INTO node_chain(node_internal_id) VALUES(?)", node);
+    chains.emplace_back(connection, node_progress{node});
+    return node;
+  }
+
+  void save_blocks(const write_batch& batch, std::string_view now) {
+    row_inserter links = link_inserter(connection);
+    blocks.begin();
+    for (const auto& block : batch.blocks) {
+      const auto id = blocks.save(*block);
+      if (!id) continue;
+      for (chain_writer& chain : chains) {
+        if (chain.offer(*id, block->hash, now, links)) mempools.linked(chain.progress(), *block);
+      }
+    }
+    blocks.finish();
+    links.flush();
+  }
+
+  void apply(const write_batch& batch, const std::string& now) {
+    for (const node_greeting& greeting : batch.greetings) {
+      connection.run(
+          "UPDATE node SET user_agent = ?1, protocol_version = ?2, latest_connection_began_at = ?3,"
+          " first_connected_at = coalesce(first_connected_at, ?3) WHERE internal_id = ?4",
+          greeting.user_agent, greeting.protocol_version, now, chain_of(greeting.node).node());
+    }
+    for (const chain_change& change : batch.chains) {
+      mempools.linked(change.node, chain_of(change.node).apply(change, now));
+    }
+    if (!batch.blocks.empty()) save_blocks(batch, now);
+    for (const mempool_change& change : batch.mempools) {
+      chain_of(change.node);
+      mempools.apply(change);
+    }
+  }
+
+  std::int64_t step_share(std::int64_t cost) const {
+    return std::max<std::int64_t>(options.step_entries / cost, 1);
+  }
+
+  void prune() {
+    if (!has_debris(connection)) {
+      prune_step(connection, chains, options.keep_blocks, step_share(entries_per_deleted_row),
+                 step_share(entries_per_transaction));
+    }
+    sweep_debris(connection, step_share(entries_per_piece));
+  }
+
+  /// The most urgent step of upkeep; empty if there is none.
+  std::function<void()> next_step(wall_time now) {
+    if (mempool_keys.in_debt() ||
+        (mempool_keys.upkeep_due() && !behind_on_merging() && !backlog.pruning)) {
+      return [this] { mempool_keys.upkeep(); };
+    }
+    const bool quiet = std::chrono::abs(now - *last_block_at) >= quiet_after;
+    if (!backlog.pruning || behind_on_merging()) {
+      if (auto merge = choose_merge(index.runs(), options.merge_runs, quiet)) {
+        return [this, chosen = std::move(*merge)] {
+          index.merge_step(chosen, options.step_entries);
+          merging_owed -= std::min(merging_owed, options.step_entries);
+        };
+      }
+    }
+    if (backlog.pruning) return [this] { prune(); };
+    if (auto cutoff = stored_time(now - options.mempool_history);
+        has_expired_history(connection, cutoff)) {
+      return [this, cutoff] {
+        expire_history(connection, cutoff, step_share(entries_per_deleted_row));
+      };
+    }
+    return {};
+  }
+
+  bool behind_on_merging() const { return backlog.too_many_runs || merging_owed > 0; }
+  bool log_is_full() const { return file.log() != nullptr && file.log()->full(); }
+
+  writer_options options;
+  writable_file file;
+  database& connection;
+  index_writer index;
+  block_writer blocks;
+  mempool_key_writer mempool_keys;
+  mempool_writer mempools;
+  std::vector<chain_writer> chains;
+  backlog_flags backlog;
+  /// Index entries to merge before more history is taken.
+  std::int64_t merging_owed = 0;
+  bytes log_buffer;
+  /// The first upkeep counts as a block, since a sync is likely to follow it.
+  std::optional<wall_time> last_block_at;
+};
+
+writer::writer(const std::filesystem::path& file, writer_options options) {
+  options.merge_runs = std::max(options.merge_runs, 2);
+  state_ = std::make_unique<state>(file, options);
+}
+
+writer::~writer() = default;
+
+node_id writer::register_node(const std::string& name, const std::string& network) {
+  node_id node = 0;
+  state_->transact([&] { node = state_->find_or_add_node(name, network); });
+  return node;
+}
+
+node_id writer::register_node(const std::string& name, const network& parameters) {
+  node_id node = 0;
+  state_->transact([&] {
+    node = state_->find_or_add_node(name, parameters.name);
+    const auto stored = read_network(connection(), parameters.name);
+    const auto has_headers = [&] {
+      return connection().integer(
+          "SELECT 1 FROM node JOIN node_chain ON node_internal_id = internal_id"
+          " WHERE network = ? AND tip_height > 0",
+          parameters.name);
+    };
+    if (stored && stored->genesis != parameters.genesis && has_headers()) {
+      throw error{fault::conflict,
+                  fmt::format("{} has network '{}' with genesis block {}: give this network "
+                              "another name, or use another database",
+                              connection().name(), parameters.name, stored->genesis.hex())};
+    }
+    write_network(connection(), parameters);
+  });
+  return node;
+}
+
+write_result writer::commit(const write_batch& batch, wall_time now) {
+  const std::string time = stored_time(now);
+  // A stream of small commits would otherwise keep the log from ever being emptied.
+  if (state_->log_is_full() && batch.blocks.empty() && batch.chains.empty()) {
+    state_->file.log()->wait(log_wait_per_mempool_commit);
+  }
+  write_result result;
+  state_->mempools.begin(time);
+  state_->transact([&] {
+    state_->apply(batch, time);
+    result.departures = state_->mempools.departures();
+  });
+  if (!batch.blocks.empty()) state_->last_block_at = now;
+  if (state_->backlog.merging) {
+    for (const auto& block : batch.blocks) {
+      state_->merging_owed += merging_owed_per_transaction * std::ssize(block->offsets);
+    }
+  }
+  return result;
+}
+
+bool writer::upkeep(wall_time now) {
+  if (!state_->last_block_at) state_->last_block_at = now;
+  if (state_->log_is_full()) {
+    state_->file.log()->wait(log_wait_per_step);
+    return true;
+  }
+  const auto step = state_->next_step(now);
+  if (!step) return false;
+  state_->transact(step);
+  return state_->log_is_full() || state_->next_step(now);
+}
+
+bool writer::in_debt() const {
+  return state_->behind_on_merging() || state_->mempool_keys.in_debt() || state_->log_is_full();
+}
+
+bool writer::pruning_due() const { return state_->backlog.pruning; }
+
+std::vector<node_progress> writer::progress() const {
+  std::vector<node_progress> all;
+  all.reserve(state_->chains.size());
+  for (const chain_writer& chain : state_->chains) all.push_back(chain.progress());
+  return all;
+}
+
+database& writer::connection() { return state_->connection; }
+
+}  // namespace dovetail::storage

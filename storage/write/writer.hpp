@@ -1,0 +1,90 @@
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+
+#include "messages/chain/network.hpp"
+#include "messages/store_records.hpp"
+#include "storage/core/error.hpp"
+#include "storage/write/prepared_block.hpp"
+
+namespace dovetail::storage {
+
+class database;
+
+struct writer_options {
+  /// Blocks kept below each node's tip, the tip included; 0 keeps all.
+  block_height keep_blocks = 0;
+  /// How long rows stay in `node_transaction_history`.
+  std::chrono::hours mempool_history{24 * 7};
+
+  // The rest are for tests, to make collisions, merges and partial steps happen in small stores.
+
+  /// Bits kept of each part of an index key. Fixed when the file is created.
+  int key_bits = 64;
+  /// Runs of similar size that make a merge.
+  int merge_runs = 32;
+  /// The work in one step of upkeep, in index entries or their equivalent.
+  std::int64_t step_entries = 400'000;
+  /// The spends of recent blocks are remembered in twice 2^this words.
+  int spend_filter_bits = 18;
+  /// The size at which the write-ahead log is emptied and starts again.
+  std::int64_t log_bytes = 128 << 20;
+};
+
+/// Applied in the order of its members, in one transaction.
+struct write_batch {
+  std::vector<node_greeting> greetings;
+  std::vector<chain_change> chains;
+  std::vector<std::shared_ptr<const prepared_block>> blocks;
+  std::vector<mempool_change> mempools;
+};
+
+struct write_result {
+  std::vector<mempool_departures> departures;
+};
+
+/// The only writer of a database file, used from one thread at a time.
+///
+/// 1. A saved block is linked to every node whose header chain has its hash at its height,
+///    whichever of the two arrives first. Saving it again changes nothing.
+/// 2. A chain change unlinks the blocks above the fork, giving each a history row.
+/// 3. Linking a block takes its transactions out of that node's mempool as `mined`, and their
+///    rivals and those rivals' descendants as `replaced`.
+/// 4. A call that throws `error` has changed nothing, and the writer stays usable.
+class writer {
+public:
+  using wall_time = std::chrono::system_clock::time_point;
+
+  /// Creates or opens `file`. ":memory:" gives a store that only `connection()` can read.
+  explicit writer(const std::filesystem::path& file, writer_options options = {});
+  /// Checkpoints, leaving one file.
+  ~writer();
+
+  /// The node's lasting id. A name already stored for another network is a `fault::conflict`.
+  node_id register_node(const std::string& name, const std::string& network);
+  /// Also stores the network's address parameters, for readers that have only the file.
+  node_id register_node(const std::string& name, const network& parameters);
+
+  write_result commit(const write_batch& batch, wall_time now);
+
+  /// One bounded step of merging, pruning or expiry, in its own transaction.
+  /// Returns whether more is waiting. Time alone makes some work due, so an idle caller should
+  /// ask again every second or so.
+  bool upkeep(wall_time now);
+  /// Whether upkeep is so far behind that history must wait for it. Tips never do.
+  bool in_debt() const;
+  /// Whether `upkeep` has blocks to delete for `keep_blocks`.
+  bool pruning_due() const;
+
+  /// Every registered node, from memory.
+  std::vector<node_progress> progress() const;
+
+  database& connection();
+
+private:
+  struct state;
+  std::unique_ptr<state> state_;
+};
+
+}  // namespace dovetail::storage
