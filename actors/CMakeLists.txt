@@ -1,9 +1,9 @@
 add_library(dovetail_actors STATIC)
 dovetail_sources(dovetail_actors GLOB *.cpp)
 dovetail_merge_sources(dovetail_actors deciding
-  "^(block_buffer|chain_tracker|mempool_tracker|monitor|scanner|scheduler)/|^runtime/deciders")
+  "^(block_buffer|chain_tracker|mempool_tracker|monitor|scanner|scheduler)/")
 dovetail_merge_sources(dovetail_actors edges
-  "^(admin|decoder|node_connection|replay|store_.*|supervisor)/|^shell/[^/]*$|^runtime/[ar]")
+  "^(admin|decoder|node_connection|replay|store_.*|supervisor)/|^shell/[^/]*$|^runtime/")
 dovetail_headers(dovetail_actors actors)
 target_link_libraries(dovetail_actors PUBLIC dovetail_storage PRIVATE CAF::core)
 

@@ -125,6 +125,7 @@ void read_network_keys(const toml_section& section, network& net) {
   section.read("max_block_mb", [&](std::string_view text) {
     net.max_block_bytes = parse_megabytes(text, block_mb_range);
   });
+  read_integer(section, "max_tip_age_hours", net.max_tip_age_hours, 0, 1e6);
   read_integer(section, "p2pkh_version", net.p2pkh_version, 0, 255);
   section.read("p2sh_version", [&](std::string_view text) {
     net.p2sh_versions = {static_cast<std::uint8_t>(parse_number(text, {0, 255}))};

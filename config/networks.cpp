@@ -27,7 +27,9 @@ network builtin(std::string_view name, std::uint32_t magic, std::uint16_t port, 
           .max_block_bytes = max_block_mb * megabyte,
           .p2pkh_version = addresses.p2pkh_version,
           .p2sh_versions = addresses.p2sh_versions,
-          .address_prefix = std::string{addresses.prefix}};
+          .address_prefix = std::string{addresses.prefix},
+          // Test networks may go without a block for days.
+          .max_tip_age_hours = name.ends_with("-mainnet") ? 24 : 0};
 }
 
 /// Testnet4 and chipnet share magic and genesis, and have parted by this height.

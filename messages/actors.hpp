@@ -2,54 +2,20 @@
 
 // What each actor accepts. Sending anything else does not compile.
 
-#include "messages/protocol/blocks.hpp"
-#include "messages/protocol/chains.hpp"
-#include "messages/protocol/control.hpp"
-#include "messages/protocol/mempools.hpp"
-#include "messages/protocol/scanning.hpp"
-#include "messages/protocol/store.hpp"
+#include "messages/protocol/accepts_serving.hpp"
+#include "messages/protocol/accepts_store.hpp"
+#include "messages/protocol/accepts_sync.hpp"
 
 namespace dovetail {
 namespace msg {
 
-template <class... Messages>
-using list = boost::mp11::mp_list<Messages...>;
-
 /// Handled for every actor by its shell.
 using to_shell = list<inspect, crash>;
 
-using to_supervisor =
-    list<start, actor_failed, restart_due, node_added, node_removed, set_paused, stop, drained>;
-using to_chain_tracker =
-    list<start, tick, actor_restarted, node_added, node_removed, node_connected, node_disconnected,
-         headers_received, block_announced, locate_block, chain_written, chain_loaded>;
-using to_scanner = list<start, actor_restarted, rescan, chain_view, chunk_token, token_epoch,
-                        token_wanted, rest_over, missing_found, queue_room, gap_report>;
-using to_scheduler = list<start, tick, actor_restarted, set_paused, rescan, chain_view, new_tip,
-                          wanted_blocks, space_granted, block_outcomes, blocks_withheld,
-                          block_progress, latency_measured, committed>;
-using to_block_buffer =
-    list<start, tick, actor_restarted, node_added, node_disconnected, reserve_space, release_space,
-         block_offered, blocks_arrived, block_located, decoding_done, committed>;
-using to_mempool_tracker = list<start, tick, actor_restarted, chain_view, transactions_announced,
-                                mempool_answer, mempool_written, mempool_loaded>;
-using to_monitor = list<start, tick, node_added, set_paused, chain_view, committed, gap_report,
-                        scan_report, buffer_report, download_report, mempool_report>;
-using to_decoder = list<start, decode_blocks>;
-using to_store_writer = list<start, tick, actor_restarted, write_chain, save_blocks, write_mempool,
-                             load_mempool, register_node, job_finished, drain>;
-using to_store_reader = list<start, find_missing, load_chain>;
-using to_node_connection = list<start, tick, redial, actor_restarted, socket_opened, socket_data,
-                                socket_closed, drop_connection, get_headers, request_blocks,
-                                probe_node, block_verdict, query_mempool, broadcast_transaction>;
-using to_admin = list<start, roster, node_added, node_removed, admin_request, admin_deadline,
-                      actor_report, node_registered>;
-using to_http = list<start, status_report, store_changed, broadcast_transaction>;
-
 /// In the order of `actor_kind`.
-using interfaces = list<to_supervisor, to_chain_tracker, to_scanner, to_scanner, to_scheduler,
-                        to_block_buffer, to_mempool_tracker, to_monitor, to_decoder,
-                        to_store_writer, to_store_reader, to_node_connection, to_admin, to_http>;
+#define DOVETAIL_INTERFACE(name, role, count, accepts) , accepts
+using interfaces = boost::mp11::mp_rest<list<void DOVETAIL_ACTORS(DOVETAIL_INTERFACE)>>;
+#undef DOVETAIL_INTERFACE
 
 using all =
     boost::mp11::mp_unique<boost::mp11::mp_append<to_shell, boost::mp11::mp_flatten<interfaces>>>;
@@ -61,9 +27,30 @@ inline constexpr std::size_t actor_kinds = boost::mp11::mp_size<msg::interfaces>
 template <actor_kind Kind>
 using interface_of = boost::mp11::mp_at_c<msg::interfaces, static_cast<std::size_t>(Kind)>;
 
+template <class Message, class List>
+concept listed_in = boost::mp11::mp_contains<List, Message>::value;
+
 template <class Message, actor_kind Kind>
-concept accepted_by = boost::mp11::mp_contains<interface_of<Kind>, Message>::value ||
-                      boost::mp11::mp_contains<msg::to_shell, Message>::value;
+concept accepted_by = listed_in<Message, interface_of<Kind>> || listed_in<Message, msg::to_shell>;
+
+enum class actor_role { deciding, edge };
+/// The root is the supervisor, which starts all the others.
+enum class actor_count { root, one, per_core, per_node, when_serving };
+
+struct actor_row {
+  actor_kind kind;
+  actor_role role;
+  actor_count count;
+};
+
+#define DOVETAIL_ROW(name, role, count, accepts) \
+  actor_row{actor_kind::name, actor_role::role, actor_count::count},
+inline constexpr std::array actor_table{DOVETAIL_ACTORS(DOVETAIL_ROW)};
+#undef DOVETAIL_ROW
+
+constexpr const actor_row& row_of(actor_kind kind) {
+  return actor_table.at(static_cast<std::size_t>(kind));
+}
 
 /// Any message, immutable and cheap to copy.
 class message {
@@ -77,7 +64,12 @@ public:
   message(Message body)
       : type_{type_of<Message>}, body_{std::make_shared<const Message>(std::move(body))} {}
 
+  /// `body` must be of the type that has this number.
+  message(std::size_t type, std::shared_ptr<const void> body)
+      : type_{type}, body_{std::move(body)} {}
+
   std::size_t type() const { return type_; }
+  const void* body() const { return body_.get(); }
 
   template <class Message>
   const Message* as() const {
@@ -107,23 +99,15 @@ template <actor_kind Kind>
 struct address {
   std::int32_t index = 0;
   constexpr operator actor_id() const { return {Kind, index}; }
+  /// One of several of its kind.
+  constexpr address operator()(std::int32_t which) const { return {which}; }
 };
 
 namespace to {
-inline constexpr address<actor_kind::supervisor> supervisor;
-inline constexpr address<actor_kind::chain_tracker> chain_tracker;
-inline constexpr address<actor_kind::heads_scanner> heads_scanner;
-inline constexpr address<actor_kind::tails_scanner> tails_scanner;
-inline constexpr address<actor_kind::scheduler> scheduler;
-inline constexpr address<actor_kind::block_buffer> block_buffer;
-inline constexpr address<actor_kind::mempool_tracker> mempool_tracker;
-inline constexpr address<actor_kind::monitor> monitor;
-inline constexpr address<actor_kind::store_writer> store_writer;
-inline constexpr address<actor_kind::store_reader> store_reader;
-inline constexpr address<actor_kind::admin> admin;
-inline constexpr address<actor_kind::http> http;
-constexpr address<actor_kind::decoder> decoder(std::int32_t number) { return {number}; }
-constexpr address<actor_kind::node_connection> connection(node_id node) { return {node}; }
+#define DOVETAIL_ADDRESS(name, ...) inline constexpr address<actor_kind::name> name;
+DOVETAIL_ACTORS(DOVETAIL_ADDRESS)
+#undef DOVETAIL_ADDRESS
+constexpr auto connection(node_id node) { return node_connection(node); }
 }  // namespace to
 
 }  // namespace dovetail

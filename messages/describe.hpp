@@ -12,6 +12,7 @@
 
 #include "messages/chain/hash.hpp"
 #include "messages/chain/height_set.hpp"
+#include "messages/serial.hpp"
 
 #define DOVETAIL_FIELDS(type, ...) BOOST_DESCRIBE_STRUCT(type, (), (__VA_ARGS__))
 
@@ -50,6 +51,8 @@ nlohmann::json to_json(const T& value) {
     return to_json(value.ranges());
   } else if constexpr (std::is_same_v<T, shared_bytes>) {
     return value ? nlohmann::json(to_hex(*value)) : nlohmann::json{};
+  } else if constexpr (instance_of<T, serial>) {
+    return value.value;
   } else if constexpr (instance_of<T, opaque>) {
     return nullptr;
   } else if constexpr (instance_of<T, std::optional>) {

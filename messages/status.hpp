@@ -2,8 +2,7 @@
 
 // What a running Dovetail says about itself. The field names are the JSON keys.
 
-#include "messages/describe.hpp"
-#include "messages/store_records.hpp"
+#include "messages/standing.hpp"
 
 namespace dovetail {
 
@@ -53,7 +52,12 @@ struct node_status {
   std::int64_t blocks_saved = 0;
   std::int64_t blocks_total = 0;
   std::vector<gap> gaps;
-  /// The node is ready and its tip is saved.
+  /// As in `node_standing`.
+  bool behind = false;
+  bool out_of_touch = false;
+  bool catching_up = false;
+  std::optional<std::int64_t> tip_age_seconds;
+  /// The node is ready, in touch and not behind, and its tip is saved.
   bool following_tip = false;
   /// Everything from floor to tip is saved.
   bool history_complete = false;
@@ -75,7 +79,8 @@ DOVETAIL_FIELDS(node_status, internal_id, name, network, address, state, problem
                 pruned, announced_height, tip_height, tip_hash, floor, saved, blocks_saved,
                 blocks_total, gaps, following_tip, history_complete, heads_height, tails_height,
                 blocks_per_second, seconds_left, bytes_per_second, pending_downloads, stalled,
-                mempool_transactions, mempool_advice)
+                mempool_transactions, mempool_advice, behind, out_of_touch, catching_up,
+                tip_age_seconds)
 
 struct buffer_status {
   std::int64_t target_bytes = 0;

@@ -2,8 +2,7 @@
 
 // What the actors tell the store and what it tells them back.
 
-#include "messages/chain/hash.hpp"
-#include "messages/chain/height_set.hpp"
+#include "messages/describe.hpp"
 
 namespace dovetail {
 
@@ -15,6 +14,19 @@ struct block_ref {
   hash256 hash;
   friend bool operator==(const block_ref&, const block_ref&) = default;
 };
+DOVETAIL_FIELDS(block_ref, height, hash)
+
+/// What the running process last knew of a node, besides its chain. See `standing.hpp`.
+struct node_condition {
+  /// The timestamp in the header of its tip, in seconds since 1970.
+  std::optional<std::int64_t> tip_time;
+  /// Its network's; 0 means no limit.
+  std::int32_t max_tip_age_hours = 0;
+  bool out_of_touch = false;
+  bool catching_up = false;
+  friend bool operator==(const node_condition&, const node_condition&) = default;
+};
+DOVETAIL_FIELDS(node_condition, tip_time, max_tip_age_hours, out_of_touch, catching_up)
 
 /// How much of one node's chain is stored.
 struct node_progress {
@@ -25,7 +37,16 @@ struct node_progress {
   height_set saved;
   /// The first height above the range that the heads scanner has completed; -1 before it starts.
   block_height heads_from = -1;
+  bool followed = true;
+  node_condition condition;
+
+  /// The heights from `floor` to the tip that are not saved.
+  height_set missing(block_height floor = 0) const {
+    return saved.missing_from({floor, tip.height});
+  }
+  bool complete(block_height floor = 0) const { return tip.height >= 0 && missing(floor).empty(); }
 };
+DOVETAIL_FIELDS(node_progress, node, tip, saved, heads_from, followed, condition)
 
 /// Keeps a node's header chain up to `fork_height` (-1 keeps nothing) and appends `hashes`.
 struct chain_change {
@@ -35,6 +56,7 @@ struct chain_change {
   /// Where the heads scanner begins on a new chain. Ignored when negative or already set.
   block_height heads_from = -1;
 };
+DOVETAIL_FIELDS(chain_change, node, fork_height, hashes, heads_from)
 
 /// A completed handshake.
 struct node_greeting {
@@ -42,23 +64,27 @@ struct node_greeting {
   std::string user_agent;
   std::int32_t protocol_version = 0;
 };
+DOVETAIL_FIELDS(node_greeting, node, user_agent, protocol_version)
 
 struct mempool_transaction {
   hash256 txid;
   /// Empty when the store already holds it for another node.
   shared_bytes raw;
 };
+DOVETAIL_FIELDS(mempool_transaction, txid, raw)
 
 struct mempool_change {
   node_id node = 0;
   std::vector<mempool_transaction> added;
   std::vector<hash256> evicted;
 };
+DOVETAIL_FIELDS(mempool_change, node, added, evicted)
 
 /// Transactions that left a node's stored mempool, or were offered to it and not taken.
 struct mempool_departures {
   node_id node = 0;
   std::vector<hash256> txids;
 };
+DOVETAIL_FIELDS(mempool_departures, node, txids)
 
 }  // namespace dovetail

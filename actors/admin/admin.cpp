@@ -1,6 +1,7 @@
 #include "actors/admin/admin.hpp"
 
 #include "actors/shell/run_plan.hpp"
+#include "actors/shell/setting.hpp"
 #include "config/load.hpp"
 #include "messages/admin_protocol.hpp"
 #include "messages/chain/text.hpp"
@@ -13,13 +14,11 @@ using admin_protocol::success;
 admin::admin(std::vector<network> networks, reply_function reply)
     : networks_{std::move(networks)}, reply_{std::move(reply)} {}
 
-void admin::receive(const message& body, turn& current) {
-  dispatch<msg::to_admin>(*this, body, current);
-}
+void admin::receive(const message& body, turn& current) { dispatch(*this, body, current); }
 
 void admin::handle(const msg::start& started, turn& /*current*/) {
   nodes_ = started.nodes;
-  next_request_ = first_serial(started.incarnation);
+  next_request_ = request_id::first(started.incarnation);
 }
 
 void admin::handle(const msg::roster& roster, turn& /*current*/) { actors_ = roster.actors; }
@@ -64,7 +63,7 @@ std::optional<nlohmann::json> admin::carry_out(const msg::admin_request& request
   return refusal("unknown admin command", 2);
 }
 
-std::optional<nlohmann::json> admin::ask(serial client, topic about, const std::string& name,
+std::optional<nlohmann::json> admin::ask(client_id client, topic about, const std::string& name,
                                          turn& current) {
   inquiry question{client, about};
   for (const auto& actor : actors_) {
@@ -83,9 +82,9 @@ std::optional<nlohmann::json> admin::ask(serial client, topic about, const std::
                                question.asked.empty() ? "no" : "more than one", in_quotes(name),
                                fmt::join(names, ", ")));
   }
-  const serial request = next_request_++;
+  const request_id request = next_request_.take();
   for (const auto& actor : question.asked) current.offer(actor.who, msg::inspect{request});
-  current.after(answer_deadline, msg::admin_deadline{request});
+  current.after(*this, answer_deadline, msg::admin_deadline{request});
   inquiries_[request] = std::move(question);
   return std::nullopt;
 }
@@ -127,7 +126,7 @@ nlohmann::json admin::answer_to(const inquiry& question) {
                                   : success(rows[0]["state"]);
 }
 
-std::optional<nlohmann::json> admin::add_node(serial client, const std::string& text,
+std::optional<nlohmann::json> admin::add_node(client_id client, const std::string& text,
                                               turn& current) {
   node_spec node;
   try {
@@ -141,10 +140,10 @@ std::optional<nlohmann::json> admin::add_node(serial client, const std::string& 
   if (nodes_.size() >= config::nodes_max) {
     return refusal(fmt::format("at most {} nodes can be followed", config::nodes_max), 2);
   }
-  const serial request = next_request_++;
+  const request_id request = next_request_.take();
   inquiries_[request] = {client, topic::registration};
   current.send(to::store_writer, msg::register_node{request, std::move(node)});
-  current.after(registration_deadline, msg::admin_deadline{request});
+  current.after(*this, registration_deadline, msg::admin_deadline{request});
   return std::nullopt;
 }
 
@@ -174,6 +173,10 @@ nlohmann::json admin::remove_node(const std::string& name, turn& current) {
 
 nlohmann::json admin::state() const {
   return {{"commands", commands_}, {"open_questions", inquiries_.size()}};
+}
+
+std::unique_ptr<actor_logic> make_admin(const actor_setting& setting) {
+  return std::make_unique<admin>(setting.plan.settings.networks, setting.world.admin_reply);
 }
 
 }  // namespace dovetail

@@ -10,10 +10,12 @@ namespace dovetail {
 /// to the actor itself, and one that is not answered in time is reported as such.
 class admin final : public actor_logic {
 public:
+  using accepts = msg::to_admin;
+
   static constexpr duration answer_deadline = 70ms;
   static constexpr duration registration_deadline = 30s;
 
-  using reply_function = std::function<void(serial client, const nlohmann::json& answer)>;
+  using reply_function = std::function<void(client_id client, const nlohmann::json& answer)>;
 
   admin(std::vector<network> networks, reply_function reply);
 
@@ -33,7 +35,7 @@ private:
   enum class topic { status, actors, inspect, registration };
 
   struct inquiry {
-    serial client = 0;
+    client_id client;
     topic about = topic::status;
     std::vector<msg::actor_entry> asked;
     std::map<actor_id, msg::actor_report> answers;
@@ -41,9 +43,9 @@ private:
 
   /// Nothing if the answer comes later.
   std::optional<nlohmann::json> carry_out(const msg::admin_request& request, turn& current);
-  std::optional<nlohmann::json> ask(serial client, topic about, const std::string& name,
+  std::optional<nlohmann::json> ask(client_id client, topic about, const std::string& name,
                                     turn& current);
-  std::optional<nlohmann::json> add_node(serial client, const std::string& text, turn& current);
+  std::optional<nlohmann::json> add_node(client_id client, const std::string& text, turn& current);
   nlohmann::json remove_node(const std::string& name, turn& current);
   static nlohmann::json answer_to(const inquiry& question);
 
@@ -51,8 +53,8 @@ private:
   reply_function reply_;
   std::vector<node_spec> nodes_;
   std::vector<msg::actor_entry> actors_;
-  std::map<serial, inquiry> inquiries_;
-  serial next_request_ = 1;
+  std::map<request_id, inquiry> inquiries_;
+  request_id next_request_ = request_id::first();
   std::int64_t commands_ = 0;
 };
 

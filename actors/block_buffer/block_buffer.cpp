@@ -1,16 +1,18 @@
 #include "actors/block_buffer/block_buffer.hpp"
 
+#include "actors/shell/setting.hpp"
+
 namespace dovetail {
 
 block_buffer::block_buffer(std::int64_t target_bytes, std::int32_t decoders)
     : status_{.target_bytes = target_bytes}, decoding_{decoders} {}
 
 void block_buffer::receive(const message& body, turn& current) {
-  dispatch<msg::to_block_buffer>(*this, body, current);
+  dispatch(*this, body, current);
   if (used() < status_.target_bytes) overflowing_ = false;
   grant(current);
   decoding_.feed(current);
-  if (!entries_.empty() || status_ != reported_) ticker_.arm(current, tick_interval);
+  if (!entries_.empty() || status_ != reported_) ticker_.arm(*this, current, tick_interval);
 }
 
 void block_buffer::account(const entry& block, std::int64_t sign) {
@@ -46,7 +48,7 @@ void block_buffer::abandon(const hash256& hash, msg::outcome why, turn& current)
 }
 
 void block_buffer::handle(const msg::start& started, turn& current) {
-  decoding_.reset(first_serial(started.incarnation));
+  decoding_.reset(batch_id::first(started.incarnation));
   for (const auto& node : started.nodes) handle(msg::node_added{node}, current);
 }
 
@@ -78,7 +80,7 @@ void block_buffer::handle(const msg::actor_restarted& restarted, turn& current) 
     }
   }
   if (kind == actor_kind::decoder || kind == actor_kind::store_writer) {
-    decoding_.reset(0);
+    decoding_.reset({});
     for (const auto& hash : select([](const entry& e) { return e.now == stage::held; })) {
       const entry& held = entries_.at(hash);
       if (held.block.block.height >= 0) decoding_.add(held.block, held.from == lane::tip);
@@ -214,7 +216,7 @@ void block_buffer::handle(const msg::block_offered& offer, turn& current) {
     return;
   }
   entry& block = entries_[offer.hash];
-  const bool was_waiting = block.now == stage::waiting && block.ticket != 0;
+  const bool was_waiting = block.now == stage::waiting && block.ticket;
   account(block, -1);
   block.now = stage::reserved;
   block.node = offer.node;
@@ -246,13 +248,13 @@ void block_buffer::handle(const msg::blocks_arrived& arrival, turn& current) {
 void block_buffer::hold(const msg::blocks_arrived& arrival, const msg::arrived_block& block,
                         turn& current) {
   entry& held = entries_[block.block.hash];
-  const bool late_copy = held.ticket == 0 && block.block.height >= 0;
+  const bool late_copy = !held.ticket && block.block.height >= 0;
   if (late_copy) held.from = lane::tails;
   size_estimate& sizes = nodes_[arrival.node].sizes;
   if (!late_copy || sizes.empty()) sizes.add(held.from, block.size);
 
   account(held, -1);
-  held = {stage::held,    arrival.node,    0,    held.from, block.size, false,
+  held = {stage::held,    arrival.node,    {},    held.from, block.size, false,
           instant::max(), arrival.session, block};
   account(held, +1);
   if (block.block.height >= 0) {
@@ -323,6 +325,11 @@ nlohmann::json block_buffer::state() const {
                      {"new_block_bytes", size_for({.node = id, .from = lane::heads})}});
   }
   return result;
+}
+
+std::unique_ptr<actor_logic> make_block_buffer(const actor_setting& setting) {
+  return std::make_unique<block_buffer>(setting.plan.settings.buffer.target_bytes,
+                                        setting.plan.decoders);
 }
 
 }  // namespace dovetail

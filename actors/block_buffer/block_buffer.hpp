@@ -12,6 +12,8 @@ namespace dovetail {
 /// The rules are B1 to B5 in docs/sync.md.
 class block_buffer final : public actor_logic {
 public:
+  using accepts = msg::to_block_buffer;
+
   /// Just past the scheduler's own last resort.
   static constexpr duration reservation_deadline = 5min + 10s;
   static constexpr duration locate_deadline = 30s;
@@ -44,14 +46,14 @@ private:
     stage now = stage::waiting;
     node_id node = 0;
     /// 0 if the scheduler has no claim on it.
-    serial ticket = 0;
+    ticket_id ticket;
     lane from = lane::tip;
     /// Reserved or held; while waiting, the size if it is known.
     std::int64_t bytes = 0;
     /// Admitted on an offer, and on its way in.
     bool arriving = false;
     instant deadline = instant::max();
-    serial session = 0;
+    session_id session;
     msg::arrived_block block{.block = {-1, {}}};
   };
   /// Adding an entry may move the others.

@@ -2,7 +2,7 @@
 
 namespace dovetail {
 
-void decode_queue::reset(serial first_batch) {
+void decode_queue::reset(batch_id first_batch) {
   urgent_.clear();
   ordinary_.clear();
   running_.clear();
@@ -14,7 +14,7 @@ void decode_queue::add(msg::arrived_block block, bool urgent) {
   (urgent ? urgent_ : ordinary_).push_back(std::move(block));
 }
 
-void decode_queue::finished(serial batch) {
+void decode_queue::finished(batch_id batch) {
   const auto done = running_.extract(batch);
   if (done.empty()) return;
   load& decoder = loads_[done.mapped().decoder];
@@ -31,7 +31,7 @@ void decode_queue::feed(turn& current) {
     if (!urgent && lightest->batches >= batches_per_decoder) return;
 
     auto& source = urgent ? urgent_ : ordinary_;
-    msg::decode_blocks batch{next_batch_++, urgent};
+    msg::decode_blocks batch{next_batch_.take(), urgent};
     std::int64_t size = 0;
     while (!source.empty() && size < batch_bytes && batch.blocks.size() < batch_blocks) {
       size += source.front().size;

@@ -17,9 +17,9 @@ public:
   explicit decode_queue(std::int32_t decoders) : loads_(decoders) {}
 
   /// Forgets all waiting and running work; batches are numbered from `first_batch` if it is higher.
-  void reset(serial first_batch);
+  void reset(batch_id first_batch);
   void add(msg::arrived_block block, bool urgent);
-  void finished(serial batch);
+  void finished(batch_id batch);
   void feed(turn& current);
 
   std::size_t waiting() const { return urgent_.size() + ordinary_.size(); }
@@ -37,8 +37,8 @@ private:
   std::deque<msg::arrived_block> urgent_;
   std::deque<msg::arrived_block> ordinary_;
   std::vector<load> loads_;
-  std::map<serial, running_batch> running_;
-  serial next_batch_ = 1;
+  std::map<batch_id, running_batch> running_;
+  batch_id next_batch_ = batch_id::first();
 };
 
 }  // namespace dovetail

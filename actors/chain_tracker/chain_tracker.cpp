@@ -1,5 +1,7 @@
 #include "actors/chain_tracker/chain_tracker.hpp"
 
+#include "actors/shell/setting.hpp"
+
 namespace dovetail {
 namespace {
 
@@ -25,7 +27,7 @@ void choose_leaders(std::vector<msg::tracked_node>& nodes) {
 }  // namespace
 
 void chain_tracker::receive(const message& body, turn& current) {
-  dispatch<msg::to_chain_tracker>(*this, body, current);
+  dispatch(*this, body, current);
   if (!std::exchange(view_changed_, false)) return;
   current.send_all(view(), to::scheduler, to::heads_scanner, to::tails_scanner, to::mempool_tracker,
                    to::monitor);
@@ -37,17 +39,18 @@ chain_tracker::followed_node* chain_tracker::find(node_id node) {
 }
 
 void chain_tracker::handle(const msg::start& started, turn& current) {
-  next_serial_ = first_serial(started.incarnation);
+  next_request_ = request_id::first(started.incarnation);
+  next_branch_ = branch_id::first(started.incarnation);
   for (const auto& node : started.nodes) handle(msg::node_added{node}, current);
   view_changed_ = true;
-  current.after(busy_poll_interval, msg::tick{});
+  current.after(*this, busy_poll_interval, msg::tick{});
 }
 
 void chain_tracker::handle(const msg::tick& /*tick*/, turn& current) {
   for (auto& [id, node] : nodes_) {
     if (!node.asking && current.now() >= node.next_poll) ask(node, current);
   }
-  current.after(busy_poll_interval, msg::tick{});
+  current.after(*this, busy_poll_interval, msg::tick{});
 }
 
 void chain_tracker::handle(const msg::actor_restarted& restarted, turn& current) {
@@ -84,8 +87,8 @@ void chain_tracker::handle(const msg::node_removed& removed, turn& /*current*/) 
 void chain_tracker::reload(followed_node& node, turn& current) {
   node.loaded = false;
   node.loading_to.reset();
-  node.greeting_unsaved = node.view.link.session != 0;
-  node.store_request = next_serial_++;
+  node.greeting_unsaved = static_cast<bool>(node.view.link.session);
+  node.store_request = next_request_.take();
   current.send(to::store_writer, msg::write_chain{node.store_request, node.spec.id});
   view_changed_ = true;
 }
@@ -93,16 +96,16 @@ void chain_tracker::reload(followed_node& node, turn& current) {
 void chain_tracker::load_next(followed_node& node, turn& current) {
   const block_height next = node.tree->height(node.storing) + 1;
   if (next <= *node.loading_to) {
-    node.store_request = next_serial_++;
+    node.store_request = next_request_.take();
     const height_range heights{next, std::min(*node.loading_to, next + hashes_per_message - 1)};
     current.send(to::store_reader, msg::load_chain{node.store_request, node.spec.id, heights});
     return;
   }
   node.loaded = true;
   node.loading_to.reset();
-  node.store_request = 0;
+  node.store_request = {};
   // To the others this is a reorganisation at the point where what they last saw was left.
-  node.view.branch = next_serial_++;
+  node.view.branch = next_branch_.take();
   node.view.fork_height = node.stored == header_tree::none
                               ? node.tree->height(node.storing)
                               : node.tree->shared_up_to(node.stored, node.storing);
@@ -226,14 +229,14 @@ void chain_tracker::settle(followed_node& node, bool new_header, turn& current) 
 }
 
 void chain_tracker::store(followed_node& node, turn& current) {
-  if (!node.loaded || node.store_request != 0) return;
+  if (!node.loaded || node.store_request) return;
   const bool becoming_ready = node.settled && node.view.state != link_state::ready;
   if (node.known == node.stored && !becoming_ready && !node.greeting_unsaved) return;
 
   const header_tree& tree = *node.tree;
   const block_height fork = tree.shared_up_to(node.stored, node.known);
   node.storing = tree.ancestor(node.known, fork + hashes_per_message);
-  node.store_request = next_serial_++;
+  node.store_request = next_request_.take();
   msg::write_chain write{node.store_request, node.spec.id};
   if (std::exchange(node.greeting_unsaved, false)) write.greeting = node.view.link.greeting;
   node.storing_tip = node.settled && node.storing == node.known;
@@ -250,7 +253,7 @@ void chain_tracker::store(followed_node& node, turn& current) {
 void chain_tracker::handle(const msg::chain_written& written, turn& current) {
   auto* node = find(written.progress.node);
   if (node == nullptr || written.request != node->store_request) return;
-  node->store_request = 0;
+  node->store_request = {};
   node->view.heads_from = written.progress.heads_from;
   node->view.tip_saved = written.progress.saved.contains(written.progress.tip.height);
   if (!node->loaded) {
@@ -262,7 +265,7 @@ void chain_tracker::handle(const msg::chain_written& written, turn& current) {
 
   const block_height fork = node->tree->shared_up_to(node->stored, node->storing);
   if (fork < node->tree->height(node->stored)) {
-    node->view.branch = next_serial_++;
+    node->view.branch = next_branch_.take();
     node->view.fork_height = fork;
   }
   node->stored = node->storing;
@@ -326,6 +329,10 @@ nlohmann::json chain_tracker::state() const {
   std::size_t headers = 0;
   for (const auto& [genesis, tree] : trees_) headers += tree.size();
   return {{"headers", headers}, {"nodes", nodes}};
+}
+
+std::unique_ptr<actor_logic> make_chain_tracker(const actor_setting& setting) {
+  return std::make_unique<chain_tracker>(setting.plan.settings.scan);
 }
 
 }  // namespace dovetail

@@ -17,6 +17,8 @@ namespace dovetail {
 /// 4. Networks with one genesis share a tree, so their common history is downloaded once.
 class chain_tracker final : public actor_logic {
 public:
+  using accepts = msg::to_chain_tracker;
+
   /// Rewinds are never announced, nor are blocks during a node's initial sync.
   static constexpr duration poll_interval = 5s;
   static constexpr duration busy_poll_interval = 1s;
@@ -51,7 +53,7 @@ private:
     position known = header_tree::none;
     position stored = header_tree::none;
     /// The question out to the store, and what `stored` becomes with its answer.
-    serial store_request = 0;
+    request_id store_request;
     position storing = header_tree::none;
     bool storing_tip = false;
     /// Set while the stored chain is read back, to the height that it reaches.
@@ -82,7 +84,8 @@ private:
   config::scan_settings scan_;
   std::map<hash256, header_tree> trees_;
   std::map<node_id, followed_node> nodes_;
-  serial next_serial_ = 1;
+  request_id next_request_ = request_id::first();
+  branch_id next_branch_ = branch_id::first();
   bool view_changed_ = false;
 };
 

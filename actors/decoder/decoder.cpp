@@ -1,12 +1,11 @@
 #include "actors/decoder/decoder.hpp"
 
+#include "actors/shell/setting.hpp"
 #include "storage/write/prepared_block.hpp"
 
 namespace dovetail {
 
-void decoder::receive(const message& body, turn& current) {
-  dispatch<msg::to_decoder>(*this, body, current);
-}
+void decoder::receive(const message& body, turn& current) { dispatch(*this, body, current); }
 
 void decoder::handle(const msg::decode_blocks& batch, turn& current) {
   msg::save_blocks decoded{batch.urgent};
@@ -31,6 +30,10 @@ void decoder::handle(const msg::decode_blocks& batch, turn& current) {
 
 nlohmann::json decoder::state() const {
   return {{"blocks_decoded", blocks_}, {"bytes_decoded", bytes_}, {"blocks_rejected", rejected_}};
+}
+
+std::unique_ptr<actor_logic> make_decoder(const actor_setting& /*setting*/) {
+  return std::make_unique<decoder>();
 }
 
 }  // namespace dovetail

@@ -7,6 +7,8 @@ namespace dovetail {
 /// Checks blocks and extracts their index keys, so that the writer has only writing to do.
 class decoder final : public actor_logic {
 public:
+  using accepts = msg::to_decoder;
+
   void receive(const message& body, turn& current) override;
   nlohmann::json state() const override;
 

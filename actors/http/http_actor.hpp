@@ -8,11 +8,11 @@ namespace dovetail {
 /// The other actors' side of the HTTP server, whose own threads do the serving.
 class http_actor final : public actor_logic {
 public:
+  using accepts = msg::to_http;
+
   explicit http_actor(http::server& server) : server_{&server} {}
 
-  void receive(const message& body, turn& current) override {
-    dispatch<msg::to_http>(*this, body, current);
-  }
+  void receive(const message& body, turn& current) override { dispatch(*this, body, current); }
   nlohmann::json state() const override { return server_->inspect(); }
 
   void handle(const msg::start& /*started*/, turn& /*current*/) { server_->store_changed(); }

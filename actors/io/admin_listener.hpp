@@ -40,7 +40,7 @@ public:
     for (auto& [id, waiting] : clients_) waiting->close();
   }
 
-  void reply(serial id, const nlohmann::json& answer) override {
+  void reply(client_id id, const nlohmann::json& answer) override {
     auto line = answer.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace) + '\n';
     boost::asio::post(acceptor_.get_executor(), [this, id, line = std::move(line)]() mutable {
       const auto found = clients_.find(id);
@@ -77,7 +77,7 @@ private:
   }
 
   void serve(const std::shared_ptr<client>& asker) {
-    const serial id = next_client_++;
+    const client_id id = next_client_.take();
     clients_[id] = asker;
     asker->deadline.async_wait([asker](boost::system::error_code cancelled) {
       if (!cancelled) asker->close();
@@ -96,7 +96,7 @@ private:
         });
   }
 
-  void take_request(serial id, const std::string& line) {
+  void take_request(client_id id, const std::string& line) {
     try {
       const auto request = nlohmann::json::parse(line);
       if (request.at("version") > admin_protocol::version) {
@@ -112,8 +112,8 @@ private:
   admin_protocol::socket_path path_;
   local::acceptor acceptor_;
   request_function on_request_;
-  std::map<serial, std::shared_ptr<client>> clients_;
-  serial next_client_ = 1;
+  std::map<client_id, std::shared_ptr<client>> clients_;
+  client_id next_client_ = client_id::first();
 };
 
 }  // namespace dovetail::io

@@ -26,7 +26,7 @@ void io_thread::stop() {
   state_->thread.join();
 }
 
-std::unique_ptr<socket_port> io_thread::make_socket(post_function post) {
+std::unique_ptr<socket_port> io_thread::make_socket(socket_port::events post) {
   return std::make_unique<io::tcp_socket>(state_->context, std::move(post));
 }
 

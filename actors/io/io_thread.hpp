@@ -14,7 +14,7 @@ public:
 
   virtual ~admin_socket() = default;
   /// From any thread.
-  virtual void reply(serial client, const nlohmann::json& answer) = 0;
+  virtual void reply(client_id client, const nlohmann::json& answer) = 0;
 };
 
 /// One thread that moves bytes for every socket, and does nothing else. It must outlive what it
@@ -24,7 +24,7 @@ public:
   io_thread();
   ~io_thread();
 
-  std::unique_ptr<socket_port> make_socket(post_function post);
+  std::unique_ptr<socket_port> make_socket(socket_port::events post);
   /// Listens beside `database`, whose write lock the caller holds. Throws `std::system_error`.
   std::unique_ptr<admin_socket> listen_for_admin(const std::filesystem::path& database,
                                                  admin_socket::request_function on_request);

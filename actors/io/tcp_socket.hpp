@@ -24,7 +24,7 @@ public:
   /// which costs the actors far less than waking for each.
   static constexpr std::chrono::microseconds gathering_pause{1'500};
 
-  tcp_link(asio::io_context& context, serial session, post_function post)
+  tcp_link(asio::io_context& context, session_id session, socket_port::events post)
       : resolver_{context},
         socket_{context},
         pause_{context},
@@ -112,8 +112,8 @@ private:
   asio::ip::tcp::resolver resolver_;
   asio::ip::tcp::socket socket_;
   asio::steady_timer pause_;
-  serial session_;
-  post_function post_;
+  session_id session_;
+  socket_port::events post_;
   std::deque<bytes> unsent_;
   std::size_t unsent_bytes_ = 0;
   int reads_allowed_ = 0;
@@ -123,11 +123,11 @@ private:
 /// The actor's side: passes each call to the I/O thread.
 class tcp_socket final : public socket_port {
 public:
-  tcp_socket(asio::io_context& context, post_function post)
+  tcp_socket(asio::io_context& context, socket_port::events post)
       : context_{&context}, post_{std::move(post)} {}
   ~tcp_socket() override { close(); }
 
-  void dial(serial session, const std::string& host, std::uint16_t port) override {
+  void dial(session_id session, const std::string& host, std::uint16_t port) override {
     close();
     link_ = std::make_shared<tcp_link>(*context_, session, post_);
     asio::post(*context_, [link = link_, host, port] { link->dial(host, port); });
@@ -145,7 +145,7 @@ public:
 
 private:
   asio::io_context* context_;
-  post_function post_;
+  socket_port::events post_;
   std::shared_ptr<tcp_link> link_;
 };
 

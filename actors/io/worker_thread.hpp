@@ -9,7 +9,7 @@ namespace dovetail {
 
 class worker_thread final : public worker_port {
 public:
-  explicit worker_thread(post_function post) : post_{std::move(post)} {}
+  explicit worker_thread(events post) : post_{std::move(post)} {}
 
   void run(std::function<void()> job) override {
     const std::scoped_lock lock{mutex_};
@@ -29,7 +29,7 @@ private:
     }
   }
 
-  post_function post_;
+  events post_;
   std::mutex mutex_;
   std::condition_variable_any waiting_;
   std::function<void()> job_;

@@ -1,9 +1,11 @@
 #include "actors/mempool_tracker/mempool_tracker.hpp"
 
+#include "actors/shell/setting.hpp"
+
 namespace dovetail {
 
 void mempool_tracker::receive(const message& body, turn& current) {
-  dispatch<msg::to_mempool_tracker>(*this, body, current);
+  dispatch(*this, body, current);
   for (auto& [node, mempool] : pools_) pursue(node, mempool, current);
 }
 
@@ -13,9 +15,9 @@ mempool_tracker::pool* mempool_tracker::find(node_id node) {
 }
 
 void mempool_tracker::handle(const msg::start& started, turn& current) {
-  next_serial_ = first_serial(started.incarnation);
+  next_request_ = request_id::first(started.incarnation);
   next_report_ = current.now() + 1s;
-  current.after(1s, msg::tick{});
+  current.after(*this, 1s, msg::tick{});
 }
 
 void mempool_tracker::handle(const msg::tick& /*tick*/, turn& current) {
@@ -26,7 +28,7 @@ void mempool_tracker::handle(const msg::tick& /*tick*/, turn& current) {
     if (std::exchange(mempool.reported, mempool.stored) == mempool.stored) continue;
     current.send(to::monitor, msg::mempool_report{node, mempool.stored});
   }
-  current.after(1s, msg::tick{});
+  current.after(*this, 1s, msg::tick{});
 }
 
 void mempool_tracker::handle(const msg::actor_restarted& restarted, turn& current) {
@@ -54,8 +56,8 @@ void mempool_tracker::handle(const msg::chain_view& view, turn& current) {
     pool& mempool = at->second;
     if (is_new) current.send(to::store_writer, msg::load_mempool{node.node});
     const bool connected = node.state == link_state::headers || node.state == link_state::ready;
-    const serial session = connected ? node.link.session : 0;
-    if (session != mempool.session && mempool.session != 0) forget_connection(mempool);
+    const session_id session = connected ? node.link.session : session_id{};
+    if (session != mempool.session && mempool.session) forget_connection(mempool);
     if (session != mempool.session || node.branch != mempool.branch) {
       mempool.next_listing = current.now();
     }
@@ -92,28 +94,28 @@ void mempool_tracker::handle(const msg::transactions_announced& announced, turn&
 }
 
 void mempool_tracker::send_query(node_id node, pool& mempool, query question, turn& current) {
-  const serial request = next_serial_++;
+  const request_id request = next_request_.take();
   current.send(
       to::connection(node),
       msg::query_mempool{mempool.session, request, question.opens.has_value(), question.txids});
   mempool.queries[request] = std::move(question);
 }
 
-bool mempool_tracker::fetch_due(pool& mempool, turn& current) {
+bool mempool_tracker::fetch_due(pool& mempool, turn& current) const {
   if (current.now() >= mempool.next_fetch || mempool.wanted.size() >= query_transactions) {
     mempool.next_fetch = current.now() + fetch_interval;
     mempool.fetch_alarm_set = false;
     return true;
   }
   if (!std::exchange(mempool.fetch_alarm_set, true)) {
-    current.after(mempool.next_fetch - current.now(), msg::tick{});
+    current.after(*this, mempool.next_fetch - current.now(), msg::tick{});
   }
   return false;
 }
 
 void mempool_tracker::pursue(node_id node, pool& mempool, turn& current) {
   const auto has_room = [&] { return std::ssize(mempool.queries) + mempool.writes < batches_max; };
-  if (!mempool.loaded || mempool.session == 0) return;
+  if (!mempool.loaded || !mempool.session) return;
   if (mempool.lists && current.now() >= mempool.next_listing && has_room()) {
     mempool.next_listing = current.now() + reconcile_;
     send_query(node, mempool, {.opens = current.now()}, current);
@@ -197,6 +199,10 @@ nlohmann::json mempool_tracker::state() const {
                      {"open_listings", mempool.listings.size()}});
   }
   return {{"nodes", nodes}};
+}
+
+std::unique_ptr<actor_logic> make_mempool_tracker(const actor_setting& setting) {
+  return std::make_unique<mempool_tracker>(setting.plan.settings.mempool.reconcile);
 }
 
 }  // namespace dovetail

@@ -20,6 +20,8 @@ namespace dovetail {
 ///    commit rewrites much the same pages, whether it holds ten transactions or a thousand.
 class mempool_tracker final : public actor_logic {
 public:
+  using accepts = msg::to_mempool_tracker;
+
   /// A node without the noban permission lists on its relay timer, which averages 5 s.
   static constexpr duration listing_time = 22s;
   static constexpr std::size_t transactions_max = 1'000'000;
@@ -63,8 +65,8 @@ private:
   struct pool {
     std::string name;
     /// 0 while disconnected.
-    serial session = 0;
-    serial branch = 0;
+    session_id session;
+    branch_id branch;
     bool lists = false;
     bool loaded = false;
     /// Stored, being fetched, or waiting in `wanted`.
@@ -72,7 +74,7 @@ private:
     std::int64_t stored = 0;
     std::int64_t reported = -1;
     std::deque<hash256> wanted;
-    std::map<serial, query> queries;
+    std::map<request_id, query> queries;
     std::int64_t writes = 0;
     std::deque<listing> listings;
     instant next_listing{};
@@ -84,13 +86,13 @@ private:
   pool* find(node_id node);
   static void forget_connection(pool& mempool);
   void send_query(node_id node, pool& mempool, query question, turn& current);
-  static bool fetch_due(pool& mempool, turn& current);
+  bool fetch_due(pool& mempool, turn& current) const;
   void pursue(node_id node, pool& mempool, turn& current);
   static void evict(node_id node, pool& mempool, instant unseen_since, turn& current);
 
   duration reconcile_;
   std::map<node_id, pool> pools_;
-  serial next_serial_ = 1;
+  request_id next_request_ = request_id::first();
   instant next_report_{};
 };
 

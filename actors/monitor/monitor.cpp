@@ -1,5 +1,6 @@
 #include "actors/monitor/monitor.hpp"
 
+#include "actors/shell/setting.hpp"
 #include "config/settings.hpp"
 
 namespace dovetail {
@@ -48,7 +49,7 @@ monitor::monitor(const options& chosen, observer on_status)
 
 void monitor::receive(const message& body, turn& current) {
   totals_.uptime_seconds = current.now() / 1s;
-  dispatch<msg::to_monitor>(*this, body, current);
+  dispatch(*this, body, current);
   if (options_.until_synced && view_ && !stopping_) judge_sync(current);
 }
 
@@ -56,7 +57,7 @@ void monitor::handle(const msg::start& started, turn& current) {
   for (const auto& node : started.nodes) handle(msg::node_added{node}, current);
   handle(msg::set_paused{started.paused}, current);
   next_progress_log_ = current.now() + progress_log_interval;
-  current.after(tick_interval, msg::tick{});
+  current.after(*this, tick_interval, msg::tick{});
 }
 
 void monitor::handle(const msg::node_added& added, turn& current) {
@@ -154,7 +155,7 @@ node_status monitor::status_of(const msg::tracked_node& view) const {
   status.following_tip =
       view.state == link_state::ready && status.saved.contains(status.tip_height);
   status.history_complete = view.heads_from >= 0 && status.blocks_saved == status.blocks_total;
-  if (view.link.session != 0 && !view.link.lists_mempool) {
+  if (view.link.session && !view.link.lists_mempool) {
     status.mempool_advice =
         "its mempool cannot be listed, so earlier and evicted transactions are missed: start it "
         "with -peerbloomfilters=1";
@@ -190,7 +191,7 @@ void monitor::handle(const msg::tick& /*tick*/, turn& current) {
   const sync_status now = status();
   log_progress(now, current);
   publish(now, current);
-  current.after(tick_interval, msg::tick{});
+  current.after(*this, tick_interval, msg::tick{});
 }
 
 void monitor::publish(const sync_status& status, turn& current) {
@@ -231,6 +232,13 @@ void monitor::judge_sync(turn& current) {
   log_progress(status(), current);
   publish(status(), current);
   current.send(to::supervisor, std::move(verdict));
+}
+
+std::unique_ptr<actor_logic> make_monitor(const actor_setting& setting) {
+  const run_plan& plan = setting.plan;
+  return std::make_unique<monitor>(
+      monitor::options{plan.until_synced, plan.settings.download.give_up, plan.log_progress},
+      setting.world.on_status);
 }
 
 }  // namespace dovetail

@@ -11,6 +11,8 @@ namespace dovetail {
 /// `--until-synced` is over.
 class monitor final : public actor_logic {
 public:
+  using accepts = msg::to_monitor;
+
   static constexpr duration tick_interval = 250ms;
   static constexpr duration rate_window = 10s;
   static constexpr duration progress_log_interval = 10s;

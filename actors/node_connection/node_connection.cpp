@@ -1,12 +1,13 @@
 #include "actors/node_connection/node_connection.hpp"
 
+#include "actors/shell/setting.hpp"
 #include "config/settings.hpp"
 
 namespace dovetail {
 
 void node_connection::receive(const message& body, turn& current) {
   try {
-    dispatch<msg::to_node_connection>(*this, body, current);
+    dispatch(*this, body, current);
   } catch (const decode_error& problem) {
     hang_up(problem.what(), current);
   }
@@ -16,23 +17,25 @@ void node_connection::handle(const msg::start& started, turn& current) {
   const auto own = std::ranges::find(started.nodes, current.self().index, &node_spec::id);
   if (own == started.nodes.end()) throw std::logic_error{"started for an unknown node"};
   node_ = *own;
-  next_session_ = first_serial(started.incarnation);
+  next_session_ = session_id::first(started.incarnation);
   handle(msg::redial{}, current);
-  current.after(1s, msg::tick{});
+  current.after(*this, 1s, msg::tick{});
 }
 
 void node_connection::handle(const msg::redial& /*redial*/, turn& current) {
-  session_ = next_session_++;
+  session_ = next_session_.take();
   dialled_ = current.now();
   ++dials_;
   socket_->dial(session_, node_.host, node_.port);
 }
 
 void node_connection::handle(const msg::tick& /*tick*/, turn& current) {
-  current.after(1s, msg::tick{});
-  if (peer_) {
+  current.after(*this, 1s, msg::tick{});
+  if (peer_ && peer_->silent(current.now())) {
+    hang_up(fmt::format("it has not answered for {} s", silence_max.count()), current);
+  } else if (peer_) {
     peer_->check_deadlines(current.now());
-  } else if (session_ != 0 && current.now() - dialled_ >= dial_timeout) {
+  } else if (session_ && current.now() - dialled_ >= dial_timeout) {
     handle(msg::socket_closed{session_, "no answer"}, current);
   }
 }
@@ -44,7 +47,7 @@ void node_connection::handle(const msg::actor_restarted& restarted, turn& curren
       kind != actor_kind::block_buffer) {
     return;
   }
-  if (session_ == 0) {
+  if (!session_) {
     current.send(to::chain_tracker, msg::node_disconnected{node_.id, last_problem_});
     return;
   }
@@ -96,11 +99,13 @@ void node_connection::hang_up(const std::string& reason, turn& current) {
     current.warn("{} at {}: {}", node_.name, to_string(config::endpoint{node_.host, node_.port}),
                  reason);
   }
+  const bool silent = peer_ && peer_->silent(current.now());
   socket_->close();
   peer_.reset();
-  session_ = 0;
-  current.send_all(msg::node_disconnected{node_.id, reason}, to::chain_tracker, to::block_buffer);
-  current.after(std::exchange(backoff_, std::min(backoff_ * 2, backoff_max)), msg::redial{});
+  session_ = {};
+  current.send_all(msg::node_disconnected{node_.id, reason, silent}, to::chain_tracker,
+                   to::block_buffer);
+  current.after(*this, std::exchange(backoff_, std::min(backoff_ * 2, backoff_max)), msg::redial{});
 }
 
 nlohmann::json node_connection::state() const {
@@ -112,6 +117,11 @@ nlohmann::json node_connection::state() const {
                         {"last_problem", last_problem_}};
   if (peer_) peer_->describe(result);
   return result;
+}
+
+std::unique_ptr<actor_logic> make_node_connection(const actor_setting& setting) {
+  return std::make_unique<node_connection>(
+      setting.world.make_socket(setting.poster_for<node_connection>()));
 }
 
 }  // namespace dovetail

@@ -9,6 +9,8 @@ namespace dovetail {
 /// back-off when that ends.
 class node_connection final : public actor_logic {
 public:
+  using accepts = msg::to_node_connection;
+
   static constexpr duration backoff_min = 200ms;
   static constexpr duration backoff_max = 8s;
   /// A connection that lasted this long resets the back-off.
@@ -40,9 +42,9 @@ private:
 
   std::unique_ptr<socket_port> socket_;
   node_spec node_;
-  serial next_session_ = 1;
+  session_id next_session_ = session_id::first();
   /// 0 between connections.
-  serial session_ = 0;
+  session_id session_;
   instant dialled_{};
   std::optional<peer_session> peer_;
   duration backoff_ = backoff_min;

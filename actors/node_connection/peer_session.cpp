@@ -6,7 +6,7 @@
 
 namespace dovetail {
 
-peer_session::peer_session(node_spec node, serial id, socket_port& socket, instant now)
+peer_session::peer_session(node_spec node, session_id id, socket_port& socket, instant now)
     : node_{std::move(node)},
       id_{id},
       socket_{&socket},
@@ -15,8 +15,9 @@ peer_session::peer_session(node_spec node, serial id, socket_port& socket, insta
       last_bytes_{now},
       window_{now} {
   // Claiming a height would make nodes below it stop announcing blocks.
-  send("version", p2p::encode_version(
-                      {.timestamp = std::time(nullptr), .nonce = id, .user_agent = "/Dovetail/"}));
+  send("version",
+       p2p::encode_version(
+           {.timestamp = std::time(nullptr), .nonce = id.value, .user_agent = "/Dovetail/"}));
   for (int read = 0; read < reads_ahead; ++read) socket_->read_more();
 }
 
@@ -25,7 +26,7 @@ void peer_session::send(std::string_view command, byte_view payload) {
 }
 
 std::uint64_t peer_session::send_then_ping(bytes frames, barrier::after what, instant now,
-                                           serial request) {
+                                           request_id request) {
   const std::uint64_t nonce = next_nonce_++;
   barriers_.push_back({what, nonce, now, barriers_.empty(), request});
   byte_writer{frames}.raw(p2p::encode_frame(node_.network.magic, "ping", p2p::encode_ping(nonce)));
@@ -246,6 +247,7 @@ void peer_session::on_headers(byte_view payload, turn& current) {
       throw decode_error{"the headers do not link to each other"};
     }
     answer.hashes.push_back(header.hash());
+    answer.last_time = header.timestamp;
   }
   question->what = barrier::after::nothing;
   question->alone &= headers.size() <= 1;
@@ -283,6 +285,12 @@ void peer_session::on_transaction(turn& current) {
   transaction_bytes_ = 0;
   current.send(to::mempool_tracker, msg::mempool_answer{node_.id, question->request, false,
                                                         std::exchange(transactions_, {})});
+}
+
+// Input that waits for the buffer's verdict holds the node back, which is not its silence.
+bool peer_session::silent(instant now) const {
+  return !barriers_.empty() && !awaiting_verdict_ &&
+         now - std::max(last_bytes_, barriers_.front().sent) >= silence_max;
 }
 
 void peer_session::check_deadlines(instant now) {

@@ -33,7 +33,7 @@ public:
   static constexpr std::int64_t answer_bytes_max = 4'000'000;
   static constexpr duration progress_interval = 100ms;
 
-  peer_session(node_spec node, serial id, socket_port& socket, instant now);
+  peer_session(node_spec node, session_id id, socket_port& socket, instant now);
 
   void handle(const msg::socket_data& data, turn& current);
   void handle(const msg::block_verdict& verdict, turn& current);
@@ -42,6 +42,8 @@ public:
   void handle(const msg::probe_node& probe, turn& current);
   void handle(const msg::query_mempool& query, turn& current);
   void broadcast(byte_view transaction);
+  /// Rule V3: a ping has waited for `silence_max` without a byte.
+  bool silent(instant now) const;
   void check_deadlines(instant now);
   /// Passes on the whole blocks read so far.
   void flush(turn& current);
@@ -58,7 +60,7 @@ private:
     instant sent{};
     /// Nothing was ahead of it, so its round trip is the node's latency.
     bool alone = false;
-    serial request = 0;
+    request_id request;
   };
 
   struct pending_block {
@@ -68,7 +70,8 @@ private:
 
   void send(std::string_view command, byte_view payload = {});
   void list_broadcasts();
-  std::uint64_t send_then_ping(bytes frames, barrier::after what, instant now, serial request = 0);
+  std::uint64_t send_then_ping(bytes frames, barrier::after what, instant now,
+                               request_id request = {});
   void consume(turn& current);
   void begin_block(turn& current);
   void on_message(turn& current);
@@ -80,7 +83,7 @@ private:
   barrier* first_barrier(barrier::after what);
 
   node_spec node_;
-  serial id_;
+  session_id id_;
   socket_port* socket_;
   frame_reader frames_;
   std::deque<msg::socket_data> input_;

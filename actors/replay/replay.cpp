@@ -1,6 +1,6 @@
 #include "actors/replay/replay.hpp"
 
-#include "actors/runtime/deciders.hpp"
+#include "actors/shell/setting.hpp"
 #include "messages/trace/encoding.hpp"
 
 namespace dovetail {
@@ -16,7 +16,9 @@ std::optional<replay_difference> replay::step(const trace_record& record) {
   names_.learn(record);
   const message& input = record.received;
   auto& logic = actors_[record.actor];
-  if (input.as<msg::start>() != nullptr) logic = make_decider(record.actor.kind, plan_);
+  if (input.as<msg::start>() != nullptr && row_of(record.actor.kind).role == actor_role::deciding) {
+    logic = make_logic({record.actor, plan_, {}});
+  }
   if (input.as<msg::crash>() != nullptr) logic.reset();
   if (!logic || input.as<msg::inspect>() != nullptr) return std::nullopt;
 

@@ -3,8 +3,10 @@
 #include "actors/http/http_actor.hpp"
 #include "actors/io/io_thread.hpp"
 #include "actors/io/worker_thread.hpp"
-#include "actors/runtime/assembly.hpp"
 #include "actors/shell/caf/caf_host.hpp"
+#include "actors/shell/setting.hpp"
+#include "actors/store_writer/registration.hpp"
+#include "storage/core/sync_reader.hpp"
 
 namespace dovetail {
 namespace {
@@ -25,16 +27,20 @@ struct runtime::state {
     world.open_reader = [this] {
       return std::make_unique<storage::sync_reader>(plan.settings.database);
     };
-    world.make_socket = [this](post_function post) { return io.make_socket(std::move(post)); };
-    world.make_worker = [](post_function post) {
+    world.make_socket = [this](socket_port::events post) {
+      return io.make_socket(std::move(post));
+    };
+    world.make_worker = [](worker_port::events post) {
       return std::make_unique<worker_thread>(std::move(post));
     };
-    world.admin_reply = [this](serial client, const auto& answer) { admin->reply(client, answer); };
+    world.admin_reply = [this](client_id client, const auto& answer) {
+      admin->reply(client, answer);
+    };
     world.on_status = options.on_status;
     host = caf_host::create(
         plan.decoders + spare_threads,
         [this](actor_id who, actor_host& owner, const post_function& post) {
-          return make_logic(who, plan, world, owner, post);
+          return make_logic({who, plan, world, &owner, post});
         },
         recorder ? &*recorder : nullptr);
     if (settings.http.listen) {
@@ -87,6 +93,10 @@ msg::stop runtime::wait() {
 std::optional<config::endpoint> runtime::http_address() const {
   if (!state_->http) return std::nullopt;
   return state_->http->address();
+}
+
+std::unique_ptr<actor_logic> make_http(const actor_setting& setting) {
+  return setting.world.make_http();
 }
 
 }  // namespace dovetail

@@ -1,5 +1,7 @@
 #include "actors/scanner/scanner.hpp"
 
+#include "actors/shell/setting.hpp"
+
 namespace dovetail {
 
 scanner::scanner(lane role, const config::scan_settings& scan)
@@ -9,12 +11,11 @@ scanner::scanner(lane role, const config::scan_settings& scan)
              .downwards =
                  role == lane::tails && scan.tails_order == config::scan_order::newest_first} {}
 
-void scanner::receive(const message& body, turn& current) {
-  dispatch<msg::to_scanner>(*this, body, current);
-}
+void scanner::receive(const message& body, turn& current) { dispatch(*this, body, current); }
 
 void scanner::handle(const msg::start& started, turn& /*current*/) {
-  next_serial_ = first_serial(started.incarnation);
+  next_request_ = request_id::first(started.incarnation);
+  next_batch_ = batch_id::first(started.incarnation);
 }
 
 void scanner::handle(const msg::actor_restarted& restarted, turn& /*current*/) {
@@ -86,7 +87,7 @@ void scanner::handle(const msg::token_epoch& issued, turn& /*current*/) {
   if (issued.epoch <= epoch_) return;
   epoch_ = issued.epoch;
   token_.reset();
-  resting_ = asking_ = 0;
+  resting_ = asking_ = {};
 }
 
 // Only heads rests, and only once both have got nowhere; tails calls for the token if it has news.
@@ -95,8 +96,8 @@ void scanner::handle(const msg::chunk_token& token, turn& current) {
   handle(msg::token_epoch{token.epoch}, current);
   token_ = token;
   if (role_ == lane::heads && token.idle_chunks >= 2 && !has_news_) {
-    resting_ = next_serial_++;
-    current.after(rest, msg::rest_over{resting_});
+    resting_ = next_request_.take();
+    current.after(*this, rest, msg::rest_over{resting_});
     return;
   }
   begin_chunk(current);
@@ -108,7 +109,7 @@ void scanner::handle(const msg::rest_over& over, turn& current) {
 
 void scanner::wake(turn& current) {
   const bool had_news = std::exchange(has_news_, true);
-  if (resting_ != 0) begin_chunk(current);
+  if (resting_) begin_chunk(current);
   if (role_ == lane::tails && !token_ && !had_news) {
     current.send(to::heads_scanner, msg::token_wanted{});
   }
@@ -124,10 +125,10 @@ height_range scanner::bounds_of(const msg::tracked_node& view) const {
 }
 
 void scanner::begin_chunk(turn& current) {
-  resting_ = 0;
+  resting_ = {};
   has_news_ = false;
   asked_.clear();
-  msg::find_missing question{0, role_};
+  msg::find_missing question{{}, role_};
   for (auto& [node, scanned] : chains_) {
     if (scanned.view.leader != node || scanned.room <= 0) continue;
     scanned.window =
@@ -140,13 +141,13 @@ void scanner::begin_chunk(turn& current) {
     pass_token(false, current);
     return;
   }
-  question.request = asking_ = next_serial_++;
+  question.request = asking_ = next_request_.take();
   current.send(to::store_reader, std::move(question));
 }
 
 void scanner::handle(const msg::missing_found& answer, turn& current) {
   if (answer.request != asking_) return;
-  asking_ = 0;
+  asking_ = {};
   bool worked = false;
   for (std::size_t i = 0; i < asked_.size(); ++i) {
     const auto scanned = chains_.find(asked_[i]);
@@ -170,7 +171,7 @@ bool scanner::hand_over(chain& scanned, std::vector<block_ref> missing, turn& cu
   const bool worked = scanned.cursor.advance(done, missing);
   if (!missing.empty()) {
     scanned.room -= static_cast<std::int32_t>(missing.size());
-    scanned.last_batch = next_serial_++;
+    scanned.last_batch = next_batch_.take();
     current.send(to::scheduler, msg::wanted_blocks{role_, scanned.view.node, scanned.view.branch,
                                                    scanned.last_batch, std::move(missing)});
   }
@@ -215,9 +216,17 @@ nlohmann::json scanner::state() const {
   return {{"holds_token", token_.has_value()},
           {"token_holder", with_heads ? "heads_scanner" : "tails_scanner"},
           {"token_epoch", epoch_},
-          {"resting", resting_ != 0},
+          {"resting", resting_},
           {"chunks", chunks_},
           {"chains", chains}};
+}
+
+std::unique_ptr<actor_logic> make_heads_scanner(const actor_setting& setting) {
+  return std::make_unique<scanner>(lane::heads, setting.plan.settings.scan);
+}
+
+std::unique_ptr<actor_logic> make_tails_scanner(const actor_setting& setting) {
+  return std::make_unique<scanner>(lane::tails, setting.plan.settings.scan);
 }
 
 }  // namespace dovetail

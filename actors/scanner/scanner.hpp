@@ -11,6 +11,8 @@ namespace dovetail {
 /// hands them to the scheduler. The rules are S1 to S11 in docs/sync.md.
 class scanner final : public actor_logic {
 public:
+  using accepts = msg::to_scanner;
+
   static constexpr duration rest = 500ms;
   static constexpr duration report_interval = 200ms;
 
@@ -37,7 +39,7 @@ private:
     chain_scan cursor;
     /// Places left in the scheduler's queue, as of `last_batch`.
     std::int32_t room = 0;
-    serial last_batch = 0;
+    batch_id last_batch;
     /// What the store is being asked about; emptied if the cursor moves meanwhile.
     height_range window;
   };
@@ -57,14 +59,15 @@ private:
   std::map<node_id, height_set> skipped_;
 
   std::optional<msg::chunk_token> token_;
-  serial epoch_ = 0;
+  epoch_id epoch_;
   /// While the token is held, exactly one of these is set.
-  serial resting_ = 0;
-  serial asking_ = 0;
+  request_id resting_;
+  request_id asking_;
   std::vector<node_id> asked_;
   /// Something has changed that this scanner has not yet had the token for.
   bool has_news_ = false;
-  serial next_serial_ = 1;
+  request_id next_request_ = request_id::first();
+  batch_id next_batch_ = batch_id::first();
   std::int64_t chunks_ = 0;
   std::vector<msg::scan_cursor> reported_;
   instant next_report_{};

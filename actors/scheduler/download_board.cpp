@@ -36,7 +36,7 @@ void download_board::enqueue(const hash256& hash, wanted_block& block, bool at_f
 void download_board::claim(const hash256& hash, wanted_block& block, block_source& source) {
   block.now = wanted_block::stage::claimed;
   block.source = source.view.node;
-  block.ticket = next_ticket++;
+  block.ticket = next_ticket.take();
   source.pace.count_claim(block.from, block.known_size, +1);
   ++source.unsaved_in(block.from);
   claims[block.source].push_back(
@@ -44,7 +44,7 @@ void download_board::claim(const hash256& hash, wanted_block& block, block_sourc
 }
 
 void download_board::release(const hash256& hash, wanted_block& block) {
-  if (block.ticket != 0) releases.push_back({std::exchange(block.ticket, 0), hash});
+  if (block.ticket) releases.push_back({std::exchange(block.ticket, {}), hash});
 }
 
 void download_board::withdraw(const hash256& hash, wanted_block& block) {

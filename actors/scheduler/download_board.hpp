@@ -14,13 +14,13 @@ struct wanted_block {
   block_height height = 0;
   /// A node whose chain has it; 0 once a reorganisation has left it on none.
   node_id chain = 0;
-  serial branch = 0;
+  branch_id branch;
   lane from = lane::tails;
   stage now = stage::queued;
   /// The node it is claimed for or requested from; kept until it is saved.
   node_id source = 0;
   /// Non-zero while the buffer has its claim or reservation.
-  serial ticket = 0;
+  ticket_id ticket;
   std::int64_t known_size = 0;
   /// Multiplies the stall time, for a block that a slow start has already cost its reservation.
   std::int32_t patience = 1;
@@ -53,7 +53,7 @@ struct block_source {
 struct block_queue {
   std::deque<hash256> hashes;
   /// The scanner's last batch, until it has been told that there is room again.
-  serial unanswered_batch = 0;
+  batch_id unanswered_batch;
 };
 
 /// Every wanted block and every node, and the bookkeeping of moving a block between stages.
@@ -66,7 +66,7 @@ struct download_board {
   /// To be sent to the buffer at the end of the turn.
   std::vector<msg::reservation> releases;
   std::map<node_id, std::vector<msg::claim>> claims;
-  serial next_ticket = 1;
+  ticket_id next_ticket = ticket_id::first();
 
   wanted_block* find(const hash256& hash);
   block_source* find(node_id node);

@@ -1,6 +1,7 @@
 #include "actors/scheduler/scheduler.hpp"
 
 #include "actors/scheduler/download_choice.hpp"
+#include "actors/shell/setting.hpp"
 
 namespace dovetail {
 namespace {
@@ -19,7 +20,7 @@ scheduler::scheduler(const config::scan_settings& scan, const config::download_s
 
 void scheduler::receive(const message& body, turn& current) {
   last_turn_ = current.now();
-  dispatch<msg::to_scheduler>(*this, body, current);
+  dispatch(*this, body, current);
   const bool gaps_changed = std::exchange(gaps_stale_, false) && gaps_.update(view_, progress_);
   if (std::exchange(resend_gaps_, false) || gaps_changed) {
     current.send_all(gaps_.report(), to::heads_scanner, to::tails_scanner, to::monitor);
@@ -37,8 +38,8 @@ void scheduler::flush(turn& current) {
   }
   for (auto& [key, queue] : board_.queues) {
     const auto queued = static_cast<std::int32_t>(queue.hashes.size());
-    if (queue.unanswered_batch == 0 || queued > queue_max_ / 2) continue;
-    const msg::queue_room room{key.first, std::exchange(queue.unanswered_batch, 0), queued};
+    if (!queue.unanswered_batch || queued > queue_max_ / 2) continue;
+    const msg::queue_room room{key.first, std::exchange(queue.unanswered_batch, {}), queued};
     if (key.second == lane::heads) {
       current.send(to::heads_scanner, room);
     } else {
@@ -48,11 +49,11 @@ void scheduler::flush(turn& current) {
   const bool pending = std::ranges::any_of(
       board_.sources, [](const auto& source) { return source.second.pace.depth() > 0; });
   if (pending || !board_.blocks.empty() || gaps_.awaits_retry())
-    ticker_.arm(current, tick_interval);
+    ticker_.arm(*this, current, tick_interval);
 }
 
 void scheduler::handle(const msg::start& started, turn& /*current*/) {
-  board_.next_ticket = first_serial(started.incarnation);
+  board_.next_ticket = ticket_id::first(started.incarnation);
   paused_ = started.paused;
 }
 
@@ -158,7 +159,7 @@ void scheduler::handle(const msg::wanted_blocks& wanted, turn& /*current*/) {
   }
 }
 
-void scheduler::want(const block_ref& block, const msg::tracked_node& chain, serial branch,
+void scheduler::want(const block_ref& block, const msg::tracked_node& chain, branch_id branch,
                      lane from) {
   const auto [at, is_new] = board_.blocks.try_emplace(block.hash);
   wanted_block& wanted = at->second;
@@ -240,12 +241,12 @@ void scheduler::apply(node_id node, const msg::block_outcome& outcome, instant n
       if (block->now == stage::claimed || block->source != node) {
         board_.withdraw(outcome.hash, *block);
       }
-      block->ticket = 0;
+      block->ticket = {};
       block->now = stage::buffered;
       break;
     case msg::outcome::dropped:
       if (block->source != node) break;
-      if (block->ticket == 0) block->patience = std::min(block->patience * 2, 64);
+      if (!block->ticket) block->patience = std::min(block->patience * 2, 64);
       board_.withdraw(outcome.hash, *block);
       block->known_size = outcome.size;
       requeue(outcome.hash, now);
@@ -416,6 +417,10 @@ nlohmann::json scheduler::state() const {
           {"tips_queued", board_.tips.size()},
           {"blocks_unsaved", board_.blocks.size() - saved_.size()},
           {"nodes", nodes}};
+}
+
+std::unique_ptr<actor_logic> make_scheduler(const actor_setting& setting) {
+  return std::make_unique<scheduler>(setting.plan.settings.scan, setting.plan.settings.download);
 }
 
 }  // namespace dovetail

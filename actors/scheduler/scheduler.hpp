@@ -10,6 +10,8 @@ namespace dovetail {
 /// The rules are D1 to D8 in docs/sync.md.
 class scheduler final : public actor_logic {
 public:
+  using accepts = msg::to_scheduler;
+
   static constexpr duration tick_interval = 100ms;
   static constexpr duration probe_interval = 5s;
   static constexpr duration request_timeout = 5min;
@@ -40,7 +42,7 @@ public:
 private:
   using stage = wanted_block::stage;
 
-  void want(const block_ref& block, const msg::tracked_node& chain, serial branch, lane from);
+  void want(const block_ref& block, const msg::tracked_node& chain, branch_id branch, lane from);
   void requeue(const hash256& hash, instant now);
   void requeue_all(const std::vector<hash256>& hashes, instant now);
   void reassign_chain(const msg::tracked_node& old, block_height fork, const msg::chain_view& view);

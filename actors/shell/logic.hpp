@@ -15,10 +15,11 @@ public:
 };
 
 /// Calls the `handle` overload for the message. An actor that lacks one for any message of its
-/// interface does not compile.
-template <class Interface, class Logic>
+/// `accepts` list does not compile.
+template <class Logic>
 void dispatch(Logic& logic, const message& body, turn& current) {
-  if (!body.visit<Interface>([&](const auto& typed) { logic.handle(typed, current); })) {
+  const auto handle = [&](const auto& typed) { logic.handle(typed, current); };
+  if (!body.visit<typename Logic::accepts>(handle)) {
     throw std::logic_error{"unexpected message " + message_name(body.type())};
   }
 }

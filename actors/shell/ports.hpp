@@ -2,21 +2,44 @@
 
 // How the edge actors reach the world. A run supplies real ones, the simulation its own.
 
+#include <boost/mp11/set.hpp>
 #include <functional>
 
 #include "messages/actors.hpp"
 
 namespace dovetail {
 
-/// Sends a message to the actor that owns a port. Callable from any thread.
 using post_function = std::function<void(message)>;
 
-/// One TCP connection at a time, reported as `socket_opened`, `socket_data` and `socket_closed`.
+/// Sends the messages of `List` to the actor that owns a port. Callable from any thread.
+template <class List>
+class poster {
+public:
+  explicit poster(post_function post) : post_{std::move(post)} {}
+  /// An actor can own a port only if it accepts all that the port posts.
+  template <class Accepted>
+    requires boost::mp11::mp_empty<boost::mp11::mp_set_difference<List, Accepted>>::value
+  poster(poster<Accepted> owner) : post_{std::move(owner.post_)} {}
+
+  template <listed_in<List> Message>
+  void operator()(Message body) const {
+    post_(std::move(body));
+  }
+
+private:
+  template <class>
+  friend class poster;
+  post_function post_;
+};
+
+/// One TCP connection at a time.
 class socket_port {
 public:
+  using events = poster<msg::list<msg::socket_opened, msg::socket_data, msg::socket_closed>>;
+
   virtual ~socket_port() = default;
   /// Closes any earlier connection.
-  virtual void dial(serial session, const std::string& host, std::uint16_t port) = 0;
+  virtual void dial(session_id session, const std::string& host, std::uint16_t port) = 0;
   virtual void write(bytes data) = 0;
   /// Allows one more `socket_data`, which is how a connection holds its node back.
   virtual void read_more() = 0;
@@ -26,6 +49,8 @@ public:
 /// A thread for one job at a time, each followed by `job_finished`. Destruction waits for the job.
 class worker_port {
 public:
+  using events = poster<msg::list<msg::job_finished>>;
+
   virtual ~worker_port() = default;
   virtual void run(std::function<void()> job) = 0;
 };

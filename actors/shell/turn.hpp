@@ -42,7 +42,11 @@ public:
     if (accepts(to.kind, body.type())) sent_.push_back({to, {}, body});
   }
 
-  void after(duration delay, message body) { sent_.push_back({self_, delay, std::move(body)}); }
+  /// A message from an actor to itself.
+  template <class Logic, listed_in<typename Logic::accepts> Message>
+  void after(const Logic& /*self*/, duration delay, Message body) {
+    sent_.push_back({self_, delay, std::move(body)});
+  }
 
   template <class... Args>
   void info(fmt::format_string<Args...> format, Args&&... args) {
@@ -75,8 +79,9 @@ inline turn failed_turn(const turn& broken, const std::exception& problem) {
 /// Keeps at most one `tick` on its way, so that an idle actor has none.
 class ticker {
 public:
-  void arm(turn& current, duration delay) {
-    if (!std::exchange(armed_, true)) current.after(delay, msg::tick{});
+  template <class Logic>
+  void arm(const Logic& self, turn& current, duration delay) {
+    if (!std::exchange(armed_, true)) current.after(self, delay, msg::tick{});
   }
   void fired() { armed_ = false; }
 

@@ -1,10 +1,10 @@
 #include "actors/store_reader/store_reader.hpp"
 
+#include "actors/shell/setting.hpp"
+
 namespace dovetail {
 
-void store_reader::receive(const message& body, turn& current) {
-  dispatch<msg::to_store_reader>(*this, body, current);
-}
+void store_reader::receive(const message& body, turn& current) { dispatch(*this, body, current); }
 
 void store_reader::handle(const msg::find_missing& question, turn& current) {
   msg::missing_found answer{question.request};
@@ -28,6 +28,10 @@ void store_reader::handle(const msg::load_chain& question, turn& current) {
 
 nlohmann::json store_reader::state() const {
   return {{"heights_checked", heights_checked_}, {"headers_loaded", headers_loaded_}};
+}
+
+std::unique_ptr<actor_logic> make_store_reader(const actor_setting& setting) {
+  return std::make_unique<store_reader>(setting.world.open_reader());
 }
 
 }  // namespace dovetail

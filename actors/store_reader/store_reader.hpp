@@ -8,6 +8,8 @@ namespace dovetail {
 /// Answers the scanners' and the chain tracker's questions without troubling the writer.
 class store_reader final : public actor_logic {
 public:
+  using accepts = msg::to_store_reader;
+
   explicit store_reader(std::unique_ptr<storage::sync_reader> store) : store_{std::move(store)} {}
 
   void receive(const message& body, turn& current) override;

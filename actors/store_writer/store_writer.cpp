@@ -1,5 +1,7 @@
 #include "actors/store_writer/store_writer.hpp"
 
+#include "actors/shell/setting.hpp"
+
 namespace dovetail {
 
 store_writer::store_writer(std::shared_ptr<storage::writer> store,
@@ -7,7 +9,7 @@ store_writer::store_writer(std::shared_ptr<storage::writer> store,
     : store_{std::move(store)}, worker_{std::move(worker)} {}
 
 void store_writer::receive(const message& body, turn& current) {
-  dispatch<msg::to_store_writer>(*this, body, current);
+  dispatch(*this, body, current);
   if (!running_) start_job(current);
 }
 
@@ -16,11 +18,11 @@ void store_writer::handle(const msg::start& /*started*/, turn& current) {
   pruning_due_ = store_->pruning_due();
   last_chain_write_ = last_upkeep_ = current.now();
   handle(msg::actor_restarted{}, current);
-  current.after(idle_before_upkeep, msg::tick{});
+  current.after(*this, idle_before_upkeep, msg::tick{});
 }
 
 void store_writer::handle(const msg::tick& /*tick*/, turn& current) {
-  current.after(more_upkeep_ ? idle_before_upkeep : upkeep_interval_max, msg::tick{});
+  current.after(*this, more_upkeep_ ? idle_before_upkeep : upkeep_interval_max, msg::tick{});
 }
 
 void store_writer::handle(const msg::actor_restarted& /*restarted*/, turn& current) {
@@ -154,6 +156,11 @@ nlohmann::json store_writer::state() const {
           {"commits", commits_},
           {"upkeep_steps", upkeep_steps_},
           {"history_waits_for_upkeep", in_debt_}};
+}
+
+std::unique_ptr<actor_logic> make_store_writer(const actor_setting& setting) {
+  return std::make_unique<store_writer>(
+      setting.world.store, setting.world.make_worker(setting.poster_for<store_writer>()));
 }
 
 }  // namespace dovetail

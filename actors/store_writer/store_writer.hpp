@@ -17,6 +17,8 @@ namespace dovetail {
 ///    fallen too far behind, history waits for it; tips, headers and mempools never do.
 class store_writer final : public actor_logic {
 public:
+  using accepts = msg::to_store_writer;
+
   static constexpr std::int64_t commit_bytes_max = 24'000'000;
   static constexpr std::size_t commit_blocks_max = 8'000;
   static constexpr duration idle_before_upkeep = 200ms;

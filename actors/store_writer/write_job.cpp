@@ -20,6 +20,7 @@ storage::write_batch batch_of(write_job& job) {
   storage::write_batch batch{.mempools = job.mempools};
   for (const auto& write : job.chains) {
     if (write.greeting) batch.greetings.push_back(*write.greeting);
+    if (write.condition) batch.conditions.emplace_back(write.node, *write.condition);
     if (write.change) batch.chains.push_back(*write.change);
   }
   // Moved out, so that the bytes are freed with the commit and not some messages later.

@@ -1,20 +1,20 @@
 #include "actors/supervisor/supervisor.hpp"
 
+#include "actors/shell/setting.hpp"
+
 namespace dovetail {
 
 supervisor::supervisor(actor_host& host, std::int32_t decoders, bool serves_http) : host_{&host} {
-  for (const actor_id who : std::initializer_list<actor_id>{
-           to::chain_tracker, to::heads_scanner, to::tails_scanner, to::scheduler, to::block_buffer,
-           to::mempool_tracker, to::monitor, to::store_writer, to::store_reader, to::admin}) {
-    children_[who];
+  for (const actor_row& row : actor_table) {
+    if (row.count == actor_count::one || (row.count == actor_count::when_serving && serves_http)) {
+      children_[{row.kind}];
+    }
+    if (row.count != actor_count::per_core) continue;
+    for (std::int32_t number = 1; number <= decoders; ++number) children_[{row.kind, number}];
   }
-  for (std::int32_t number = 1; number <= decoders; ++number) children_[to::decoder(number)];
-  if (serves_http) children_[to::http];
 }
 
-void supervisor::receive(const message& body, turn& current) {
-  dispatch<msg::to_supervisor>(*this, body, current);
-}
+void supervisor::receive(const message& body, turn& current) { dispatch(*this, body, current); }
 
 void supervisor::handle(const msg::start& started, turn& current) {
   nodes_ = started.nodes;
@@ -47,7 +47,8 @@ void supervisor::tell_all(const message& news, turn& current, std::optional<acto
 }
 
 void supervisor::issue_token(turn& current) {
-  current.send_all(msg::token_epoch{++token_epoch_}, to::heads_scanner, to::tails_scanner);
+  ++token_epoch_.value;
+  current.send_all(msg::token_epoch{token_epoch_}, to::heads_scanner, to::tails_scanner);
   current.send(to::heads_scanner, msg::chunk_token{token_epoch_});
 }
 
@@ -79,7 +80,8 @@ void supervisor::handle(const msg::actor_failed& failed, turn& current) {
     tell_all(msg::node_disconnected{failed.who.index, "its connection failed: " + failed.reason},
              current);
   }
-  current.after(first_backoff * (1 << (state.failures.size() - 1)), msg::restart_due{failed.who});
+  current.after(*this, first_backoff * (1 << (state.failures.size() - 1)),
+                msg::restart_due{failed.who});
   send_roster(current);
 }
 
@@ -158,9 +160,14 @@ nlohmann::json supervisor::state() const {
   }
   return {{"actors", children_.size()},
           {"awaiting_restart", down},
-          {"token_epoch", token_epoch_},
+          {"token_epoch", token_epoch_.value},
           {"paused", paused_},
           {"stopping", stopping_.has_value()}};
+}
+
+std::unique_ptr<actor_logic> make_supervisor(const actor_setting& setting) {
+  return std::make_unique<supervisor>(*setting.host, setting.plan.decoders,
+                                      static_cast<bool>(setting.world.make_http));
 }
 
 }  // namespace dovetail

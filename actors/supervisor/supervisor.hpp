@@ -13,6 +13,8 @@ namespace dovetail {
 /// A restarted actor begins empty. The others are told, and send again whatever it needs.
 class supervisor final : public actor_logic {
 public:
+  using accepts = msg::to_supervisor;
+
   static constexpr duration first_backoff = 50ms;
   /// One more failure of one actor within `failure_window` ends the run.
   static constexpr std::size_t failures_max = 5;
@@ -51,7 +53,7 @@ private:
   std::vector<node_spec> nodes_;
   /// Counts launches, so that no two lives of any actor share a number.
   std::int32_t incarnation_ = 0;
-  serial token_epoch_ = 0;
+  epoch_id token_epoch_;
   bool paused_ = false;
   std::optional<msg::stop> stopping_;
 };

@@ -27,6 +27,8 @@ struct network {
   /// starts with these hex digits. Unused when they are empty.
   block_height landmark_height = 0;
   std::string landmark_prefix;
+  /// A node whose tip is older is behind. 0 means no limit.
+  std::int32_t max_tip_age_hours = 0;
 };
 
 }  // namespace dovetail

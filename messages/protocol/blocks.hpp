@@ -7,7 +7,7 @@
 namespace dovetail::msg {
 
 struct claim {
-  serial ticket = 0;
+  ticket_id ticket;
   block_ref block;
   lane from = lane::tails;
   /// 0 unless an earlier copy was dropped.
@@ -22,7 +22,7 @@ struct reserve_space {
 DOVETAIL_FIELDS(reserve_space, node, claims)
 
 struct reservation {
-  serial ticket = 0;
+  ticket_id ticket;
   hash256 hash;
   std::int64_t bytes = 0;
 };
@@ -46,14 +46,14 @@ struct block_request {
 DOVETAIL_FIELDS(block_request, block, reserved)
 
 struct request_blocks {
-  serial session = 0;
+  session_id session;
   std::vector<block_request> requests;
 };
 DOVETAIL_FIELDS(request_blocks, session, requests)
 
 /// The node has stalled: its requests have lost their reservations, and it is to be pinged.
 struct probe_node {
-  serial session = 0;
+  session_id session;
 };
 DOVETAIL_FIELDS(probe_node, session)
 
@@ -61,14 +61,14 @@ DOVETAIL_FIELDS(probe_node, session)
 /// no further until the verdict.
 struct block_offered {
   node_id node = 0;
-  serial session = 0;
+  session_id session;
   hash256 hash;
   std::int64_t size = 0;
 };
 DOVETAIL_FIELDS(block_offered, node, session, hash, size)
 
 struct block_verdict {
-  serial session = 0;
+  session_id session;
   bool admitted = false;
 };
 DOVETAIL_FIELDS(block_verdict, session, admitted)
@@ -86,7 +86,7 @@ DOVETAIL_FIELDS(arrived_block, block, previous, size, checksum, raw)
 
 struct blocks_arrived {
   node_id node = 0;
-  serial session = 0;
+  session_id session;
   std::vector<arrived_block> blocks;
 };
 DOVETAIL_FIELDS(blocks_arrived, node, session, blocks)
@@ -100,7 +100,7 @@ DOVETAIL_FIELDS(block_progress, node)
 /// A pong has proved that these are not coming.
 struct blocks_withheld {
   node_id node = 0;
-  serial session = 0;
+  session_id session;
   std::vector<hash256> hashes;
 };
 DOVETAIL_FIELDS(blocks_withheld, node, session, hashes)
@@ -135,7 +135,7 @@ struct block_outcomes {
 DOVETAIL_FIELDS(block_outcomes, node, outcomes)
 
 struct decode_blocks {
-  serial batch = 0;
+  batch_id batch;
   bool urgent = false;
   std::vector<arrived_block> blocks;
 };
@@ -148,7 +148,7 @@ struct rejection {
 DOVETAIL_FIELDS(rejection, hash, reason)
 
 struct decoding_done {
-  serial batch = 0;
+  batch_id batch;
   std::vector<rejection> rejected;
 };
 DOVETAIL_FIELDS(decoding_done, batch, rejected)

@@ -6,21 +6,20 @@
 
 namespace dovetail::msg {
 
-/// A `session` is one connection to a node, from dialling to hanging up.
 struct socket_opened {
-  serial session = 0;
+  session_id session;
 };
 DOVETAIL_FIELDS(socket_opened, session)
 
 struct socket_data {
-  serial session = 0;
+  session_id session;
   std::int64_t size = 0;
   opaque<const std::uint8_t[]> data;
 };
 DOVETAIL_FIELDS(socket_data, session, size, data)
 
 struct socket_closed {
-  serial session = 0;
+  session_id session;
   std::string reason;
 };
 DOVETAIL_FIELDS(socket_closed, session, reason)
@@ -30,7 +29,7 @@ DOVETAIL_FIELDS(redial)
 
 struct node_connected {
   node_greeting greeting;
-  serial session = 0;
+  session_id session;
   block_height announced_height = 0;
   bool pruned = false;
   bool lists_mempool = false;
@@ -41,17 +40,19 @@ DOVETAIL_FIELDS(node_connected, greeting, session, announced_height, pruned, lis
 struct node_disconnected {
   node_id node = 0;
   std::string reason;
+  /// Dovetail hung up because the node had been silent for `silence_max`.
+  bool silent = false;
 };
-DOVETAIL_FIELDS(node_disconnected, node, reason)
+DOVETAIL_FIELDS(node_disconnected, node, reason, silent)
 
 struct drop_connection {
-  serial session = 0;
+  session_id session;
   std::string reason;
 };
 DOVETAIL_FIELDS(drop_connection, session, reason)
 
 struct get_headers {
-  serial session = 0;
+  session_id session;
   std::vector<hash256> locator;
 };
 DOVETAIL_FIELDS(get_headers, session, locator)
@@ -59,13 +60,15 @@ DOVETAIL_FIELDS(get_headers, session, locator)
 /// Exactly one answers each `get_headers`. The hashes are known to link to each other.
 struct headers_received {
   node_id node = 0;
-  serial session = 0;
+  session_id session;
   /// False if the node ignored the question.
   bool answered = false;
   hash256 previous;
   std::vector<hash256> hashes;
+  /// The timestamp in the last header.
+  std::int64_t last_time = 0;
 };
-DOVETAIL_FIELDS(headers_received, node, session, answered, previous, hashes)
+DOVETAIL_FIELDS(headers_received, node, session, answered, previous, hashes, last_time)
 
 struct block_announced {
   node_id node = 0;
@@ -90,13 +93,15 @@ struct tracked_node {
   /// The node whose scan covers this one's chain, perhaps itself; 0 until its tip is first known.
   node_id leader = 0;
   /// Changes with each reorganisation, the latest of which kept everything up to `fork_height`.
-  serial branch = 0;
+  branch_id branch;
   block_height fork_height = -1;
   /// For each node in the view, in order: the last height at which the two chains agree.
   std::vector<block_height> shared_up_to;
+  /// While it is catching up, `state` is `headers`.
+  node_condition condition;
 };
 DOVETAIL_FIELDS(tracked_node, node, name, genesis, state, problem, link, tip, tip_saved, caught_up,
-                floor, heads_from, leader, branch, fork_height, shared_up_to)
+                floor, heads_from, leader, branch, fork_height, shared_up_to, condition)
 
 /// Every node's chain. Each view replaces the one before.
 struct chain_view {

@@ -2,6 +2,7 @@
 
 // Terms that the actors' messages share.
 
+#include "messages/actor_table.hpp"
 #include "messages/chain/network.hpp"
 #include "messages/status.hpp"
 
@@ -11,32 +12,11 @@ using duration = std::chrono::microseconds;
 /// Time since the run began.
 using instant = std::chrono::microseconds;
 
-/// Tells one question, claim or connection from every other. An actor counts up from
-/// `first_serial` of its incarnation, so an answer meant for a dead one matches nothing.
-using serial = std::uint64_t;
-constexpr serial first_serial(std::int32_t incarnation) {
-  return (static_cast<serial>(incarnation) << 40U) + 1;
-}
-
-enum class actor_kind {
-  supervisor,
-  chain_tracker,
-  heads_scanner,
-  tails_scanner,
-  scheduler,
-  block_buffer,
-  mempool_tracker,
-  monitor,
-  decoder,
-  store_writer,
-  store_reader,
-  node_connection,
-  admin,
-  http,
-};
-BOOST_DESCRIBE_ENUM(actor_kind, supervisor, chain_tracker, heads_scanner, tails_scanner, scheduler,
-                    block_buffer, mempool_tracker, monitor, decoder, store_writer, store_reader,
-                    node_connection, admin, http)
+#define DOVETAIL_NAME(name, ...) name,
+#define DOVETAIL_KINDS(...) BOOST_DEFINE_ENUM_CLASS(actor_kind, __VA_ARGS__)
+DOVETAIL_KINDS(DOVETAIL_ACTORS(DOVETAIL_NAME))
+#undef DOVETAIL_KINDS
+#undef DOVETAIL_NAME
 
 struct actor_id {
   actor_kind kind = actor_kind::supervisor;
@@ -48,7 +28,7 @@ DOVETAIL_FIELDS(actor_id, kind, index)
 
 BOOST_DESCRIBE_ENUM(chain_family, bch, btc, ltc)
 DOVETAIL_FIELDS(network, name, family, magic, default_port, genesis, max_block_bytes, p2pkh_version,
-                p2sh_versions, address_prefix, landmark_height, landmark_prefix)
+                p2sh_versions, address_prefix, landmark_height, landmark_prefix, max_tip_age_hours)
 
 struct node_spec {
   node_id id = 0;
@@ -71,12 +51,9 @@ bool names_actor(std::string_view typed, std::string_view name);
 enum class lane { tip, heads, tails };
 BOOST_DESCRIBE_ENUM(lane, tip, heads, tails)
 
-DOVETAIL_FIELDS(block_ref, height, hash)
-DOVETAIL_FIELDS(node_progress, node, tip, saved, heads_from)
-DOVETAIL_FIELDS(chain_change, node, fork_height, hashes, heads_from)
-DOVETAIL_FIELDS(node_greeting, node, user_agent, protocol_version)
-DOVETAIL_FIELDS(mempool_transaction, txid, raw)
-DOVETAIL_FIELDS(mempool_change, node, added, evicted)
-DOVETAIL_FIELDS(mempool_departures, node, txids)
+namespace msg {
+template <class... Messages>
+using list = boost::mp11::mp_list<Messages...>;
+}  // namespace msg
 
 }  // namespace dovetail

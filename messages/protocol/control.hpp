@@ -81,12 +81,12 @@ struct roster {
 DOVETAIL_FIELDS(roster, actors)
 
 struct inspect {
-  serial request = 0;
+  request_id request;
 };
 DOVETAIL_FIELDS(inspect, request)
 
 struct actor_report {
-  serial request = 0;
+  request_id request;
   actor_id who;
   std::int64_t mailbox = 0;
   std::int64_t handled = 0;
@@ -96,13 +96,13 @@ DOVETAIL_FIELDS(actor_report, request, who, mailbox, handled, state)
 
 /// A command from the admin socket, as its words.
 struct admin_request {
-  serial client = 0;
+  client_id client;
   std::vector<std::string> words;
 };
 DOVETAIL_FIELDS(admin_request, client, words)
 
 struct admin_deadline {
-  serial request = 0;
+  request_id request;
 };
 DOVETAIL_FIELDS(admin_deadline, request)
 

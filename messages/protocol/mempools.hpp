@@ -14,8 +14,8 @@ DOVETAIL_FIELDS(transactions_announced, node, txids)
 
 /// Fetches `txids`, and with `list` has the node announce its whole mempool.
 struct query_mempool {
-  serial session = 0;
-  serial request = 0;
+  session_id session;
+  request_id request;
   bool list = false;
   std::vector<hash256> txids;
 };
@@ -23,7 +23,7 @@ DOVETAIL_FIELDS(query_mempool, session, request, list, txids)
 
 struct mempool_answer {
   node_id node = 0;
-  serial request = 0;
+  request_id request;
   /// The node has dealt with the whole query.
   bool last = false;
   std::vector<mempool_transaction> transactions;

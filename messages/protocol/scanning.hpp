@@ -15,7 +15,7 @@ DOVETAIL_FIELDS(scan_cursor, node, height)
 
 /// The right to scan one chunk.
 struct chunk_token {
-  serial epoch = 0;
+  epoch_id epoch;
   /// Where heads stands, which tails stays behind.
   std::vector<scan_cursor> heads;
   /// Chunks in a row that got nowhere.
@@ -25,7 +25,7 @@ DOVETAIL_FIELDS(chunk_token, epoch, heads, idle_chunks)
 
 /// Tokens older than `epoch` are void.
 struct token_epoch {
-  serial epoch = 0;
+  epoch_id epoch;
 };
 DOVETAIL_FIELDS(token_epoch, epoch)
 
@@ -34,7 +34,7 @@ struct token_wanted {};
 DOVETAIL_FIELDS(token_wanted)
 
 struct rest_over {
-  serial rest = 0;
+  request_id rest;
 };
 DOVETAIL_FIELDS(rest_over, rest)
 
@@ -45,7 +45,7 @@ struct chain_window {
 DOVETAIL_FIELDS(chain_window, node, heights)
 
 struct find_missing {
-  serial request = 0;
+  request_id request;
   lane asker = lane::heads;
   std::vector<chain_window> windows;
 };
@@ -53,7 +53,7 @@ DOVETAIL_FIELDS(find_missing, request, asker, windows)
 
 /// One list for each window asked about, lowest height first.
 struct missing_found {
-  serial request = 0;
+  request_id request;
   std::vector<std::vector<block_ref>> missing;
 };
 DOVETAIL_FIELDS(missing_found, request, missing)
@@ -61,8 +61,8 @@ DOVETAIL_FIELDS(missing_found, request, missing)
 struct wanted_blocks {
   lane from = lane::heads;
   node_id node = 0;
-  serial branch = 0;
-  serial batch = 0;
+  branch_id branch;
+  batch_id batch;
   std::vector<block_ref> blocks;
 };
 DOVETAIL_FIELDS(wanted_blocks, from, node, branch, batch, blocks)
@@ -70,7 +70,7 @@ DOVETAIL_FIELDS(wanted_blocks, from, node, branch, batch, blocks)
 /// A scanner's queue for one chain is at most half full, counting everything up to `batch`.
 struct queue_room {
   node_id node = 0;
-  serial batch = 0;
+  batch_id batch;
   std::int32_t queued = 0;
 };
 DOVETAIL_FIELDS(queue_room, node, batch, queued)

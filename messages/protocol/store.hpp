@@ -33,41 +33,42 @@ DOVETAIL_FIELDS(committed, blocks, bytes, progress)
 
 /// Answered once it and everything sent before it is committed, even if it changes nothing.
 struct write_chain {
-  serial request = 0;
+  request_id request;
   node_id node = 0;
   std::optional<node_greeting> greeting;
   std::optional<chain_change> change;
+  std::optional<node_condition> condition;
 };
-DOVETAIL_FIELDS(write_chain, request, node, greeting, change)
+DOVETAIL_FIELDS(write_chain, request, node, greeting, change, condition)
 
 struct chain_written {
-  serial request = 0;
+  request_id request;
   node_progress progress;
 };
 DOVETAIL_FIELDS(chain_written, request, progress)
 
 struct load_chain {
-  serial request = 0;
+  request_id request;
   node_id node = 0;
   height_range heights;
 };
 DOVETAIL_FIELDS(load_chain, request, node, heights)
 
 struct chain_loaded {
-  serial request = 0;
+  request_id request;
   node_id node = 0;
   std::vector<hash256> hashes;
 };
 DOVETAIL_FIELDS(chain_loaded, request, node, hashes)
 
 struct register_node {
-  serial request = 0;
+  request_id request;
   node_spec node;
 };
 DOVETAIL_FIELDS(register_node, request, node)
 
 struct node_registered {
-  serial request = 0;
+  request_id request;
   node_spec node;
   /// Empty on success.
   std::string error;

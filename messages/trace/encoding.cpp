@@ -14,6 +14,8 @@ public:
   void put(const T& value) {
     if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
       number(static_cast<std::int64_t>(value));
+    } else if constexpr (instance_of<T, serial>) {
+      put(value.value);
     } else if constexpr (duration_type<T>) {
       number(value.count());
     } else if constexpr (byte_array<T>) {
@@ -87,6 +89,8 @@ private:
         throw decode_error{"a value out of range"};
       }
       value = static_cast<T>(index);
+    } else if constexpr (instance_of<T, serial>) {
+      fill(value.value);
     } else if constexpr (duration_type<T>) {
       value = T{number()};
     } else if constexpr (byte_array<T>) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "config/networks.hpp"
 #include "storage/core/database.hpp"
 
 namespace dovetail::storage {
@@ -12,6 +13,44 @@ constexpr std::array<std::string_view, 3> family_names{"bch", "btc", "ltc"};
 
 block_height height_column(const statement& row, int column) {
   return static_cast<block_height>(row.integer(column));
+}
+
+std::string network_name_of(database& connection, node_id node) {
+  auto row = connection.query("SELECT network FROM node WHERE internal_id = ?", node);
+  return row.step() ? std::string{row.text(0)} : std::string{};
+}
+
+/// Format 1 has no such table, and a node has no row until a later Dovetail has run with it.
+bool read_condition(database& connection, node_progress& progress) {
+  if (!connection.integer("SELECT 1 FROM sqlite_schema WHERE name = 'node_condition'"))
+    return false;
+  enum { followed, max_tip_age_hours, out_of_touch, catching_up, tip_time };
+  auto row = connection.query(
+      "SELECT followed, max_tip_age_hours, out_of_touch, catching_up, tip_time"
+      " FROM node_condition WHERE node_internal_id = ?",
+      progress.node);
+  if (!row.step()) return false;
+  progress.followed = row.integer(followed) != 0;
+  progress.condition = {
+      .max_tip_age_hours = static_cast<std::int32_t>(row.integer(max_tip_age_hours)),
+      .out_of_touch = row.integer(out_of_touch) != 0,
+      .catching_up = row.integer(catching_up) != 0};
+  if (!row.is_null(tip_time)) progress.condition.tip_time = row.integer(tip_time);
+  return true;
+}
+
+/// As much as the rest of the file tells.
+node_condition assumed_condition(database& connection, const node_progress& progress) {
+  node_condition condition;
+  if (const auto tip = linked_block(connection, progress.node, progress.tip.height)) {
+    condition.tip_time =
+        connection.integer("SELECT timestamp FROM block WHERE internal_id = ?", *tip);
+  }
+  if (const network* builtin = config::find_network(network_name_of(connection, progress.node),
+                                                    config::builtin_networks())) {
+    condition.max_tip_age_hours = builtin->max_tip_age_hours;
+  }
+  return condition;
 }
 
 }  // namespace
@@ -29,9 +68,27 @@ std::vector<node_progress> read_progress(database& connection) {
         "SELECT first_height, last_height FROM saved_range WHERE node_internal_id = ? ORDER BY 1",
         progress.node);
     while (range.step()) progress.saved.insert({height_column(range, 0), height_column(range, 1)});
+    if (!read_condition(connection, progress)) {
+      progress.condition = assumed_condition(connection, progress);
+    }
     nodes.push_back(std::move(progress));
   }
   return nodes;
+}
+
+std::map<node_id, node_standing> read_standings(database& connection, wall_time now) {
+  const auto nodes = read_progress(connection);
+  std::vector<node_facts> facts;
+  facts.reserve(nodes.size());
+  for (const node_progress& node : nodes) {
+    facts.push_back(
+        {network_name_of(connection, node.node), node.tip.height, node.followed, node.condition});
+  }
+  std::map<node_id, node_standing> standings;
+  for (std::size_t i = 0; i < nodes.size(); ++i) {
+    standings[nodes[i].node] = judge_standing(facts[i], facts, now);
+  }
+  return standings;
 }
 
 std::vector<hash256> read_header_chain(database& connection, node_id node, height_range heights) {

@@ -145,6 +145,15 @@ CREATE TABLE node_transaction_history(
   removed_at TEXT NOT NULL,
   reason TEXT NOT NULL);
 CREATE INDEX node_transaction_history_by_hash ON node_transaction_history(transaction_hash);
+)sql",
+                                                             R"sql(
+CREATE TABLE node_condition(
+  node_internal_id INTEGER PRIMARY KEY,
+  followed INTEGER NOT NULL,
+  max_tip_age_hours INTEGER NOT NULL,
+  out_of_touch INTEGER NOT NULL,
+  catching_up INTEGER NOT NULL,
+  tip_time INTEGER);
 )sql"};
 
 /// The file's format, which this program can read or migrate.
@@ -182,12 +191,7 @@ error foreign_file(const std::string& name) {
           fmt::format("{} is not a Dovetail database: name another file with --db", name)};
 }
 
-void check_format(database& connection) {
-  if (known_format(connection) < format_version) {
-    throw error{fault::foreign, fmt::format("{} has an older format: 'dovetail run' upgrades it",
-                                            connection.name())};
-  }
-}
+void check_format(database& connection) { known_format(connection); }
 
 void create_or_migrate(database& connection, int key_bits) {
   const std::int64_t found = is_blank(connection) ? 0 : known_format(connection);

@@ -14,7 +14,7 @@ class database;
 /// "DOVE", in the header's application id.
 inline constexpr std::int32_t application_id = 0x444f5645;
 /// In the header's user version.
-inline constexpr std::int32_t format_version = 1;
+inline constexpr std::int32_t format_version = 2;
 
 /// Names one inclusion of a transaction in a block: from 1, consecutive within a block, in order
 /// of arrival between blocks, and never reused.
@@ -43,7 +43,7 @@ std::string stored_time(std::chrono::system_clock::time_point time);
 
 error foreign_file(const std::string& name);
 
-/// Throws `fault::foreign` unless the connection is to a store of this format.
+/// Throws `fault::foreign` unless the connection is to a store of this format or an older one.
 void check_format(database& connection);
 
 /// Creates the tables in an empty file, or brings those of an older format up to date.

@@ -147,6 +147,15 @@ void chain_writer::pruned_to(block_height floor) {
   changed_ = true;
 }
 
+void chain_writer::set_condition(const node_condition& condition) {
+  progress_.condition = condition;
+  auto row = connection_->query("INSERT OR REPLACE INTO node_condition VALUES(?, ?, ?, ?, ?, ?)",
+                                node(), progress_.followed, condition.max_tip_age_hours,
+                                condition.out_of_touch, condition.catching_up, std::nullopt);
+  if (condition.tip_time) row.bind(6, *condition.tip_time);
+  row.step();
+}
+
 void chain_writer::finish() {
   if (!std::exchange(changed_, false)) return;
   if (const auto done = progress_.saved.range_of(progress_.heads_from)) {

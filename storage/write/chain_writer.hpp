@@ -29,6 +29,7 @@ public:
   void forget(block_id block);
   /// Heights below `floor` are no longer wanted.
   void pruned_to(block_height floor);
+  void set_condition(const node_condition& condition);
   /// Stores the progress, if it changed.
   void finish();
 

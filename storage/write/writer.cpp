@@ -137,6 +137,7 @@ struct writer::state {
       chain_of(change.node);
       mempools.apply(change);
     }
+    for (const auto& [node, condition] : batch.conditions) chain_of(node).set_condition(condition);
   }
 
   std::int64_t step_share(std::int64_t cost) const {

@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "messages/chain/network.hpp"
-#include "messages/store_records.hpp"
+#include "messages/standing.hpp"
 #include "storage/core/error.hpp"
 #include "storage/write/prepared_block.hpp"
 
@@ -38,6 +38,7 @@ struct write_batch {
   std::vector<chain_change> chains;
   std::vector<std::shared_ptr<const prepared_block>> blocks;
   std::vector<mempool_change> mempools;
+  std::vector<std::pair<node_id, node_condition>> conditions;
 };
 
 struct write_result {
@@ -54,7 +55,7 @@ struct write_result {
 /// 4. A call that throws `error` has changed nothing, and the writer stays usable.
 class writer {
 public:
-  using wall_time = std::chrono::system_clock::time_point;
+  using wall_time = dovetail::wall_time;
 
   /// Creates or opens `file`. ":memory:" gives a store that only `connection()` can read.
   explicit writer(const std::filesystem::path& file, writer_options options = {});

@@ -27,13 +27,13 @@ struct lone_buffer {
     }
   }
   void claim(node_id node, std::uint8_t number, std::int64_t size, lane from = lane::tails) {
-    tell(msg::reserve_space{node, {{number, {number, hash(number)}, from, size}}});
+    tell(msg::reserve_space{node, {{{static_cast<std::uint64_t>(number)}, {number, hash(number)}, from, size}}});
   }
   void arrive(node_id node, std::uint8_t number, std::int64_t size) {
-    tell(msg::blocks_arrived{node, 1, {{{number, hash(number)}, {}, size}}});
+    tell(msg::blocks_arrived{node, {1}, {{{number, hash(number)}, {}, size}}});
   }
   bool offer(node_id node, std::uint8_t number, std::int64_t size) {
-    tell(msg::block_offered{node, 1, hash(number), size});
+    tell(msg::block_offered{node, {1}, hash(number), size});
     return admitted;
   }
   void commit(std::uint8_t number) { tell(msg::committed{{hash(number)}}); }
@@ -169,13 +169,13 @@ TEST_CASE_FIXTURE(lone_buffer, "B5: no node reserves over half while another has
 TEST_CASE_FIXTURE(lone_buffer, "B5: a reservation is released once, by whatever comes first") {
   introduce(1);
   for (std::uint8_t number = 1; number < 4; ++number) claim(1, number, 100'000);
-  const msg::release_space first{{{1, hash(1)}}};
+  const msg::release_space first{{{{1}, hash(1)}}};
   tell(first);
   tell(first);
   CHECK(used() == 200'000);
   arrive(2, 2, 90'000);
   arrive(1, 2, 90'000);
-  tell(msg::release_space{{{2, hash(2)}}});
+  tell(msg::release_space{{{{2}, hash(2)}}});
   CHECK(used() == 190'000);
   commit(2);
   now += block_buffer::reservation_deadline;

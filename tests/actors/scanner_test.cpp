@@ -36,11 +36,11 @@ TEST_CASE_FIXTURE(watched_world,
   send(to::tails_scanner, msg::crash{});
   run_for(1s);
   records.clear();
-  send(to::tails_scanner, msg::chunk_token{.epoch = 1});
+  send(to::tails_scanner, msg::chunk_token{.epoch = {1}});
   run_for(2s);
   const auto tokens = sent<msg::chunk_token>();
   CHECK(tokens.size() > 2);
-  for (const auto& token : tokens) CHECK(token.body.epoch == 2);
+  for (const auto& token : tokens) CHECK(token.body.epoch.value == 2);
   CHECK(records[0].sent.empty());
 }
 

@@ -29,7 +29,7 @@ private:
   const buffer_status* buffer() const;
 
   world* world_;
-  serial epoch_ = 0;
+  epoch_id epoch_;
   /// Tokens of the latest epoch, on their way or held.
   int travelling_ = 0;
   std::set<actor_id> holders_;

@@ -13,7 +13,7 @@ constexpr duration node_clock_offset = 1h;
 /// A node's id is its port.
 class world::socket final : public socket_port {
 public:
-  socket(world& owner, post_function post) : world_{&owner}, post_{std::move(post)} {
+  socket(world& owner, events post) : world_{&owner}, post_{std::move(post)} {
     world_->sockets_.push_back(this);
   }
   ~socket() override {
@@ -21,7 +21,7 @@ public:
     std::erase(world_->sockets_, this);
   }
 
-  void dial(serial session, const std::string& /*host*/, std::uint16_t port) override {
+  void dial(session_id session, const std::string& /*host*/, std::uint16_t port) override {
     close();
     session_ = session;
     simulated_node& target = world_->nodes_.at(port - 1);
@@ -65,8 +65,8 @@ public:
 
 private:
   world* world_;
-  post_function post_;
-  serial session_ = 0;
+  events post_;
+  session_id session_;
   simnode::node* node_ = nullptr;
   simnode::session_id peer_ = 0;
   int reads_allowed_ = 0;
@@ -74,7 +74,7 @@ private:
 
 class world::worker final : public worker_port {
 public:
-  worker(world& owner, post_function post) : world_{&owner}, post_{std::move(post)} {}
+  worker(world& owner, events post) : world_{&owner}, post_{std::move(post)} {}
   ~worker() override {
     if (*job_) std::exchange(*job_, nullptr)();
   }
@@ -90,7 +90,7 @@ public:
 
 private:
   world* world_;
-  post_function post_;
+  events post_;
   std::shared_ptr<std::function<void()>> job_ = std::make_shared<std::function<void()>>();
 };
 
@@ -100,13 +100,13 @@ world::world(std::uint64_t seed) : random_{seed} {
   surroundings_.open_reader = [this] {
     return std::make_unique<storage::sync_reader>(store_->connection());
   };
-  surroundings_.make_socket = [this](post_function post) {
+  surroundings_.make_socket = [this](socket_port::events post) {
     return std::make_unique<socket>(*this, std::move(post));
   };
-  surroundings_.make_worker = [this](post_function post) {
+  surroundings_.make_worker = [this](worker_port::events post) {
     return std::make_unique<worker>(*this, std::move(post));
   };
-  surroundings_.admin_reply = [this](serial, const auto& answer) { admin_answer_ = answer; };
+  surroundings_.admin_reply = [this](client_id, const auto& answer) { admin_answer_ = answer; };
 }
 
 world::~world() {
@@ -148,9 +148,10 @@ void world::spawn(actor_id who) {
   auto& slot = runners_[who];
   slot = std::make_shared<actor_runner>(who, [this, who] {
     const std::weak_ptr<actor_runner> own = runners_.at(who);
-    return make_logic(who, plan, surroundings_, *this, [this, who, own](const message& body) {
+    const auto post = [this, who, own](const message& body) {
       if (const auto runner = own.lock(); runner && !runner->dead()) deliver(who, who, body, {});
-    });
+    };
+    return make_logic({who, plan, surroundings_, this, post});
   });
 }
 
@@ -222,7 +223,7 @@ void world::run_for(duration time) {
 
 nlohmann::json world::ask_admin(const std::vector<std::string>& words) {
   admin_answer_.reset();
-  send(to::admin, msg::admin_request{1, words});
+  send(to::admin, msg::admin_request{client_id::first(), words});
   run_until([&] { return admin_answer_.has_value(); });
   return admin_answer_.value();
 }

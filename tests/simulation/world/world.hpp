@@ -3,9 +3,11 @@
 #include <deque>
 #include <map>
 
-#include "actors/runtime/assembly.hpp"
 #include "actors/shell/runner.hpp"
+#include "actors/shell/setting.hpp"
+#include "actors/store_writer/registration.hpp"
 #include "messages/trace/file.hpp"
+#include "storage/core/sync_reader.hpp"
 #include "tools/simnode/node.hpp"
 #include "tools/simnode/random.hpp"
 
