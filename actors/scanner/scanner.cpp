@@ -215,8 +215,8 @@ nlohmann::json scanner::state() const {
   const bool with_heads = (role_ == lane::heads) == token_.has_value();
   return {{"holds_token", token_.has_value()},
           {"token_holder", with_heads ? "heads_scanner" : "tails_scanner"},
-          {"token_epoch", epoch_},
-          {"resting", resting_},
+          {"token_epoch", epoch_.value},
+          {"resting", static_cast<bool>(resting_)},
           {"chunks", chunks_},
           {"chains", chains}};
 }

@@ -27,7 +27,8 @@ struct lone_buffer {
     }
   }
   void claim(node_id node, std::uint8_t number, std::int64_t size, lane from = lane::tails) {
-    tell(msg::reserve_space{node, {{{static_cast<std::uint64_t>(number)}, {number, hash(number)}, from, size}}});
+    tell(msg::reserve_space{
+        node, {{{static_cast<std::uint64_t>(number)}, {number, hash(number)}, from, size}}});
   }
   void arrive(node_id node, std::uint8_t number, std::int64_t size) {
     tell(msg::blocks_arrived{node, {1}, {{{number, hash(number)}, {}, size}}});
