@@ -17,12 +17,16 @@ struct conversation {
   miner chain{"bch-regtest"};
   block_id tip = chain.extend(chain.extend(genesis_id, 2097), 3, {.transactions = 4});
   node core{network_named("bch-regtest"), chain.tree(), tip};
-  session_id id = core.connect();
+  session_id id = 0;
   time_point now{};
   bytes unread;
   std::vector<bytes> payloads;
 
-  conversation() {
+  conversation() { dial(); }
+
+  /// Leaves the earlier connection open, and talks on a new one.
+  void dial() {
+    id = core.connect();
     say("version", p2p::encode_version({}));
     say("verack");
     REQUIRE(hear() == commands{"version", "verack", "sendheaders", "sendcmpct", "ping"});
@@ -142,6 +146,119 @@ TEST_CASE_FIXTURE(conversation, "a mempool request needs the bloom service or pe
   say("mempool");
   CHECK(hear().empty());
   CHECK(core.closed(id));
+}
+
+TEST_CASE_FIXTURE(conversation, "whitelisting allows a listing, at once, without the bloom bit") {
+  core.acts = {.whitelisted = true, .bloom_service = false, .relay_delay = 5s};
+  core.pool().add(chain.loose_payments(tip, 1).front());
+  dial();
+  CHECK((p2p::decode_version(payloads[0]).services & p2p::service::bloom) == 0);
+  say("mempool");
+  say("ping", p2p::encode_ping(1));
+  CHECK(hear() == commands{"inv", "pong"});
+  CHECK(core.log.by_connection[2].received["mempool"] == 1);
+  CHECK(core.log.by_connection[1].received["mempool"] == 0);
+}
+
+TEST_CASE_FIXTURE(conversation, "a pruned node gives a whitelisted peer what is still on disk") {
+  core.acts = {.pruned = true, .first_on_disk = 1000, .whitelisted = true};
+  ask_for({1000, 999});
+  CHECK(hear() == commands{"block", "pong"});
+  core.acts.whitelisted = false;
+  ask_for({999});
+  CHECK(hear().empty());
+  CHECK(core.log.by_connection[id].hung_up.has_value());
+}
+
+TEST_CASE_FIXTURE(conversation, "the upload target bars old blocks first, and then listings") {
+  core.acts.upload = upload_target::no_old_blocks;
+  say("mempool");
+  ask_for({tip - 1008, tip - 1009});
+  CHECK(hear() == commands{"block"});
+  CHECK(core.closed(id));
+
+  core.acts.upload = upload_target::spent;
+  dial();
+  say("mempool");
+  hear();
+  CHECK(core.closed(id));
+
+  core.acts.whitelisted = true;
+  dial();
+  say("mempool");
+  ask_for({1});
+  CHECK(hear() == commands{"block", "pong"});
+  CHECK(core.log.served.back().connection == 3);
+}
+
+TEST_CASE_FIXTURE(conversation, "a restarted node loads its mempool without a word") {
+  core.add_transactions(chain.loose_payments(tip, 5));
+  const auto before = core.pool().txids();
+  core.restart();
+  CHECK(core.closed(id));
+  dial();
+  core.load_mempool(2);
+  CHECK(hear().empty());
+  say("mempool");
+  REQUIRE(hear() == commands{"inv"});
+  CHECK(p2p::decode_inventory(payloads[0]).size() == 2);
+  core.load_mempool();
+  CHECK(core.pool().txids() == before);
+}
+
+TEST_CASE_FIXTURE(conversation, "a reindexing node shows a whitelisted peer a short chain") {
+  core.acts.readmits_transactions = true;
+  core.start_reindex();
+  core.reindex_to(50);
+  dial();
+  say("getheaders", p2p::encode_getheaders({{chain[0].hash}, {}}));
+  CHECK(hear().empty());
+
+  core.acts.whitelisted = true;
+  CHECK(headers_after(chain[0].hash).size() == 50);
+  ask_for({50, 51});
+  CHECK(hear() == commands{"block", "pong"});
+  core.reindex_to(2100);
+  CHECK(hear().empty());
+  CHECK(core.tip() == tip);
+  CHECK_FALSE(core.reindexing());
+  CHECK(core.pool().size() == 0);
+}
+
+TEST_CASE_FIXTURE(conversation, "a silent link carries nothing, not even a hang-up") {
+  core.silence_links();
+  core.set_tip(chain.extend(tip, 1));
+  ask_for({tip});
+  core.drop_peers();
+  CHECK(hear().empty());
+  CHECK_FALSE(core.closed(id));
+  dial();
+  CHECK(headers_after(chain[tip].hash).size() == 1);
+}
+
+TEST_CASE_FIXTURE(conversation, "a wrong magic costs every peer its connection") {
+  core.acts.whitelisted = true;
+  const auto stranger = core.connect();
+  core.receive(stranger, p2p::encode_frame(network_named("btc-regtest").magic, "verack", {}), now);
+  CHECK(core.closed(id));
+  CHECK(core.log.bystanders_dropped == 1);
+  CHECK(core.log.by_connection[stranger].hung_up.has_value());
+}
+
+TEST_CASE_FIXTURE(conversation, "a connection past the limit is closed, until there is room") {
+  core.acts.connections_max = 1;
+  CHECK(core.closed(core.connect()));
+  CHECK_FALSE(core.closed(id));
+  CHECK(core.log.turned_away == 1);
+  core.disconnect(id);
+  dial();
+}
+
+TEST_CASE_FIXTURE(conversation, "the miner's clock dates new blocks") {
+  chain.set_clock({.height = 2102, .time = 1'700'000'000, .spacing = 60s});
+  const auto last = chain.extend(tip, 2);
+  CHECK(chain[last].time() == 1'700'000'000);
+  CHECK(chain[last - 1].time() == 1'699'999'940);
 }
 
 TEST_CASE_FIXTURE(conversation, "transactions leave the mempool by replacement or by mining") {

@@ -10,9 +10,21 @@ namespace dovetail::simnode {
 
 using duration = std::chrono::steady_clock::duration;
 using time_point = std::chrono::steady_clock::time_point;
+/// A node's connections count from 1.
+using session_id = int;
 
-/// What a node that is still catching up does with `getheaders`.
+/// What a node that is still catching up does with `getheaders` from a peer that it does not
+/// whitelist. It announces no blocks to anyone.
 enum class initial_sync { done, ignores_getheaders, answers_empty };
+
+/// How much of `maxuploadtarget` is used. It binds only peers that are not whitelisted.
+enum class upload_target {
+  open,
+  /// The rest is kept for new blocks: asking for one over a week older than the tip disconnects.
+  no_old_blocks,
+  /// Nothing is left, so `mempool` without permission disconnects too.
+  spent,
+};
 
 enum class fault {
   none,
@@ -59,9 +71,17 @@ struct behaviour {
 
   /// Signals limited service, and disconnects when asked for a block over 290 below its tip.
   bool pruned = false;
+  /// Blocks under this height are deleted, and requests for them get no answer.
+  block_height first_on_disk = 0;
+  /// As `whitelist=IP`: no request disconnects, `mempool` is allowed, nothing waits for the relay
+  /// timer, and headers are given during the initial sync. It does not set the bloom bit.
+  bool whitelisted = false;
+  upload_target upload = upload_target::open;
+  /// Further connections are accepted and closed at once.
+  std::optional<std::size_t> connections_max;
   initial_sync syncing = initial_sync::done;
 
-  /// With neither of these, a `mempool` request disconnects.
+  /// With neither of these and no whitelisting, a `mempool` request disconnects.
   bool bloom_service = true;
   bool mempool_permission = false;
   /// How long transaction announcements and the answer to `mempool` wait for the relay timer.

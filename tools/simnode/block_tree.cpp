@@ -27,6 +27,8 @@ std::shared_ptr<const void> map_file(const std::filesystem::path& file, std::siz
 
 }  // namespace
 
+std::int64_t tree_block::time() const { return block_header::parse(raw).timestamp; }
+
 block_tree::block_tree(bytes genesis) { add(std::move(genesis)); }
 
 std::shared_ptr<block_tree> block_tree::load(const std::filesystem::path& file) {

@@ -22,6 +22,8 @@ struct tree_block {
   /// Of the `block` message, kept so that serving costs no hashing.
   std::array<std::uint8_t, 4> checksum{};
 
+  /// The header's timestamp.
+  std::int64_t time() const;
   bytes copy() const { return {raw.begin(), raw.end()}; }
   shared_bytes share() const { return std::make_shared<const bytes>(raw.begin(), raw.end()); }
 };

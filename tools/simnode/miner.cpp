@@ -2,9 +2,11 @@
 
 namespace dovetail::simnode {
 
-std::uint32_t timestamp_at(block_height height) {
-  return 1'600'000'000U + 600U * static_cast<std::uint32_t>(height);
+std::uint32_t block_clock::timestamp_at(block_height other) const {
+  return static_cast<std::uint32_t>(time + spacing.count() * (other - height));
 }
+
+std::uint32_t timestamp_at(block_height height) { return block_clock{}.timestamp_at(height); }
 
 miner::miner(std::string_view regtest, std::uint64_t seed, features wanted)
     : miner{std::make_shared<block_tree>(regtest_genesis(regtest)), seed, wanted} {}
@@ -35,7 +37,7 @@ block_id miner::extend_with(block_id parent, std::vector<raw_transaction> transa
 
 block_id miner::extend_exactly(block_id parent, std::span<const raw_transaction> transactions) {
   const auto& below = (*this)[parent];
-  return tree_->add(make_block(below.hash, timestamp_at(below.height + 1), transactions));
+  return tree_->add(make_block(below.hash, clock_.timestamp_at(below.height + 1), transactions));
 }
 
 std::vector<raw_transaction> miner::loose_payments(block_id tip, int count) {

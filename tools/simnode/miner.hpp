@@ -1,11 +1,22 @@
 #pragma once
 
+#include <chrono>
+
 #include "tools/simnode/block_tree.hpp"
 #include "tools/simnode/economy.hpp"
 
 namespace dovetail::simnode {
 
-/// The timestamp of generated blocks: ten minutes apart.
+/// Dates blocks `spacing` apart, so that the one at `height` has the Unix time `time`.
+struct block_clock {
+  block_height height = 0;
+  std::int64_t time = 1'600'000'000;
+  std::chrono::seconds spacing{600};
+
+  std::uint32_t timestamp_at(block_height other) const;
+};
+
+/// By the default clock.
 std::uint32_t timestamp_at(block_height height);
 
 /// Grows a block tree on any of its branches. The same seed and calls give the same bytes.
@@ -20,6 +31,9 @@ public:
   explicit miner(std::string_view regtest, std::uint64_t seed = 1, features wanted = {});
   /// Continues any tree, such as one that starts from `make_genesis` or holds real blocks.
   explicit miner(std::shared_ptr<block_tree> tree, std::uint64_t seed = 1, features wanted = {});
+
+  /// Dates the blocks that are added from here on.
+  void set_clock(const block_clock& clock) { clock_ = clock; }
 
   /// Adds `count` generated blocks on top of `parent` and returns the last. Generating payments on
   /// another block than the last one generated reads that whole branch first.
@@ -46,6 +60,7 @@ private:
   std::shared_ptr<block_tree> tree_;
   random_source random_;
   economy economy_;
+  block_clock clock_;
   block_id economy_tip_ = genesis_id;
 };
 

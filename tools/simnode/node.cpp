@@ -1,5 +1,7 @@
 #include "tools/simnode/node.hpp"
 
+#include <utility>
+
 #include "tools/simnode/session.hpp"
 
 namespace dovetail::simnode {
@@ -10,18 +12,18 @@ node::node(network chain_network, std::shared_ptr<block_tree> tree, block_id tip
 node::~node() = default;
 
 void node::set_tip(block_id tip) {
-  const auto joined = switch_chain(tip, true);
+  const auto joined = switch_chain(tip, old_blocks::served);
   for (const auto& [id, peer] : sessions_) peer->announce_blocks(joined);
 }
 
-void node::rewind(block_id tip) { switch_chain(tip, false); }
+void node::rewind(block_id tip) { switch_chain(tip, old_blocks::refused); }
 
 void node::push_block(block_id tip) {
-  switch_chain(tip, true);
+  switch_chain(tip, old_blocks::served);
   for (const auto& [id, peer] : sessions_) peer->push_block(tip);
 }
 
-std::vector<block_id> node::switch_chain(block_id tip, bool keeps_serving) {
+std::vector<block_id> node::switch_chain(block_id tip, old_blocks leaving) {
   std::vector<block_id> joined;
   auto fork = tip;
   for (; !on_chain(fork); fork = (*tree_)[fork].parent) joined.push_back(fork);
@@ -29,12 +31,15 @@ std::vector<block_id> node::switch_chain(block_id tip, bool keeps_serving) {
 
   const auto kept = (*tree_)[fork].height + 1;
   const std::vector<block_id> left(chain_.begin() + kept, chain_.end());
-  for (const auto id : left) departed_[id] = keeps_serving;
+  for (const auto id : left) departed_[id] = leaving;
   chain_.resize(kept);
   chain_.insert(chain_.end(), joined.begin(), joined.end());
 
   readmit(left);
-  for (const auto id : joined) pool_.confirm((*tree_)[id].raw);
+  for (const auto id : joined) {
+    pool_.confirm((*tree_)[id].raw);
+    unloaded_.confirm((*tree_)[id].raw);
+  }
   return joined;
 }
 
@@ -60,7 +65,8 @@ bool node::on_chain(block_id id) const {
 }
 
 bool node::serves(block_id id) const {
-  return on_chain(id) || (departed_.contains(id) && departed_.at(id));
+  if ((*tree_)[id].height < acts.first_on_disk) return false;
+  return on_chain(id) || (departed_.contains(id) && departed_.at(id) == old_blocks::served);
 }
 
 void node::add_transactions(std::vector<raw_transaction> transactions) {
@@ -74,9 +80,53 @@ void node::add_transactions(std::vector<raw_transaction> transactions) {
 
 void node::add_transaction(raw_transaction tx) { add_transactions({std::move(tx)}); }
 
+void node::restart() {
+  drop_peers();
+  for (auto& tx : pool_.transactions()) unloaded_.add(std::move(tx));
+  pool_.clear();
+}
+
+void node::load_mempool(std::size_t count) {
+  auto waiting = unloaded_.transactions();
+  unloaded_.clear();
+  for (std::size_t i = 0; i < waiting.size(); ++i) {
+    (i < count ? pool_ : unloaded_).add(std::move(waiting[i]));
+  }
+}
+
+void node::start_reindex() {
+  restart();
+  tip_before_reindex_ = tip_before_reindex_.value_or(tip());
+  acts.syncing = initial_sync::ignores_getheaders;
+  // Not a reorganisation, so no transaction goes back to the mempool.
+  for (; height() > 0; chain_.pop_back()) departed_[tip()] = old_blocks::refused;
+}
+
+void node::reindex_to(block_height height) {
+  const auto old_tip = tip_before_reindex_.value();
+  switch_chain(tree_->ancestor(old_tip, std::max(height, this->height())), old_blocks::served);
+  if (tip() != old_tip) return;
+  tip_before_reindex_.reset();
+  acts.syncing = initial_sync::done;
+  load_mempool();
+}
+
+bool node::has_room_for_peer() const {
+  if (!acts.connections_max) return true;
+  const auto open = std::ranges::count_if(sessions_, [](const auto& entry) {
+    return !entry.second->closed() && !entry.second->silenced();
+  });
+  return std::cmp_less(open, *acts.connections_max);
+}
+
 session_id node::connect() {
   const auto id = static_cast<session_id>(++log.connections);
-  sessions_.emplace(id, std::make_unique<session>(*this, id));
+  auto peer = std::make_unique<session>(*this, id);
+  if (!has_room_for_peer()) {
+    ++log.turned_away;
+    peer->hang_up();
+  }
+  sessions_.emplace(id, std::move(peer));
   return id;
 }
 
@@ -98,6 +148,18 @@ void node::disconnect(session_id id) { sessions_.erase(id); }
 
 void node::drop_peers() {
   for (const auto& [id, peer] : sessions_) peer->hang_up();
+}
+
+void node::drop_peers_other_than(session_id offender) {
+  for (const auto& [id, peer] : sessions_) {
+    if (id == offender || peer->closed()) continue;
+    ++log.bystanders_dropped;
+    peer->hang_up();
+  }
+}
+
+void node::silence_links() {
+  for (const auto& [id, peer] : sessions_) peer->silence();
 }
 
 }  // namespace dovetail::simnode

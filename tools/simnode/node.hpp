@@ -6,13 +6,22 @@
 
 namespace dovetail::simnode {
 
-using session_id = int;
 class session;
 
 struct block_event {
   block_id block = 0;
   block_height height = 0;
   time_point at;
+  session_id connection = 0;
+};
+
+using command_counts = std::map<std::string, std::int64_t, std::less<>>;
+
+struct connection_log {
+  command_counts received;
+  std::optional<time_point> first_heard_at;
+  /// Why the node ended it, if the peer gave it cause.
+  std::optional<std::string> hung_up;
 };
 
 /// What a node has seen and done, for assertions.
@@ -24,9 +33,13 @@ struct node_log {
   std::vector<std::string> forbidden;
   /// Requests for blocks that were never on this node's chain.
   std::int64_t unknown_requests = 0;
-  /// Messages received, by command.
-  std::map<std::string, std::int64_t, std::less<>> received;
+  command_counts received;
   std::int64_t connections = 0;
+  std::map<session_id, connection_log> by_connection;
+  /// Connections closed at once because of `connections_max`.
+  std::int64_t turned_away = 0;
+  /// Connections dropped for what another had sent.
+  std::int64_t bystanders_dropped = 0;
 };
 
 /// A node without sockets, clock or threads. It answers as Bitcoin Core, Bitcoin Cash Node and
@@ -67,7 +80,20 @@ public:
   mempool& pool() { return pool_; }
   const mempool& pool() const { return pool_; }
 
-  // Connections.
+  // Restarts.
+
+  /// Drops every peer, and comes back with a mempool that is not loaded yet.
+  void restart();
+  /// Puts the next `count` transactions from before the restart back, unannounced.
+  void load_mempool(std::size_t count = SIZE_MAX);
+  std::size_t unloaded() const { return unloaded_.size(); }
+  /// Restarts as `-reindex` does: in the initial sync, with genesis as its tip.
+  void start_reindex();
+  /// Climbs the old chain in silence. At its end the initial sync is over and the mempool loads.
+  void reindex_to(block_height height);
+  bool reindexing() const { return tip_before_reindex_.has_value(); }
+
+  // Connections. All peers count as having one address.
 
   session_id connect();
   void receive(session_id id, byte_view data, time_point now);
@@ -82,23 +108,31 @@ public:
   void disconnect(session_id id);
   /// Hangs up on every peer at once.
   void drop_peers();
+  /// From here on nothing passes either way on the open connections, not even a hang-up, as when a
+  /// router forgets them. New connections work.
+  void silence_links();
   std::size_t peer_count() const { return sessions_.size(); }
 
 private:
   friend class session;
+  /// What becomes of blocks that leave the chain.
+  enum class old_blocks { served, refused };
 
-  std::vector<block_id> switch_chain(block_id tip, bool keeps_serving);
+  std::vector<block_id> switch_chain(block_id tip, old_blocks leaving);
   void readmit(const std::vector<block_id>& left);
   bool on_chain(block_id id) const;
   bool once_held(block_id id) const { return on_chain(id) || departed_.contains(id); }
   bool serves(block_id id) const;
+  bool has_room_for_peer() const;
+  void drop_peers_other_than(session_id offender);
 
   network network_;
   std::shared_ptr<block_tree> tree_;
   std::vector<block_id> chain_;
-  /// Blocks that have left the chain, and whether they are still served.
-  std::map<block_id, bool> departed_;
+  std::map<block_id, old_blocks> departed_;
   mempool pool_;
+  mempool unloaded_;
+  std::optional<block_id> tip_before_reindex_;
   std::map<session_id, std::unique_ptr<session>> sessions_;
 };
 

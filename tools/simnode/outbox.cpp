@@ -104,7 +104,7 @@ void outbox::finish_message() {
   const auto message = std::move(queue_.front());
   queue_.pop_front();
   sent_ = 0;
-  if (message.block) log_.served.push_back({*message.block, message.height, now_});
+  if (message.block) log_.served.push_back({*message.block, message.height, now_, connection_});
   if (message.then_hangs_up) hang_up();
 }
 

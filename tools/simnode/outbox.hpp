@@ -26,7 +26,8 @@ struct outgoing {
 /// The sending half of a connection: first in, first out, at the pace that `behaviour` sets.
 class outbox {
 public:
-  outbox(const behaviour& acts, node_log& log) : acts_{acts}, log_{log} {}
+  outbox(const behaviour& acts, node_log& log, session_id connection)
+      : acts_{acts}, log_{log}, connection_{connection} {}
 
   void push(outgoing message);
   void hang_up();
@@ -47,6 +48,7 @@ private:
 
   const behaviour& acts_;
   node_log& log_;
+  session_id connection_;
   std::deque<outgoing> queue_;
   std::size_t unstamped_ = 0;
   /// Of the first message in the queue.

@@ -9,6 +9,7 @@ namespace dovetail::simnode {
 namespace {
 
 constexpr block_height pruned_depth_max = 290;
+constexpr std::int64_t historical_age_seconds = std::int64_t{7} * 24 * 60 * 60;
 constexpr std::size_t announced_headers_max = 8;
 
 bytes without_witnesses(byte_view raw) {
@@ -23,23 +24,35 @@ bytes without_witnesses(byte_view raw) {
 
 }  // namespace
 
-session::session(node& owner, std::uint64_t seed)
-    : node_{owner}, outbox_{owner.acts, owner.log}, random_{seed} {}
+session::session(node& owner, session_id id)
+    : node_{owner},
+      id_{id},
+      outbox_{owner.acts, owner.log, id},
+      random_{static_cast<std::uint64_t>(id)} {}
 
 void session::receive(byte_view data, time_point now) {
-  if (refused_ || closed()) return;
+  if (refused_ || outbox_.closed()) return;
+  connection_log& seen = node_.log.by_connection[id_];
+  seen.first_heard_at = seen.first_heard_at.value_or(now);
   unread_.insert(unread_.end(), data.begin(), data.end());
   asked_at_ = now;
   byte_view rest = unread_;
   try {
     while (!refused_ && rest.size() >= p2p::frame_header_bytes) {
-      if (p2p::frame_magic(rest) != node_.network_.magic) throw decode_error{"wrong magic"};
+      if (p2p::frame_magic(rest) != node_.network_.magic) {
+        refuse_frame("wrong magic");
+        break;
+      }
       const auto header = p2p::parse_frame_header(rest);
       if (rest.size() - p2p::frame_header_bytes < header.payload_bytes) break;
       const auto payload = rest.subspan(p2p::frame_header_bytes, header.payload_bytes);
-      if (p2p::checksum(payload) != header.checksum) throw decode_error{"bad checksum"};
+      if (p2p::checksum(payload) != header.checksum) {
+        refuse_frame("bad checksum");
+        break;
+      }
       rest = rest.subspan(p2p::frame_header_bytes + payload.size());
       ++node_.log.received[header.command];
+      ++seen.received[header.command];
       handle(header.command, payload);
     }
   } catch (const decode_error& error) {
@@ -49,21 +62,26 @@ void session::receive(byte_view data, time_point now) {
   asked_at_.reset();
 }
 
+void session::silence() {
+  if (closed()) return;
+  silenced_ = true;
+  outbox_.hang_up();
+}
+
 std::optional<time_point> session::next_due() const {
-  if (closed()) return std::nullopt;
+  if (outbox_.closed()) return std::nullopt;
   if (flooding()) return outbox_.now();
   auto due = outbox_.next_due();
   if (relay_.empty()) return due;
-  const auto relay_due =
-      relay_.back().queued_at
-          ? relay_.front().queued_at.value_or(outbox_.now()) + node_.acts.relay_delay
-          : outbox_.now();
+  const auto relay_due = relay_.back().queued_at
+                             ? relay_.front().queued_at.value_or(outbox_.now()) + relay_delay()
+                             : outbox_.now();
   return std::min(due.value_or(relay_due), relay_due);
 }
 
 void session::read(time_point now, bytes& out, std::size_t bytes_max) {
   for (auto& batch : relay_) batch.queued_at = batch.queued_at.value_or(now);
-  while (!relay_.empty() && *relay_.front().queued_at + node_.acts.relay_delay <= now) {
+  while (!relay_.empty() && *relay_.front().queued_at + relay_delay() <= now) {
     send_transaction_invs(relay_.front().txids);
     relay_.pop_front();
   }
@@ -72,7 +90,7 @@ void session::read(time_point now, bytes& out, std::size_t bytes_max) {
 }
 
 bool session::flooding() const {
-  return established_ && !closed() && outbox_.empty() && is_flood(node_.acts.misbehaves);
+  return established_ && !outbox_.closed() && outbox_.empty() && is_flood(node_.acts.misbehaves);
 }
 
 void session::handle(std::string_view command, byte_view payload) {
@@ -110,8 +128,9 @@ void session::on_version(byte_view payload) {
 
 void session::on_getheaders(byte_view payload) {
   const auto request = p2p::decode_getheaders(payload);
-  if (node_.acts.syncing == initial_sync::ignores_getheaders) return;
-  if (node_.acts.syncing == initial_sync::answers_empty) return send_headers({});
+  const auto syncing = node_.acts.whitelisted ? initial_sync::done : node_.acts.syncing;
+  if (syncing == initial_sync::ignores_getheaders) return;
+  if (syncing == initial_sync::answers_empty) return send_headers({});
   if (const auto spoiled = spoiled_headers(node_.acts.misbehaves, request, random_)) {
     return send("headers", *spoiled);
   }
@@ -167,13 +186,26 @@ void session::on_block_request(const p2p::inventory& item) {
   if (!id || !node_.once_held(*id)) ++node_.log.unknown_requests;
   if (!id) return;
   const auto height = node_.tree()[*id].height;
-  node_.log.requested.push_back({*id, height, asked_at_.value()});
-  if (!node_.serves(*id)) return;
-  if (node_.acts.pruned && node_.height() - height > pruned_depth_max) {
-    return refuse(fmt::format("block {} is pruned at height {}", height, node_.height()));
+  node_.log.requested.push_back({*id, height, asked_at_.value(), id_});
+  if (!node_.on_chain(*id) && !node_.serves(*id)) return;
+  if (auto objection = objection_to(node_.tree()[*id])) return refuse(std::move(*objection));
+  if (node_.serves(*id) && !node_.acts.withheld.contains(height)) send_block(*id, item.type);
+}
+
+std::optional<std::string> session::objection_to(const tree_block& block) const {
+  if (node_.acts.whitelisted) return std::nullopt;
+  if (node_.acts.upload != upload_target::open &&
+      node_.tree()[node_.tip()].time() - block.time() > historical_age_seconds) {
+    return fmt::format("block {} is too old for the upload target", block.height);
   }
-  if (node_.acts.withheld.contains(height)) return;
-  send_block(*id, item.type != p2p::inv_type::block);
+  if (node_.acts.pruned && node_.height() - block.height > pruned_depth_max) {
+    return fmt::format("block {} is pruned at height {}", block.height, node_.height());
+  }
+  return std::nullopt;
+}
+
+duration session::relay_delay() const {
+  return node_.acts.whitelisted ? duration::zero() : node_.acts.relay_delay;
 }
 
 void session::on_inv(byte_view payload) {
@@ -186,8 +218,11 @@ void session::on_inv(byte_view payload) {
 }
 
 void session::on_mempool() {
-  if (!node_.acts.bloom_service && !node_.acts.mempool_permission) {
-    return refuse("mempool request without permission");
+  const behaviour& acts = node_.acts;
+  if (!acts.whitelisted && !acts.mempool_permission) {
+    if (!acts.bloom_service) return refuse("mempool request without permission");
+    if (acts.upload == upload_target::spent)
+      return refuse("mempool request past the upload target");
   }
   announce_transactions(node_.pool_.txids());
 }
@@ -207,24 +242,24 @@ void session::announce_blocks(const std::vector<block_id>& joined) {
 
 void session::announce_transactions(const std::vector<hash256>& txids) {
   if (!established_ || !peer_->relay || txids.empty()) return;
-  if (node_.acts.relay_delay == duration::zero()) return send_transaction_invs(txids);
+  if (relay_delay() == duration::zero()) return send_transaction_invs(txids);
   relay_.push_back({txids, asked_at_});
 }
 
 void session::push_block(block_id id) {
-  if (established_) send_block(id, true);
+  if (established_) send_block(id, p2p::inv_type::witness_block);
 }
 
 void session::send(std::string_view command, byte_view payload) {
   outbox_.push({.head = p2p::encode_frame(magic(), command, payload), .queued_at = asked_at_});
 }
 
-void session::send_block(block_id id, bool with_witness) {
+void session::send_block(block_id id, p2p::inv_type form) {
   const auto& held = node_.tree()[id];
   outgoing message;
   if (node_.acts.misbehaves != fault::none) {
     message = spoiled_block(node_.acts.misbehaves, magic(), held.raw);
-  } else if (with_witness || node_.network_.family == chain_family::bch) {
+  } else if (form != p2p::inv_type::block || node_.network_.family == chain_family::bch) {
     const auto size = static_cast<std::uint32_t>(held.raw.size());
     message.head = to_bytes(p2p::encode_frame_header({magic(), "block", size, held.checksum}));
     message.body = held.raw;
@@ -257,9 +292,16 @@ void session::send_transaction_invs(const std::vector<hash256>& txids) {
 }
 
 void session::refuse(std::string reason) {
+  node_.log.by_connection[id_].hung_up = reason;
   node_.log.forbidden.push_back(std::move(reason));
   refused_ = true;
   outbox_.push({.then_hangs_up = true, .queued_at = asked_at_});
+}
+
+// Bitcoin Cash Node blames the address, whitelisted or not.
+void session::refuse_frame(std::string reason) {
+  refuse(std::move(reason));
+  if (node_.network_.family == chain_family::bch) node_.drop_peers_other_than(id_);
 }
 
 network_magic session::magic() const {

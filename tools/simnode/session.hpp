@@ -11,13 +11,15 @@ namespace dovetail::simnode {
 /// that it arrives; the outbox decides when the answer leaves.
 class session {
 public:
-  session(node& owner, std::uint64_t seed);
+  session(node& owner, session_id id);
 
   void receive(byte_view data, time_point now);
   std::optional<time_point> next_due() const;
   void read(time_point now, bytes& out, std::size_t bytes_max);
-  bool closed() const { return outbox_.closed(); }
+  bool closed() const { return outbox_.closed() && !silenced_; }
   void hang_up() { outbox_.hang_up(); }
+  void silence();
+  bool silenced() const { return silenced_; }
 
   /// `joined` are the blocks that have just joined the chain, oldest first.
   void announce_blocks(const std::vector<block_id>& joined);
@@ -38,17 +40,24 @@ private:
   void on_inv(byte_view payload);
   void on_mempool();
 
+  /// Why a request for a block that the node knows makes it hang up, if it does.
+  std::optional<std::string> objection_to(const tree_block& block) const;
+  duration relay_delay() const;
+
   void send(std::string_view command, byte_view payload = {});
-  void send_block(block_id id, bool with_witness);
+  /// In the form that a request of that type asks for.
+  void send_block(block_id id, p2p::inv_type form);
   void send_headers(std::span<const block_id> ids);
   void send_transaction_invs(const std::vector<hash256>& txids);
   void refuse(std::string reason);
+  void refuse_frame(std::string reason);
   network_magic magic() const;
   std::uint64_t services() const;
   bool understands(p2p::inv_type type) const;
   bool flooding() const;
 
   node& node_;
+  session_id id_;
   outbox outbox_;
   random_source random_;
   bytes unread_;
@@ -61,6 +70,7 @@ private:
   bool established_ = false;
   bool wants_headers_ = false;
   bool refused_ = false;
+  bool silenced_ = false;
 };
 
 }  // namespace dovetail::simnode
