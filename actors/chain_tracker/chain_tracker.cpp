@@ -24,6 +24,12 @@ void choose_leaders(std::vector<msg::tracked_node>& nodes) {
   }
 }
 
+/// The node's chain ends with the last header of `answer`, or at genesis if it has none.
+void move_to_guess(followed_node& node, const msg::headers_received& answer) {
+  node.known = node.search->guess();
+  node.known_time = answer.hashes.empty() ? std::nullopt : std::optional{answer.last_time};
+}
+
 }  // namespace
 
 void chain_tracker::receive(const message& body, turn& current) {
@@ -33,7 +39,7 @@ void chain_tracker::receive(const message& body, turn& current) {
                    to::monitor);
 }
 
-chain_tracker::followed_node* chain_tracker::find(node_id node) {
+followed_node* chain_tracker::find(node_id node) {
   const auto found = nodes_.find(node);
   return found == nodes_.end() ? nullptr : &found->second;
 }
@@ -48,7 +54,12 @@ void chain_tracker::handle(const msg::start& started, turn& current) {
 
 void chain_tracker::handle(const msg::tick& /*tick*/, turn& current) {
   for (auto& [id, node] : nodes_) {
-    if (!node.asking && current.now() >= node.next_poll) ask(node, current);
+    if (node.question == question_stage::none && current.now() >= node.next_poll) {
+      ask(node, current);
+    }
+    if (!node.connected() && current.now() - node.last_heard >= silence_max) {
+      set_out_of_touch(node, current);
+    }
   }
   current.after(*this, busy_poll_interval, msg::tick{});
 }
@@ -57,7 +68,7 @@ void chain_tracker::handle(const msg::actor_restarted& restarted, turn& current)
   view_changed_ = true;
   const actor_kind kind = restarted.who.kind;
   for (auto& [id, node] : nodes_) {
-    if (kind == actor_kind::store_writer || (kind == actor_kind::store_reader && !node.loaded)) {
+    if (kind == actor_kind::store_writer || (kind == actor_kind::store_reader && !node.loaded())) {
       reload(node, current);
     }
   }
@@ -75,6 +86,8 @@ void chain_tracker::handle(const msg::node_added& added, turn& current) {
   node.view.genesis = genesis;
   node.view.link.pruned = added.node.pruned;
   node.view.link.announced_height = -1;
+  node.view.condition.max_tip_age_hours = added.node.network.max_tip_age_hours;
+  node.last_heard = current.now();
   reload(node, current);
 }
 
@@ -83,11 +96,9 @@ void chain_tracker::handle(const msg::node_removed& removed, turn& /*current*/) 
   view_changed_ = true;
 }
 
-// The writer is asked first: its answer proves that no earlier change is still on its way.
 void chain_tracker::reload(followed_node& node, turn& current) {
-  node.loaded = false;
-  node.loading_to.reset();
-  node.greeting_unsaved = static_cast<bool>(node.view.link.session);
+  node.store = store_stage::flushing;
+  if (node.view.link.session) node.unsaved_greeting = node.view.link.greeting;
   node.store_request = next_request_.take();
   current.send(to::store_writer, msg::write_chain{node.store_request, node.spec.id});
   view_changed_ = true;
@@ -95,14 +106,13 @@ void chain_tracker::reload(followed_node& node, turn& current) {
 
 void chain_tracker::load_next(followed_node& node, turn& current) {
   const block_height next = node.tree->height(node.storing) + 1;
-  if (next <= *node.loading_to) {
+  if (next <= node.loading_to) {
     node.store_request = next_request_.take();
-    const height_range heights{next, std::min(*node.loading_to, next + hashes_per_message - 1)};
+    const height_range heights{next, std::min(node.loading_to, next + hashes_per_message - 1)};
     current.send(to::store_reader, msg::load_chain{node.store_request, node.spec.id, heights});
     return;
   }
-  node.loaded = true;
-  node.loading_to.reset();
+  node.store = store_stage::idle;
   node.store_request = {};
   // To the others this is a reorganisation at the point where what they last saw was left.
   node.view.branch = next_branch_.take();
@@ -110,7 +120,12 @@ void chain_tracker::load_next(followed_node& node, turn& current) {
                               ? node.tree->height(node.storing)
                               : node.tree->shared_up_to(node.stored, node.storing);
   node.stored = node.storing;
-  if (node.known == header_tree::none) node.known = node.stored;
+  if (node.known == header_tree::none) {
+    node.known = node.stored;
+    node.known_time = node.saved_condition.tip_time;
+    node.view.condition.out_of_touch |= node.saved_condition.out_of_touch;
+    node.view.condition.catching_up = node.saved_condition.catching_up;
+  }
   view_changed_ = true;
   store(node, current);
   ask(node, current);
@@ -135,23 +150,34 @@ void chain_tracker::handle(const msg::node_connected& connected, turn& current) 
   auto* node = find(connected.greeting.node);
   if (node == nullptr) return;
   disconnect(*node, "");
-  node->view.state = link_state::headers;
+  node->link = link_stage::searching;
   node->view.link = connected;
-  node->greeting_unsaved = true;
+  node->unsaved_greeting = connected.greeting;
   ask(*node, current);
 }
 
-void chain_tracker::handle(const msg::node_disconnected& disconnected, turn& /*current*/) {
-  if (auto* node = find(disconnected.node)) disconnect(*node, disconnected.reason);
+void chain_tracker::handle(const msg::node_disconnected& disconnected, turn& current) {
+  auto* node = find(disconnected.node);
+  if (node == nullptr) return;
+  if (node->has_tip()) node->last_heard = current.now();
+  disconnect(*node, disconnected.reason);
+  if (disconnected.silent) set_out_of_touch(*node, current);
 }
 
 void chain_tracker::disconnect(followed_node& node, const std::string& reason) {
-  node.view.state = link_state::down;
+  node.link = link_stage::down;
+  node.question = question_stage::none;
+  if (node.store == store_stage::writing_tip) node.store = store_stage::writing;
   node.view.problem = reason;
   node.search.reset();
-  node.asking = node.ask_again = node.settled = node.storing_tip = false;
   node.unlocated.clear();
   view_changed_ = true;
+}
+
+void chain_tracker::set_out_of_touch(followed_node& node, turn& current) {
+  if (std::exchange(node.view.condition.out_of_touch, true)) return;
+  view_changed_ = true;
+  store(node, current);
 }
 
 void chain_tracker::handle(const msg::block_announced& announced, turn& current) {
@@ -159,12 +185,12 @@ void chain_tracker::handle(const msg::block_announced& announced, turn& current)
 }
 
 void chain_tracker::ask(followed_node& node, turn& current) {
-  if (node.view.state != link_state::headers && node.view.state != link_state::ready) return;
-  if (!node.search && !node.loaded) return;
-  if (std::exchange(node.asking, true)) {
-    node.ask_again = true;
+  if (!node.connected() || (!node.search && !node.loaded())) return;
+  if (node.question != question_stage::none) {
+    node.question = question_stage::outdated;
     return;
   }
+  node.question = question_stage::asked;
   if (!node.search) {
     node.search.emplace(*node.tree, node.spec.network, node.known, node.view.link.announced_height);
   }
@@ -174,8 +200,11 @@ void chain_tracker::ask(followed_node& node, turn& current) {
 
 void chain_tracker::handle(const msg::headers_received& answer, turn& current) {
   auto* node = find(answer.node);
-  if (node == nullptr || !node->asking || answer.session != node->view.link.session) return;
-  node->asking = false;
+  if (node == nullptr || node->question == question_stage::none ||
+      answer.session != node->view.link.session) {
+    return;
+  }
+  node->last_heard = current.now();
   node->next_poll = current.now() + busy_poll_interval;
   const std::size_t headers_before = node->tree->size();
   using finding = tip_search::finding;
@@ -188,59 +217,108 @@ void chain_tracker::handle(const msg::headers_received& answer, turn& current) {
     return;
   }
 
+  const header_tree& tree = *node->tree;
   const position guess = node->search->guess();
+  const bool extends = tree.ancestor(guess, tree.height(node->known)) == node->known;
   if (found == finding::tip) {
-    settle(*node, node->tree->size() > headers_before, current);
-  } else if (found == finding::more_above) {
-    if (node->tree->ancestor(guess, node->tree->height(node->known)) == node->known) {
-      node->known = guess;
+    if (extends && tree.size() > headers_before && node->link == link_stage::ready) {
+      current.send(to::scheduler, msg::new_tip{answer.node, tree.block(guess)});
     }
-  } else if (found == finding::no_answer && node->view.problem.empty() && !node->settled) {
-    node->view.problem = no_headers_advice;
-    view_changed_ = true;
-    current.warn("{}: {}", node->spec.name, no_headers_advice);
+    take_tip(*node, answer, current);
+  } else if (found == finding::more_above) {
+    if (extends) move_to_guess(*node, answer);
+  } else if (found == finding::no_answer) {
+    take_silence(*node, current);
   }
-  store(*node, current);
+  // Until the search ends, what is stored for the node is as old as its silence.
   const bool searching = found == finding::ask_again || found == finding::more_above;
-  if (std::exchange(node->ask_again, false) || searching) ask(*node, current);
+  if (!searching) view_changed_ |= std::exchange(node->view.condition.out_of_touch, false);
+  store(*node, current);
+  const auto answered = std::exchange(node->question, question_stage::none);
+  if (searching || answered == question_stage::outdated) ask(*node, current);
 }
 
-void chain_tracker::settle(followed_node& node, bool new_header, turn& current) {
+void chain_tracker::take_tip(followed_node& node, const msg::headers_received& answer,
+                             turn& current) {
   const position tip = node.search->guess();
-  const block_ref block = node.tree->block(tip);
+  const block_height height = node.tree->height(tip);
   const block_height old_height = node.tree->height(node.known);
   const block_height fork = node.tree->shared_up_to(node.known, tip);
-  if (fork < old_height) {
-    current.info("{}: reorganised from height {} back to {}, and is now at {}", node.spec.name,
-                 old_height, fork, block.height);
-  } else if (new_header && node.view.state == link_state::ready) {
-    current.send(to::scheduler, msg::new_tip{node.spec.id, block});
+  const block_height fallen = fork == height ? old_height - height : 0;
+  node.reached_announced |= height >= node.view.link.announced_height;
+  if (fallen > (node.view.condition.catching_up ? 0 : rewind_blocks_max)) {
+    begin_catching_up(node, height, current);
+  } else {
+    if (fork < old_height) {
+      current.info("{}: reorganised from height {} back to {}, and is now at {}", node.spec.name,
+                   old_height, fork, height);
+    } else if (node.view.condition.catching_up) {
+      current.info("{}: has caught up, at height {}", node.spec.name, height);
+    }
+    if (tip == node.known) node.next_poll = current.now() + poll_interval;
+    move_to_guess(node, answer);
+    node.view.condition.catching_up = false;
+    if (!node.has_tip()) node.link = link_stage::tip_found;
   }
-  if (tip == node.known) node.next_poll = current.now() + poll_interval;
-  node.known = tip;
-  node.settled = true;
-  node.reached_announced |= block.height >= node.view.link.announced_height;
+  locate_waiting(node, current);
+}
+
+// A reindexing node gives headers only to peers that it whitelists, but its greeting has its height.
+void chain_tracker::take_silence(followed_node& node, turn& current) {
+  if (node.link != link_stage::searching) return;
+  const block_height announced = node.view.link.announced_height;
+  if (announced >= 0 && node.tree->height(node.known) - announced > rewind_blocks_max) {
+    begin_catching_up(node, announced, current);
+  } else if (node.view.problem.empty()) {
+    node.view.problem = no_headers_advice;
+    view_changed_ = true;
+    current.warn("{}: {}", node.spec.name, no_headers_advice);
+  }
+}
+
+void chain_tracker::begin_catching_up(followed_node& node, block_height height, turn& current) {
+  if (node.link == link_stage::catching_up) return;
+  const auto problem = fmt::format(
+      "it is catching up, as after -reindex: it fell back to height {}, and its chain up to {} "
+      "stays stored",
+      height, node.tree->height(node.known));
+  if (!std::exchange(node.view.condition.catching_up, true)) {
+    current.warn("{}: {}", node.spec.name, problem);
+  }
+  node.link = link_stage::catching_up;
+  if (node.store == store_stage::writing_tip) node.store = store_stage::writing;
+  node.view.problem = problem;
+  view_changed_ = true;
+}
+
+void chain_tracker::locate_waiting(followed_node& node, turn& current) {
   std::erase_if(node.unlocated, [&](const msg::locate_block& question) {
     if (locate(node, question, current)) return true;
-    if (node.ask_again) return false;
+    if (node.question == question_stage::outdated) return false;
     current.send(to::block_buffer, msg::block_located{{-1, question.hash}});
     return true;
   });
 }
 
 void chain_tracker::store(followed_node& node, turn& current) {
-  if (!node.loaded || node.store_request) return;
-  const bool becoming_ready = node.settled && node.view.state != link_state::ready;
-  if (node.known == node.stored && !becoming_ready && !node.greeting_unsaved) return;
-
+  if (node.store != store_stage::idle) return;
   const header_tree& tree = *node.tree;
   const block_height fork = tree.shared_up_to(node.stored, node.known);
   node.storing = tree.ancestor(node.known, fork + hashes_per_message);
+  node_condition condition = node.view.condition;
+  if (node.storing == node.known) condition.tip_time = node.known_time;
+  if (node.known == node.stored && node.link != link_stage::tip_found && !node.unsaved_greeting &&
+      condition == node.saved_condition) {
+    return;
+  }
+
+  const bool to_tip = node.has_tip() && node.storing == node.known;
+  node.store = to_tip ? store_stage::writing_tip : store_stage::writing;
   node.store_request = next_request_.take();
-  msg::write_chain write{node.store_request, node.spec.id};
-  if (std::exchange(node.greeting_unsaved, false)) write.greeting = node.view.link.greeting;
-  node.storing_tip = node.settled && node.storing == node.known;
-  const bool starts_heads = node.storing_tip && node.view.heads_from < 0;
+  msg::write_chain write{node.store_request, node.spec.id,
+                         std::exchange(node.unsaved_greeting, std::nullopt)};
+  if (std::exchange(node.saved_condition, condition) != condition) write.condition = condition;
+  const bool starts_heads = to_tip && node.view.heads_from < 0;
   if (node.storing != node.stored || starts_heads) {
     const block_height tip = tree.height(node.known);
     const block_height recent = std::max(scan_.floor_under(tip), tip + 1 - scan_.recent_blocks);
@@ -251,14 +329,18 @@ void chain_tracker::store(followed_node& node, turn& current) {
 }
 
 void chain_tracker::handle(const msg::chain_written& written, turn& current) {
-  auto* node = find(written.progress.node);
+  const node_progress& progress = written.progress;
+  auto* node = find(progress.node);
   if (node == nullptr || written.request != node->store_request) return;
   node->store_request = {};
-  node->view.heads_from = written.progress.heads_from;
-  node->view.tip_saved = written.progress.saved.contains(written.progress.tip.height);
-  if (!node->loaded) {
+  node->view.heads_from = progress.heads_from;
+  node->view.tip_saved = progress.saved.contains(progress.tip.height);
+  node->view.condition.tip_time = progress.condition.tip_time;
+  if (node->store == store_stage::flushing) {
+    node->store = store_stage::loading;
     node->storing = header_tree::none;
-    node->loading_to = written.progress.tip.height;
+    node->loading_to = progress.tip.height;
+    node->saved_condition = progress.condition;
     load_next(*node, current);
     return;
   }
@@ -269,8 +351,8 @@ void chain_tracker::handle(const msg::chain_written& written, turn& current) {
     node->view.fork_height = fork;
   }
   node->stored = node->storing;
-  if (node->storing_tip) {
-    node->view.state = link_state::ready;
+  if (std::exchange(node->store, store_stage::idle) == store_stage::writing_tip) {
+    node->link = link_stage::ready;
     node->view.problem.clear();
   }
   view_changed_ = true;
@@ -301,6 +383,7 @@ msg::chain_view chain_tracker::view() const {
   msg::chain_view result;
   for (const auto& [id, node] : nodes_) {
     auto& view = result.nodes.emplace_back(node.view);
+    view.state = node.state();
     view.tip = node.tree->block(node.stored);
     view.floor = scan_.floor_under(view.tip.height);
     view.caught_up = node.reached_announced && node.stored == node.known && view.heads_from >= 0;

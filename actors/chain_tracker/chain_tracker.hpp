@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "actors/chain_tracker/tip_search.hpp"
+#include "actors/chain_tracker/followed_node.hpp"
 #include "actors/shell/logic.hpp"
 #include "config/settings.hpp"
 
@@ -15,6 +15,7 @@ namespace dovetail {
 /// 2. Views describe stored chains, so whatever a scanner asks about is there to be read.
 /// 3. Each node has one question out to the node and one to the store, which bounds both queues.
 /// 4. Networks with one genesis share a tree, so their common history is downloaded once.
+/// 5. A node's condition is stored with its chain, so that readers judge it as the status does.
 class chain_tracker final : public actor_logic {
 public:
   using accepts = msg::to_chain_tracker;
@@ -23,6 +24,8 @@ public:
   static constexpr duration poll_interval = 5s;
   static constexpr duration busy_poll_interval = 1s;
   static constexpr block_height hashes_per_message = 50'000;
+  /// A node that falls back further than this, with no rival header, is catching up (rule V4).
+  static constexpr block_height rewind_blocks_max = 1'000;
 
   explicit chain_tracker(const config::scan_settings& scan) : scan_{scan} {}
 
@@ -45,37 +48,15 @@ public:
 private:
   using position = header_tree::position;
 
-  struct followed_node {
-    node_spec spec;
-    header_tree* tree = nullptr;
-    msg::tracked_node view;
-    /// The node's chain, and how much of it the store has confirmed.
-    position known = header_tree::none;
-    position stored = header_tree::none;
-    /// The question out to the store, and what `stored` becomes with its answer.
-    request_id store_request;
-    position storing = header_tree::none;
-    bool storing_tip = false;
-    /// Set while the stored chain is read back, to the height that it reaches.
-    std::optional<block_height> loading_to;
-    bool loaded = false;
-    bool greeting_unsaved = false;
-
-    std::optional<tip_search> search;
-    bool asking = false;
-    bool ask_again = false;
-    /// The tip has been found on this connection.
-    bool settled = false;
-    bool reached_announced = false;
-    instant next_poll{};
-    std::vector<msg::locate_block> unlocated;
-  };
-
   followed_node* find(node_id node);
   void reload(followed_node& node, turn& current);
   void load_next(followed_node& node, turn& current);
   void ask(followed_node& node, turn& current);
-  void settle(followed_node& node, bool new_header, turn& current);
+  void take_tip(followed_node& node, const msg::headers_received& answer, turn& current);
+  void take_silence(followed_node& node, turn& current);
+  void begin_catching_up(followed_node& node, block_height height, turn& current);
+  void set_out_of_touch(followed_node& node, turn& current);
+  void locate_waiting(followed_node& node, turn& current);
   void store(followed_node& node, turn& current);
   bool locate(followed_node& node, const msg::locate_block& question, turn& current);
   void disconnect(followed_node& node, const std::string& reason);

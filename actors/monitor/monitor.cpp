@@ -6,15 +6,14 @@
 namespace dovetail {
 namespace {
 
-bool only_pruned_blocks_remain(const node_status& node) {
-  height_set missing = node.saved.missing_from({node.floor, node.tip_height});
+bool only_pruned_blocks_remain(const node_status& node, height_set missing) {
   for (const gap& hole : node.gaps) {
     if (hole.reason == gap_reason::pruned) missing.erase({hole.first, hole.last});
   }
   return missing.empty();
 }
 
-void explain(const msg::tracked_node& view, const node_status& node,
+void explain(const msg::tracked_node& view, const node_status& node, height_set unexplained,
              std::vector<std::string>& lines) {
   if (!view.caught_up) {
     const auto problem = !node.problem.empty() ? node.problem
@@ -27,7 +26,6 @@ void explain(const msg::tracked_node& view, const node_status& node,
                                 problem));
     return;
   }
-  height_set unexplained = node.saved.missing_from({node.floor, node.tip_height});
   for (const gap& hole : node.gaps) {
     lines.push_back(fmt::format("{}: gap at {}", node.name, to_string(hole)));
     unexplained.erase({hole.first, hole.last});
@@ -44,8 +42,8 @@ void explain(const msg::tracked_node& view, const node_status& node,
 
 }  // namespace
 
-monitor::monitor(const options& chosen, observer on_status)
-    : options_{chosen}, on_status_{std::move(on_status)} {}
+monitor::monitor(const options& chosen, observer on_status, std::function<wall_time()> wall_clock)
+    : options_{chosen}, on_status_{std::move(on_status)}, wall_clock_{std::move(wall_clock)} {}
 
 void monitor::receive(const message& body, turn& current) {
   totals_.uptime_seconds = current.now() / 1s;
@@ -135,6 +133,17 @@ void monitor::handle(const msg::mempool_report& report, turn& /*current*/) {
   nodes_[report.node].status.mempool_transactions = report.transactions;
 }
 
+node_standing monitor::standing_of(const msg::tracked_node& view) const {
+  const auto facts_of = [&](const msg::tracked_node& node) {
+    return node_facts{.network = nodes_.at(node.node).status.network,
+                      .tip_height = node.tip.height,
+                      .condition = node.condition};
+  };
+  std::vector<node_facts> all;
+  if (view_) std::ranges::transform(view_->nodes, std::back_inserter(all), facts_of);
+  return judge_standing(facts_of(view), all, wall_clock_());
+}
+
 node_status monitor::status_of(const msg::tracked_node& view) const {
   const watched_node& node = nodes_.at(view.node);
   node_status status = node.status;
@@ -152,9 +161,14 @@ node_status monitor::status_of(const msg::tracked_node& view) const {
   const height_range kept{view.floor, status.tip_height};
   status.blocks_saved = status.saved.within(kept).count();
   status.blocks_total = kept.size();
-  status.following_tip =
-      view.state == link_state::ready && status.saved.contains(status.tip_height);
-  status.history_complete = view.heads_from >= 0 && status.blocks_saved == status.blocks_total;
+  const node_standing standing = standing_of(view);
+  status.behind = standing.behind;
+  status.out_of_touch = standing.out_of_touch;
+  status.catching_up = standing.catching_up;
+  status.tip_age_seconds = standing.tip_age_seconds;
+  status.following_tip = view.state == link_state::ready && standing.current() &&
+                         status.saved.contains(status.tip_height);
+  status.history_complete = view.heads_from >= 0 && node.progress.missing(view.floor).empty();
   if (view.link.session && !view.link.lists_mempool) {
     status.mempool_advice =
         "its mempool cannot be listed, so earlier and evicted transactions are missed: start it "
@@ -199,17 +213,33 @@ void monitor::publish(const sync_status& status, turn& current) {
   current.send(to::http, msg::status_report{{std::make_shared<const sync_status>(status)}});
 }
 
+void monitor::log_milestone(const msg::tracked_node& view, const node_status& node, turn& current) {
+  watched_node& watched = nodes_.at(view.node);
+  const bool judged = node.state == link_state::ready || (stopping_ && node.history_complete);
+  if (!judged || !node.behind) watched.last_not_behind = current.now();
+  if (!judged) return;
+  if (node.behind) {
+    const bool lasting = stopping_ || current.now() - watched.last_not_behind >= behind_log_delay;
+    if (lasting && std::exchange(watched.logged, milestone::behind) != milestone::behind) {
+      current.warn("{}: the node is {}, so answers about it lack the newest blocks", node.name,
+                   to_string(standing_of(view)));
+    }
+  } else if (node.history_complete &&
+             std::exchange(watched.logged, milestone::synced) != milestone::synced) {
+    current.info("{}: synced, blocks {} saved", node.name,
+                 to_string(node.saved.within({node.floor, node.tip_height})));
+  }
+}
+
 void monitor::log_progress(const sync_status& status, turn& current) {
   const bool due = options_.log_progress && current.now() >= next_progress_log_;
   if (due) next_progress_log_ = current.now() + progress_log_interval;
-  for (const auto& node : status.nodes) {
-    watched_node& watched = nodes_.at(node.internal_id);
-    if (node.history_complete) watched.gaps_logged.clear();
-    if (node.history_complete && (node.state == link_state::ready || stopping_)) {
-      if (std::exchange(watched.completion_logged, true)) continue;
-      current.info("{}: synced, blocks {} saved", node.name,
-                   to_string(node.saved.within({node.floor, node.tip_height})));
-    } else if (due && node.blocks_per_second > 0 && node.blocks_total - node.blocks_saved > 1) {
+  if (!view_) return;
+  for (std::size_t i = 0; i < status.nodes.size(); ++i) {
+    const node_status& node = status.nodes[i];
+    if (node.history_complete) nodes_.at(node.internal_id).gaps_logged.clear();
+    log_milestone(view_->nodes[i], node, current);
+    if (due && node.blocks_per_second > 0 && node.blocks_total - node.blocks_saved > 1) {
       current.info("{}: {} of {} blocks saved, {:.0f} a second, about {} s left", node.name,
                    node.blocks_saved, node.blocks_total, node.blocks_per_second,
                    node.seconds_left.value_or(0));
@@ -218,16 +248,21 @@ void monitor::log_progress(const sync_status& status, turn& current) {
 }
 
 void monitor::judge_sync(turn& current) {
+  const auto missing = [&](const msg::tracked_node& view) {
+    return nodes_[view.node].progress.missing(view.floor);
+  };
   const auto settled = [&](const msg::tracked_node& view) {
     return view.caught_up && nodes_[view.node].progress.tip == view.tip &&
-           only_pruned_blocks_remain(status_of(view));
+           only_pruned_blocks_remain(status_of(view), missing(view));
   };
   const bool given_up = !totals_.paused && current.now() - last_advance_ >= options_.give_up;
   if (!given_up && !std::ranges::all_of(view_->nodes, settled)) return;
 
   stopping_ = true;
   msg::stop verdict;
-  for (const auto& view : view_->nodes) explain(view, status_of(view), verdict.problems);
+  for (const auto& view : view_->nodes) {
+ explain(view, status_of(view), missing(view), verdict.problems);
+}
   verdict.exit_status = verdict.problems.empty() ? 0 : 1;
   log_progress(status(), current);
   publish(status(), current);
@@ -238,7 +273,7 @@ std::unique_ptr<actor_logic> make_monitor(const actor_setting& setting) {
   const run_plan& plan = setting.plan;
   return std::make_unique<monitor>(
       monitor::options{plan.until_synced, plan.settings.download.give_up, plan.log_progress},
-      setting.world.on_status);
+      setting.world.on_status, setting.world.wall_clock);
 }
 
 }  // namespace dovetail

@@ -16,6 +16,8 @@ public:
   static constexpr duration tick_interval = 250ms;
   static constexpr duration rate_window = 10s;
   static constexpr duration progress_log_interval = 10s;
+  /// Nodes hear of a burst of blocks at different moments, which is not worth a log line.
+  static constexpr duration behind_log_delay = 10s;
 
   struct options {
     bool until_synced = false;
@@ -25,7 +27,8 @@ public:
   using observer = std::function<void(const sync_status&)>;
 
   /// `on_status` is called at each tick, and once more before stopping.
-  explicit monitor(const options& chosen, observer on_status = {});
+  explicit monitor(const options& chosen, observer on_status = {},
+                   std::function<wall_time()> wall_clock = std::chrono::system_clock::now);
 
   void receive(const message& body, turn& current) override;
   nlohmann::json state() const override { return to_json(status()); }
@@ -44,6 +47,8 @@ public:
   void handle(const msg::mempool_report& report, turn& current);
 
 private:
+  enum class milestone { none, behind, synced };
+
   struct watched_node {
     /// The parts that come ready-made from other actors.
     node_status status;
@@ -51,17 +56,21 @@ private:
     /// How many blocks were saved at each recent tick.
     std::deque<std::pair<instant, std::int64_t>> samples;
     std::map<gap_reason, height_set> gaps_logged;
-    bool completion_logged = false;
+    milestone logged = milestone::none;
+    instant last_not_behind{};
   };
 
+  node_standing standing_of(const msg::tracked_node& view) const;
   node_status status_of(const msg::tracked_node& view) const;
   void log_gaps(const msg::tracked_node& view, turn& current);
+  void log_milestone(const msg::tracked_node& view, const node_status& node, turn& current);
   void log_progress(const sync_status& status, turn& current);
   void judge_sync(turn& current);
   void publish(const sync_status& status, turn& current);
 
   options options_;
   observer on_status_;
+  std::function<wall_time()> wall_clock_;
   std::optional<msg::chain_view> view_;
   std::map<node_id, watched_node> nodes_;
   sync_status totals_;

@@ -26,6 +26,17 @@ height_set heights_in(const nlohmann::json& ranges) {
   return heights;
 }
 
+node_standing standing_in(const nlohmann::json& node) {
+  node_standing standing{.followed = node.value("followed", true),
+                         .behind = node.value("behind", false),
+                         .out_of_touch = node.value("out_of_touch", false),
+                         .catching_up = node.value("catching_up", false)};
+  if (const auto age = node.value("tip_age_seconds", nlohmann::json{}); age.is_number()) {
+    standing.tip_age_seconds = age.get<std::int64_t>();
+  }
+  return standing;
+}
+
 std::string node_heading(const nlohmann::json& node) {
   std::string text = fmt::format("{} ({})", node.at("name").get<std::string>(),
                                  node.at("network").get<std::string>());
@@ -58,12 +69,12 @@ std::string node_progress_line(const nlohmann::json& node) {
   return text;
 }
 
-std::string chain_bar(const nlohmann::json& node, std::int64_t cells) {
+std::string chain_bar(const nlohmann::json& node, std::int64_t columns) {
   const height_range chain{node.at("floor"), node.at("tip_height")};
   const height_set saved = heights_in(node.at("saved"));
   const height_set gaps = heights_in(node.at("gaps"));
-  const auto height_at = [&](std::int64_t cell) {
-    return static_cast<block_height>(chain.first + cell * chain.size() / cells);
+  const auto height_at = [&](std::int64_t column) {
+    return static_cast<block_height>(chain.first + column * chain.size() / columns);
   };
   const bool scanning = !node.at("history_complete").get<bool>();
   const auto cursor = [&](const char* key) {
@@ -73,9 +84,9 @@ std::string chain_bar(const nlohmann::json& node, std::int64_t cells) {
   const block_height heads = cursor("heads_height");
   const block_height tails = cursor("tails_height");
   std::string bar = "  [";
-  for (std::int64_t cell = 0; cell < cells; ++cell) {
-    const height_range span{height_at(cell), std::max(height_at(cell), height_at(cell + 1) - 1)};
-    const bool owns_span = height_at(cell + 1) > span.first;
+  for (std::int64_t column = 0; column < columns; ++column) {
+    const height_range span{height_at(column), std::max(height_at(column), height_at(column + 1) - 1)};
+    const bool owns_span = height_at(column + 1) > span.first;
     const std::int64_t count = saved.within(span).count();
     if (owns_span && (span.contains(heads) || span.contains(tails))) {
       bar += span.contains(heads) ? "H" : "T";
@@ -92,6 +103,9 @@ std::string chain_bar(const nlohmann::json& node, std::int64_t cells) {
 
 void add_problems(const nlohmann::json& node, std::vector<std::string>& lines) {
   constexpr std::size_t gaps_shown = 5;
+  if (const node_standing standing = standing_in(node); !standing.current()) {
+    lines.push_back("  " + to_string(standing));
+  }
   const nlohmann::json gaps = node.value("gaps", nlohmann::json::array());
   for (std::size_t i = 0; i < std::min(gaps.size(), gaps_shown); ++i) {
     gap hole{gaps[i].at("first"), gaps[i].at("last")};

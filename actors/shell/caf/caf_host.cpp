@@ -6,6 +6,25 @@
 #include "actors/shell/caf/typed_shell.hpp"
 
 namespace dovetail::caf_shell {
+namespace {
+
+caf::error error_from(caf::scheduled_actor* /*actor*/, std::exception_ptr& thrown) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const std::exception& problem) {
+    return caf::make_error(caf::sec::runtime_error, std::string{problem.what()});
+  } catch (...) {
+    return caf::make_error(caf::sec::runtime_error, std::string{"an unknown exception"});
+  }
+}
+
+}  // namespace
+
+void watch(caf::abstract_actor& actor, actor_id who, const shell_context& context) {
+  actor.attach_functor([who, &context, &system = actor.home_system()](const caf::error& why) {
+    if (why && why != caf::exit_reason::user_shutdown) context.died(who, system.render(why));
+  });
+}
 
 shell_core::shell_core(actor_id self, const shell_context& context, caf::scheduled_actor& actor)
     : self_{self},
@@ -17,7 +36,10 @@ shell_core::shell_core(actor_id self, const shell_context& context, caf::schedul
                 return context_->make_logic(self_, [own, self = self_](const message& body) {
                   if (const auto handle = own.lock()) handle->deliver(self, body, {});
                 });
-              }} {}
+              }} {
+  // CAF's own handler prints to standard output.
+  actor.set_exception_handler(error_from);
+}
 
 void shell_core::receive(actor_id from, const message& body) {
   runner_.receive(from, body, *this);
@@ -45,8 +67,7 @@ void shell_core::carry_out(const trace_record& record, const std::vector<log_lin
   }
   if (self_.kind == actor_kind::supervisor) {
     actors_ = context_->latest_directory();
-    if (runner_.dead())
-      context_->supervisor_failed(record.sent[0].body.as<msg::actor_failed>()->reason);
+    if (runner_.dead()) context_->died(self_, record.sent[0].body.as<msg::actor_failed>()->reason);
   }
   for (const auto& sent : record.sent) {
     const auto to = actors_->find(sent.to);
@@ -64,9 +85,7 @@ public:
                    return make(who, *this, std::move(post));
                  },
                  [this] { return latest(); },
-                 [this](const std::string& why) {
-                   finish({1, {"supervisor failed: " + why}});
-                 }},
+                 [this](actor_id who, const std::string& why) { report_death(who, why); }},
         system_{configured(config_, threads)} {
     spawn(to::supervisor);
   }
@@ -127,12 +146,20 @@ private:
     return config;
   }
 
+  void report_death(actor_id who, const std::string& why) {
+    if (who.kind == actor_kind::supervisor) {
+      finish({1, {"supervisor failed: " + why}});
+    } else {
+      send(to::supervisor, msg::actor_failed{who, why});
+    }
+  }
+
   std::shared_ptr<const directory> latest() {
     const std::scoped_lock lock{mutex_};
     return actors_;
   }
 
-  /// `first` hears before anyone can write to it.
+  /// `first` is told first, so that a new actor knows the others before any of them writes to it.
   void publish(directory actors, actor_id first) {
     actors_ = std::make_shared<const directory>(std::move(actors));
     actors_->at(first)->introduce({actors_});

@@ -58,8 +58,12 @@ struct shell_context {
   std::function<std::unique_ptr<actor_logic>(actor_id, post_function)> make_logic;
   /// For the supervisor, which must reach an actor in the very turn that spawns it.
   std::function<std::shared_ptr<const directory>()> latest_directory;
-  std::function<void(const std::string&)> supervisor_failed;
+  /// For an actor that cannot tell the supervisor itself.
+  std::function<void(actor_id, const std::string&)> died;
 };
+
+/// Has CAF report any end of `actor` that it neither chose nor was told to make.
+void watch(caf::abstract_actor& actor, actor_id who, const shell_context& context);
 
 /// The part of a shell that does not depend on its interface.
 class shell_core final : public actor_runner::outside {
@@ -115,7 +119,9 @@ template <class... Messages>
 class typed_handle final : public mailbox_handle {
 public:
   typed_handle(caf::actor_system& system, actor_id self, const shell_context& context)
-      : actor_{system.spawn<typed_shell<Messages...>>(self, &context)} {}
+      : actor_{system.spawn<typed_shell<Messages...>>(self, &context)} {
+    watch(*caf::actor_cast<caf::abstract_actor*>(actor_), self, context);
+  }
 
   void deliver(actor_id from, const message& body, duration delay) const override {
     const bool accepted = body.visit<msg::list<Messages...>>([&]<class Message>(const Message&) {
