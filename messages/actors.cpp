@@ -1,7 +1,5 @@
 #include "messages/actors.hpp"
 
-#include <boost/core/demangle.hpp>
-
 namespace dovetail {
 namespace {
 
@@ -12,9 +10,7 @@ bool lists(msg::list<Messages...> /*messages*/, std::size_t type) {
 
 template <class... Messages>
 std::vector<std::string> names_of(msg::list<Messages...> /*messages*/) {
-  std::vector<std::string> names{boost::core::demangle(typeid(Messages).name())...};
-  for (auto& name : names) name.erase(0, name.rfind(':') + 1);
-  return names;
+  return {plain_name(typeid(Messages))...};
 }
 
 }  // namespace

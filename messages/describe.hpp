@@ -9,6 +9,7 @@
 #include <boost/mp11/algorithm.hpp>
 #include <chrono>
 #include <nlohmann/json.hpp>
+#include <boost/core/demangle.hpp>
 
 #include "messages/chain/hash.hpp"
 #include "messages/chain/height_set.hpp"
@@ -32,6 +33,12 @@ template <class T, template <class...> class Template>
 concept instance_of = boost::mp11::mp_similar<T, Template<int>>::value;
 template <class T>
 concept duration_type = requires { typename T::period; };
+
+/// Without its namespaces.
+inline std::string plain_name(const std::type_info& type) {
+  const std::string name = boost::core::demangle(type.name());
+  return name.substr(name.rfind(':') + 1);
+}
 
 /// Calls `visit(name, field)` for each field in order.
 template <class T, class Visit>

@@ -11,7 +11,7 @@ namespace dovetail {
 /// The actors' names, learnt from a trace as it is read.
 class trace_names {
 public:
-  void learn(const trace_record& record);
+  void learn(const trace::stored_record& record);
   std::string operator()(actor_id who) const { return actor_name(who, nodes_); }
 
 private:
@@ -36,7 +36,7 @@ class replay {
 public:
   explicit replay(run_plan plan) : plan_{std::move(plan)} {}
 
-  std::optional<replay_difference> step(const trace_record& record);
+  std::optional<replay_difference> step(const trace::stored_record& record);
 
   std::int64_t records() const { return records_; }
   std::int64_t replayed() const { return replayed_; }
@@ -44,7 +44,7 @@ public:
   nlohmann::json states() const;
 
 private:
-  nlohmann::json describe(const std::vector<outgoing>& sent, std::size_t index) const;
+  nlohmann::json describe(actor_id to, duration delay, const trace::stored_message& body) const;
 
   run_plan plan_;
   trace_names names_;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "messages/trace/encoding.hpp"
+#include "messages/trace/schema.hpp"
 
 namespace dovetail::trace {
 namespace {
@@ -63,7 +64,7 @@ recorder::recorder(const recording_options& options, const nlohmann::json& confi
   bytes start;
   byte_writer{start}.raw(as_byte_view(signature)).u32(format_version);
   write(start);
-  const nlohmann::json header{{"configuration", configuration}, {"types", message_names()}};
+  const nlohmann::json header{{"configuration", configuration}, {"types", message_names()}, {"schema", current_schema()}};
   bytes frame(frame_prefix_bytes);
   byte_writer{frame}.raw(as_byte_view(header.dump()));
   seal(frame);
@@ -105,8 +106,9 @@ std::optional<std::string> recorder::add(const trace_record& record) {
 reader::reader(std::istream& source) : source_{&source} {
   const bytes start = read_up_to(source, signature.size() + sizeof format_version);
   if (!as_text(start).starts_with(signature)) throw std::runtime_error{"not a Dovetail trace"};
+  std::uint32_t version = 0;
   if (start.size() == signature.size() + sizeof format_version) {
-    const std::uint32_t version = byte_reader{byte_view{start}.subspan(signature.size())}.u32();
+    version = byte_reader{byte_view{start}.subspan(signature.size())}.u32();
     if (version > format_version) {
       throw std::runtime_error{
           fmt::format("its trace format {} is newer than this program's {}: use a newer Dovetail",
@@ -120,11 +122,8 @@ reader::reader(std::istream& source) : source_{&source} {
   }
   try {
     auto header = nlohmann::json::parse(*frame);
-    const auto known = message_names();
-    for (const auto& name : header.at("types")) {
-      const auto found = std::ranges::find(known, name.get<std::string>());
-      types_.push_back(static_cast<std::size_t>(found - known.begin()));
-    }
+    layout_ = {version == 1 ? nlohmann::json::parse(format1_schema) : header.at("schema"),
+               header.at("types").get<std::vector<std::string>>()};
     configuration_ = std::move(header.at("configuration"));
   } catch (const nlohmann::json::exception&) {
     ending_ = "its header is damaged";
@@ -152,11 +151,11 @@ std::optional<bytes> reader::next_frame() {
   return std::nullopt;
 }
 
-std::optional<trace_record> reader::next() {
+std::optional<stored_record> reader::next() {
   const auto frame = next_frame();
   if (!frame) return std::nullopt;
   try {
-    return decode_record(*frame, types_);
+    return decode_record(*frame, layout_);
   } catch (const decode_error& problem) {
     ending_ = fmt::format("it is damaged: {}", problem.what());
     return std::nullopt;

@@ -2,20 +2,20 @@
 
 // A trace file: "DVTTRACE", a 4-byte format version, then frames. A frame is a 4-byte length, the
 // first 4 bytes of its payload's SHA-256, and the payload. The first frame is JSON with the
-// configuration and the names of the message types; each later one is a record, and an empty one
-// marks a recording that reached its size limit. Integers in the framing are little-endian.
+// configuration, the names of the message types and the schema; each later one is a record, and an
+// empty one marks a recording that reached its size limit. Integers in the framing are little-endian.
 
 #include <atomic>
 #include <filesystem>
 #include <fstream>
 #include <mutex>
 
-#include "messages/trace/record.hpp"
+#include "messages/trace/decoding.hpp"
 
 namespace dovetail::trace {
 
-/// Changing any message's fields changes the format.
-inline constexpr std::uint32_t format_version = 1;
+/// Messages and their fields may change without changing this.
+inline constexpr std::uint32_t format_version = 2;
 
 struct recording_options {
   std::filesystem::path file;
@@ -52,8 +52,9 @@ public:
 
   /// Null if the trace is cut or damaged before its first record.
   const nlohmann::json& configuration() const { return configuration_; }
+  const std::vector<std::string>& types() const { return layout_.types; }
   /// Nothing at the end, or at the first damage.
-  std::optional<trace_record> next();
+  std::optional<stored_record> next();
   /// After the last record: why the trace ends early, or empty if it is whole.
   const std::string& ending() const { return ending_; }
 
@@ -62,7 +63,7 @@ private:
 
   std::istream* source_;
   nlohmann::json configuration_;
-  std::vector<std::size_t> types_;
+  record_layout layout_;
   std::string ending_;
 };
 

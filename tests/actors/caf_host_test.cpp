@@ -12,7 +12,7 @@ public:
 
   void receive(const message& body, turn& current) override {
     if (const auto* failed = body.as<msg::actor_failed>()) {
-      host_->finish({failed->who == actor_id{to::monitor} ? 7 : 8, {failed->reason}});
+      host_->finish({failed->who == to::monitor ? 7 : 8, {failed->reason}});
       return;
     }
     host_->spawn(to::monitor);

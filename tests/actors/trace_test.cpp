@@ -103,6 +103,55 @@ TEST_CASE("the kept traces replay identically, and show what they are named for"
   CHECK(first_node("litecoind")["history_complete"] == true);
 }
 
+TEST_CASE("a record reads back as the fields that it was written with") {
+  const scratch_directory directory;
+  watched_world run;
+  auto& node = run.add_cash("a", run.cash_chain(10, {.transactions = 2}));
+  node.add_transactions(run.cash.loose_payments(node.tip(), 2));
+  run.start();
+  run.run_for(2s);
+  {
+    trace::recorder recorder{{.file = directory / "all", .bodies = true}, plan_to_json(run.plan)};
+    for (const auto& record : run.records) recorder.add(record);
+  }
+  std::ifstream file{directory / "all", std::ios::binary};
+  trace::reader source{file};
+  for (const auto& written : run.records) {
+    const auto read = source.next().value();
+    REQUIRE(read.received.type == message_name(written.received.type()));
+    if (written.actor.kind != actor_kind::node_connection) continue;
+    REQUIRE(read.sent.size() == written.sent.size());
+    for (std::size_t i = 0; i < read.sent.size(); ++i) {
+      REQUIRE(read.sent[i].body.fields == message_to_json(written.sent[i].body));
+    }
+  }
+}
+
+TEST_CASE("fields are matched by name, whichever of them a trace or the program lacks") {
+  const trace::stored_message stored{"set_paused", {{"since_removed", 7}, {"paused", true}}};
+  CHECK(trace::to_message(stored).value().as<msg::set_paused>()->paused);
+  CHECK(trace::to_message({"stop", {{"exit_status", 3}}}).value().as<msg::stop>()->problems.empty());
+  CHECK_FALSE(trace::to_message({"since_removed", {}}).has_value());
+  CHECK(trace::matches({to::monitor, {}, stored}, {to::monitor, {}, msg::set_paused{true}}));
+  CHECK_FALSE(trace::matches({to::monitor, {}, stored}, {to::monitor, {}, msg::set_paused{false}}));
+}
+
+// The digests are of what the release that wrote these files shows of them.
+TEST_CASE("traces of format 1 are read whole, with the fields that they had") {
+  const auto digest_of = [](const std::string& name) {
+    std::istringstream file{kept_trace("format1/" + name)};
+    trace::reader source{file};
+    std::string all;
+    while (const auto record = source.next()) {
+      all += record->received.type + record->received.fields.dump();
+    }
+    CHECK(source.ending().empty());
+    return to_hex(sha256(as_byte_view(all)).data).substr(0, 16);
+  };
+  CHECK(digest_of("litecoind") == "DIGEST_litecoind");
+  CHECK(digest_of("unrequested_block") == "DIGEST_unrequested_block");
+}
+
 TEST_CASE("changed behaviour makes replay fail, at the actor that changed") {
   const auto culprit = [](const std::string& name, const std::function<void(run_plan&)>& change) {
     return replay_text(kept_trace(name), change).difference.value().actor;

@@ -1,7 +1,6 @@
-#include <numeric>
 #include <sstream>
 
-#include "messages/trace/encoding.hpp"
+#include "messages/trace/schema.hpp"
 #include "messages/trace/file.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
@@ -12,7 +11,7 @@ void read_trace(byte_view file) {
   attempt<std::runtime_error>([&] {
     std::istringstream source{std::string{as_text(file)}};
     trace::reader reader{source};
-    while (const auto record = reader.next()) message_to_json(record->received);
+    while (const auto record = reader.next()) trace::to_message(record->received);
   });
 }
 
@@ -26,21 +25,17 @@ bytes with_header_frame(byte_view header) {
   return file;
 }
 
-bytes encoded(const trace_record& record) {
-  bytes payload;
-  trace::encode_record(payload, record, true);
-  return payload;
+trace::record_layout current_layout() {
+  trace::record_layout layout{trace::current_schema()};
+  for (std::size_t type = 0; type < message::types; ++type) {
+    layout.types.push_back(message_name(type));
+  }
+  return layout;
 }
 
 void read_record(byte_view payload) {
-  std::vector<std::size_t> types(message::types);
-  std::iota(types.begin(), types.end(), std::size_t{0});
-  std::optional<trace_record> record;
-  attempt([&] { record = trace::decode_record(payload, types); });
-  if (!record) return;
-  message_to_json(record->received);
-  const bytes again = encoded(*record);
-  require(encoded(trace::decode_record(again, types)) == again);
+  static const auto layout = current_layout();
+  attempt([&] { require(trace::to_message(trace::decode_record(payload, layout).received).has_value()); });
 }
 
 }  // namespace

@@ -73,12 +73,11 @@ private:
 
 class listing {
 public:
-  listing(const trace_filter& filter, trace_style style)
+  listing(const trace_filter& filter, trace_style style, const std::vector<std::string>& types)
       : filter_{filter}, style_{style}, blocks_{filter.blocks} {
     for (const auto& typed : filter.types) {
-      std::size_t type = 0;
-      while (type < message::types && message_name(type) != to_lower(trim(typed))) ++type;
-      if (type == message::types) {
+      const std::string type = to_lower(trim(typed));
+      if (std::ranges::find(types, type) == types.end()) {
         throw usage_error{fmt::format("--type {} is not a type of message", in_quotes(typed))};
       }
       types_.insert(type);
@@ -86,7 +85,7 @@ public:
     if (style == trace_style::mermaid) print_line("sequenceDiagram");
   }
 
-  void add(const trace_record& record) {
+  void add(const trace::stored_record& record) {
     ++number_;
     names_.learn(record);
     if (!filter_.actors.empty() && !is_chosen(record.actor)) return;
@@ -114,14 +113,14 @@ private:
                                [&](auto& typed) { return names_actor(typed, name); });
   }
 
-  void show(const trace_record& record, actor_id from, actor_id to, const message& body) {
-    const bool wanted = (types_.empty() || types_.contains(body.type())) &&
+  void show(const trace::stored_record& record, actor_id from, actor_id to, const trace::stored_message& body) {
+    const bool wanted = (types_.empty() || types_.contains(body.type)) &&
                         record.time >= filter_.from && record.time <= filter_.to;
     if (!wanted && filter_.blocks.empty()) return;
-    const auto fields = message_to_json(body);
+    const nlohmann::json& fields = body.fields;
     if (!filter_.blocks.empty() && (!blocks_(fields) || !wanted)) return;
     ++shown_;
-    const std::string& type = message_name(body.type());
+    const std::string& type = body.type;
     if (style_ == trace_style::mermaid) {
       const std::string sender = participant(from);
       const std::string receiver = participant(to);
@@ -156,7 +155,7 @@ private:
   trace_filter filter_;
   trace_style style_;
   block_match blocks_;
-  std::set<std::size_t> types_;
+  std::set<std::string> types_;
   trace_names names_;
   std::map<actor_id, std::size_t> participants_;
   std::int64_t number_ = 0;
@@ -167,7 +166,7 @@ private:
 }  // namespace
 
 std::int64_t list_trace(trace::reader& source, const trace_filter& filter, trace_style style) {
-  listing lines{filter, style};
+  listing lines{filter, style, source.types()};
   while (const auto record = source.next()) lines.add(*record);
   return lines.finish();
 }
