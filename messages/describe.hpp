@@ -10,6 +10,7 @@
 #include <chrono>
 #include <nlohmann/json.hpp>
 #include <boost/core/demangle.hpp>
+#include <boost/describe/enum_from_string.hpp>
 
 #include "messages/chain/hash.hpp"
 #include "messages/chain/height_set.hpp"

@@ -18,7 +18,9 @@ dovetail_storage_part(read index)
 dovetail_storage_part(sql read)
 dovetail_storage_part(answers read)
 dovetail_storage_part(graphql read)
-target_link_libraries(dovetail_storage_core PUBLIC SQLite::SQLite3 Threads::Threads)
+target_link_libraries(dovetail_storage INTERFACE SQLite::SQLite3)
+target_include_directories(dovetail_storage_core SYSTEM PUBLIC ${SQLite3_INCLUDE_DIRS})
+target_link_libraries(dovetail_storage_core PUBLIC Threads::Threads)
 
 # GraphQL matches patterns in time linear in the text.
 find_library(RE2 re2 REQUIRED)

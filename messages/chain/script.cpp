@@ -64,8 +64,8 @@ bool is_multisig(byte_view script) {
 std::string_view to_string(script_type type) {
   constexpr auto names = std::to_array<std::string_view>(
       {"nonstandard", "p2pk", "p2pkh", "p2sh", "p2sh32", "p2wpkh", "p2wsh", "p2tr",
-       "witness_unknown", "multisig", "data_carrier"});
-  static_assert(names.size() == static_cast<std::size_t>(script_type::data_carrier) + 1);
+       "witness_unknown", "multisig", "data_carrier", "p2s", "p2a", "mweb_hogaddr", "mweb_pegin"});
+  static_assert(names.size() == static_cast<std::size_t>(script_type::mweb_pegin) + 1);
   return names.at(static_cast<std::size_t>(type));
 }
 
@@ -87,6 +87,23 @@ script_form classify_script(byte_view script) {
     if (is_public_key(key)) return {script_type::p2pk, key};
   }
   return {is_multisig(script) ? script_type::multisig : script_type::nonstandard};
+}
+
+script_type script_type_on(chain_family family, byte_view script) {
+  using enum script_type;
+  constexpr std::size_t p2s_bytes_max = 201;
+  constexpr std::uint8_t hogaddr_version = op_1 + 7;
+  constexpr std::uint8_t pegin_version = op_1 + 8;
+  const auto [shape, payload] = classify_script(script);
+  if (family == chain_family::bch) {
+    const bool has_own_type = shape != nonstandard && !witness_form(script);
+    return has_own_type ? shape : script.size() <= p2s_bytes_max ? p2s : nonstandard;
+  }
+  if (shape == p2sh32) return nonstandard;
+  if (shape != witness_unknown) return shape;
+  if (family == chain_family::btc) return to_hex(script) == "51024e73" ? p2a : shape;
+  if (payload.size() == 32 && script[0] == hogaddr_version) return mweb_hogaddr;
+  return payload.size() == 32 && script[0] == pegin_version ? mweb_pegin : shape;
 }
 
 bytes p2pkh_script(byte_view hash) {

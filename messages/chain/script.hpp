@@ -1,10 +1,12 @@
 #pragma once
 
-#include "messages/chain/bytes.hpp"
+#include "messages/chain/network.hpp"
 
 namespace dovetail {
 
 inline constexpr std::uint8_t op_return = 0x6a;
+/// Nodes run no longer script, and keep no output that has one.
+inline constexpr std::size_t script_bytes_max = 10'000;
 
 enum class script_type {
   nonstandard,
@@ -20,6 +22,13 @@ enum class script_type {
   multisig,
   /// Anything that starts with OP_RETURN.
   data_carrier,
+  // Only `script_type_on` gives these.
+  /// Bitcoin Cash: any other script of up to 201 bytes.
+  p2s,
+  /// Bitcoin: the anchor that anyone may spend to add a fee.
+  p2a,
+  mweb_hogaddr,
+  mweb_pegin,
 };
 
 /// The enumerator's name.
@@ -33,6 +42,8 @@ struct script_form {
 
 /// Goes by shape alone, whatever the network. `script` has no token prefix.
 script_form classify_script(byte_view script);
+/// What the nodes of one family take it for today.
+script_type script_type_on(chain_family family, byte_view script);
 
 /// `hash` has 20 bytes.
 bytes p2pkh_script(byte_view hash);
@@ -64,8 +75,8 @@ private:
   byte_view rest_;
 };
 
-/// "OP_DUP OP_HASH160 62e907b1... OP_EQUALVERIFY OP_CHECKSIG", with Bitcoin Cash's opcode names.
-std::string disassemble(byte_view script);
+/// "OP_DUP OP_HASH160 62e907b1... OP_EQUALVERIFY OP_CHECKSIG".
+std::string disassemble(byte_view script, chain_family family = chain_family::bch);
 
 /// Chaingraph's pattern: hex of the opcodes, without the lengths and data of pushes.
 std::string bytecode_pattern(byte_view script);

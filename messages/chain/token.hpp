@@ -1,6 +1,6 @@
 #pragma once
 
-#include "messages/chain/hash.hpp"
+#include "messages/chain/transaction.hpp"
 
 namespace dovetail {
 
@@ -33,6 +33,9 @@ inline constexpr std::uint8_t token_prefix_marker = 0xef;
 /// no valid prefix is all locking bytecode, as it is to nodes.
 split_script split_token(byte_view script);
 
+inline split_script split_output(const output_view& output) {
+  return output.may_hold_tokens ? split_token(output.script) : split_script{{}, output.script};
+}
 /// False for nearly every output, and far quicker than `split_token`.
 inline bool may_have_token(byte_view script) {
   return !script.empty() && script.front() == token_prefix_marker;

@@ -25,8 +25,10 @@ struct input_view {
 
 struct output_view {
   std::int64_t value = 0;
-  /// The whole script field, with any token prefix: see `split_token`.
+  /// The whole script field, with any token prefix: see `split_output`.
   byte_view script;
+  /// False where a token prefix means nothing: on other networks, and before CashTokens began.
+  bool may_hold_tokens = true;
 };
 
 std::vector<byte_view> witness_items(byte_view witness);
@@ -49,6 +51,10 @@ public:
   std::uint32_t locktime() const { return locktime_; }
   const std::vector<input_view>& inputs() const { return inputs_; }
   const std::vector<output_view>& outputs() const { return outputs_; }
+
+  void rule_out_tokens() {
+    for (output_view& output : outputs_) output.may_hold_tokens = false;
+  }
 
   /// Hashes on every call, leaving out witnesses and MWEB data.
   hash256 txid() const;

@@ -20,7 +20,7 @@ struct mempool_event {
 };
 DOVETAIL_FIELDS(mempool_event, txid, move, raw)
 
-/// A block that was saved, or that a node gained or lost.
+/// A block that was saved or deleted, or that a node gained or lost.
 struct touched_block {
   block_height height = 0;
   hash256 hash;
@@ -39,7 +39,7 @@ struct node_changes {
   /// A reorganisation puts a height into both.
   height_set linked;
   height_set unlinked;
-  /// Links given up to `keep_blocks` or to forgetting the node, which leave no history.
+  /// Links given up to `keep_blocks`, which leave no history.
   height_set pruned;
   /// In the order in which they happened: one transaction may enter and leave.
   std::vector<mempool_event> mempool;
@@ -59,8 +59,6 @@ DOVETAIL_FIELDS(node_changes, node, tip_height, tip_hash, tip_readable, headers_
 /// watches for the outpoints of its scripts' outputs.
 struct commit_summary {
   static constexpr std::size_t blocks_max = 16;
-  /// Blocks this far under a node's header tip are history, and are not carried.
-  static constexpr block_height depth_max = 100;
   static constexpr std::size_t mempool_events_max = 200'000;
   static constexpr std::size_t bytes_max = 64'000'000;
 
@@ -69,8 +67,8 @@ struct commit_summary {
   /// Each once.
   std::vector<touched_block> blocks;
   /// Any transaction may have been touched, and `blocks` and every `mempool` are empty; the heights
-  /// and flags still hold. Set past a limit above, when blocks are deleted, when an unfollowed
-  /// node's mempool is emptied, and by a writer that has just started.
+  /// and flags still hold. Set past a limit above, when a node is unfollowed or forgotten, and by a
+  /// writer that has just started or has nobody to carry bytes for.
   bool much_changed = false;
   /// Old rows of `node_transaction_history` were deleted.
   bool history_expired = false;

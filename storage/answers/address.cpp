@@ -17,7 +17,7 @@ bytes script_asked(const address_question& question, const stored_node& node,
         fmt::format("{} is not bytecode: that is pairs of hex digits", in_quotes(question.text))};
   }
   if (!net) {
-    throw bad_question{fmt::format("the addresses of network {} are unknown: give --config",
+    throw bad_question{fmt::format("the addresses of network {} are unknown: its configuration is needed",
                                    in_quotes(node.network))};
   }
   try {
@@ -59,7 +59,7 @@ void add_holdings(json& answer, const address_summary& summary, const std::optio
   json coins = json::array();
   for (const auto& each : summary.unspent) {
     balance += each.value;
-    if (const auto token = split_token(each.script).token)
+    if (const auto token = split_output(each.output()).token)
       tallies[token->category.hex()].add(*token);
     if (coins.size() < list_max) coins.push_back(coin_json(each, net));
   }
@@ -88,7 +88,7 @@ json address_answer(reader& source, const address_question& question, const cont
   const history_request request = page_asked(view, question);
 
   json answer{{"address", address_json(script, net)}, {"locking_bytecode", to_hex(script)}};
-  answer.update(view_json(view.node(), view.extent()));
+  answer.update(view_json(view.node()));
   if (question.history_only) {
     add_history(answer, address_history(view, script, request));
     return answer;

@@ -50,6 +50,9 @@ json token_answer(reader& source, std::string_view category, const context& aske
 /// Every node's tip, and how each pair of nodes with a common genesis differs.
 json comparison_answer(reader& source, const context& asked);
 
+/// Turns every amount of satoshis or tokens into decimal text, which no JSON parser rounds.
+void quote_amounts(json& answer);
+
 /// The columns of the `block` table, and those of `tx` that need no look-up.
 json block_row(const stored_block& block);
 json transaction_row(const hash256& txid, const transaction_view& transaction);

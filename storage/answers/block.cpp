@@ -12,13 +12,13 @@ stored_block block_at_height(reader& source, block_height height, const context&
   const stored_node node = choose_node(source, asked.node);
   const auto block = source.nearest_block(node.id, height, direction::forwards);
   if (block && block->height == height) return *block;
-  const block_height tip = source.extent(node.id).tip.height;
+  const block_height tip = node.chain.tip.height;
   if (tip >= 0 && height > tip) {
     throw not_found{
-        fmt::format("no block {}: the chain of {} ends at {}", height, printable(node.name), tip)};
+        fmt::format("no block {}: the chain of {} ends at {}{}", height, printable(node.name), tip, node.standing.current() ? "" : ", and it is " + to_string(node.standing))};
   }
   throw not_found{
-      fmt::format("block {} is not stored{}", height, missing_blocks_text(source, {&node, 1}))};
+      fmt::format("block {} is not stored{}", height, shortfall_text({&node, 1}))};
 }
 
 }  // namespace
@@ -44,7 +44,7 @@ stored_block locate_block(reader& source, std::string_view text, const context& 
     const auto nodes = nodes_asked(source, asked);
     if (const auto block = source.block(*hash)) return *block;
     throw not_found{
-        fmt::format("block {} is not stored{}", hash->hex(), missing_blocks_text(source, nodes))};
+        fmt::format("block {} is not stored{}", hash->hex(), shortfall_text(nodes))};
   }
   block_height height = -1;
   const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), height);
@@ -60,8 +60,11 @@ json block_answer(reader& source, std::string_view text, const context& asked) {
   const stored_block block = locate_block(source, text, asked);
   json accepting = json::array();
   for (const auto& node : source.nodes()) {
+    if (!node.standing.followed && !(asked.node && node.name == trim(*asked.node))) continue;
     if (source.accepts_block(node.id, block.id)) accepting.push_back(node.name);
   }
+  json views = json::array();
+  for (const auto& node : nodes_asked(source, asked)) views.push_back(view_json(node));
   json txids = json::array();
   transaction_view transaction;
   source.scan(block.transactions(), direction::forwards, [&](transaction_id, byte_view raw) {
@@ -72,6 +75,7 @@ json block_answer(reader& source, std::string_view text, const context& asked) {
   });
   json answer = block_row(block);
   answer["accepted_by"] = std::move(accepting);
+  answer["nodes"] = std::move(views);
   answer["transactions"] = std::move(txids);
   return answer;
 }

@@ -7,7 +7,6 @@ namespace {
 
 struct compared_node {
   stored_node node;
-  chain_extent extent;
   /// Sorted.
   std::vector<hash256> mempool;
 };
@@ -15,7 +14,7 @@ struct compared_node {
 /// The highest height at which two header chains agree; -1 without a common genesis.
 block_height fork_height(reader& source, const compared_node& left, const compared_node& right) {
   block_height agreed = -1;
-  block_height differs = std::min(left.extent.tip.height, right.extent.tip.height) + 1;
+  block_height differs = std::min(left.node.chain.tip.height, right.node.chain.tip.height) + 1;
   while (differs - agreed > 1) {
     const block_height middle = agreed + (differs - agreed) / 2;
     const bool same =
@@ -34,7 +33,7 @@ json side_json(const compared_node& own, const compared_node& other, block_heigh
     txids.push_back(txid.hex());
   }
   return {{"node_name", own.node.name},
-          {"blocks_past_fork", own.extent.tip.height - fork},
+          {"blocks_past_fork", own.node.chain.tip.height - fork},
           {"mempool_only_count", only_here.size()},
           {"mempool_only", std::move(txids)}};
 }
@@ -45,13 +44,12 @@ json comparison_answer(reader& source, const context& asked) {
   const reader::snapshot current{source};
   std::vector<compared_node> all;
   json nodes = json::array();
-  for (const auto& node : source.nodes()) {
+  for (const auto& node : followed_nodes(source)) {
     auto& each =
-        all.emplace_back(compared_node{node, source.extent(node.id), source.mempool(node.id)});
+        all.emplace_back(compared_node{node, source.mempool(node.id)});
     std::ranges::sort(each.mempool);
-    json row = view_json(node, each.extent);
-    row["network"] = node.network;
-    row["tip_hash"] = each.extent.tip.height < 0 ? json() : json(each.extent.tip.hash.hex());
+    json row = view_json(node);
+    row["tip_hash"] = each.node.chain.tip.height < 0 ? json() : json(each.node.chain.tip.hash.hex());
     row["mempool_count"] = each.mempool.size();
     nodes.push_back(std::move(row));
   }
@@ -62,7 +60,7 @@ json comparison_answer(reader& source, const context& asked) {
       if (fork < 0) continue;
       pairs.push_back({{"fork_height", fork},
                        {"fork_hash", source.header_hash(left->node.id, fork).value().hex()},
-                       {"same_tip", left->extent.tip == right->extent.tip},
+                       {"same_tip", left->node.chain.tip == right->node.chain.tip},
                        {"nodes", json::array({side_json(*left, *right, fork, asked.list_max),
                                               side_json(*right, *left, fork, asked.list_max)})}});
     }

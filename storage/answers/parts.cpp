@@ -26,7 +26,7 @@ json address_json(byte_view locking_bytecode, const std::optional<network>& net)
 }
 
 void add_output_columns(json& row, const output_view& output, const std::optional<network>& net) {
-  const auto [token, script] = split_token(output.script);
+  const auto [token, script] = split_output(output);
   const bool has_nft = token && token->capability;
   row["value_satoshis"] = output.value;
   row["locking_bytecode"] = to_hex(script);
@@ -44,22 +44,29 @@ json coin_json(const coin& unspent, const std::optional<network>& net) {
   return row;
 }
 
-json view_json(const stored_node& node, const chain_extent& extent) {
+json view_json(const stored_node& node) {
+  const node_progress& extent = node.chain;
   json ranges = json::array();
   const height_set missing = extent.missing();
   for (const auto& range : missing.ranges()) {
     ranges.push_back({{"first_height", range.first}, {"last_height", range.last}});
   }
-  return {{"node_name", node.name},
+  json view{{"node_name", node.name},
+ {"network", node.network},
           {"tip_height", extent.tip.height < 0 ? json() : json(extent.tip.height)},
           {"complete", extent.complete()},
           {"missing", std::move(ranges)}};
+  view.update(json(dovetail::to_json(node.standing)));
+  return view;
 }
 
-std::string missing_blocks_text(reader& source, std::span<const stored_node> nodes) {
+std::string shortfall_text(std::span<const stored_node> nodes) {
   std::string text;
   for (const auto& node : nodes) {
-    const auto extent = source.extent(node.id);
+    if (!node.standing.current()) {
+      text += fmt::format("; {} is {}", printable(node.name), to_string(node.standing));
+    }
+    const node_progress& extent = node.chain;
     if (extent.complete()) continue;
     text += extent.tip.height < 0
                 ? fmt::format("; nothing of {}'s chain is stored yet", printable(node.name))
@@ -71,7 +78,16 @@ std::string missing_blocks_text(reader& source, std::span<const stored_node> nod
 
 std::vector<stored_node> nodes_asked(reader& source, const context& asked) {
   if (asked.node) return {choose_node(source, asked.node)};
-  return source.nodes();
+  return followed_nodes(source);
+}
+
+void quote_amounts(json& answer) {
+  if (!answer.is_structured()) return;
+  for (auto item = answer.begin(); item != answer.end(); ++item) {
+    const bool is_amount = answer.is_object() && item->is_number() &&
+                           (item.key().ends_with("_satoshis") || item.key().ends_with("_amount"));
+    is_amount ? void(*item = item->dump()) : quote_amounts(*item);
+  }
 }
 
 void token_tally::add(const token_view& token) {

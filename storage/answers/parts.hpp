@@ -25,11 +25,11 @@ json address_json(byte_view locking_bytecode, const std::optional<network>& net)
 void add_output_columns(json& row, const output_view& output, const std::optional<network>& net);
 json coin_json(const coin& unspent, const std::optional<network>& net);
 
-/// The node's name and tip, and whether its chain is whole.
-json view_json(const stored_node& node, const chain_extent& extent);
-/// For the end of a "not found" message: which blocks are missing, if any are.
-std::string missing_blocks_text(reader& source, std::span<const stored_node> nodes);
-/// The chosen node if one is named, otherwise all.
+/// The node's name, tip and standing, and whether its chain is whole.
+json view_json(const stored_node& node);
+/// For the end of a "not found" message: why the nodes may not have it yet.
+std::string shortfall_text(std::span<const stored_node> nodes);
+/// The chosen node if one is named, otherwise all that are followed.
 std::vector<stored_node> nodes_asked(reader& source, const context& asked);
 
 /// The tokens in some outputs.

@@ -20,7 +20,7 @@ json genesis_json(node_view& view, const hash256& category) {
   if (!link || !match.matches_any(link->spender.view)) return {};
   token_tally created;
   for (const auto& output : link->spender.view.outputs()) {
-    if (match.matches(output)) created.add(*split_token(output.script).token);
+    if (match.matches(output)) created.add(*split_output(output).token);
   }
   json row{{"transaction_hash", link->spender.hash.hex()},
            {"height", height_json(view.position_of(link->spender).value())}};
@@ -38,7 +38,7 @@ json authhead_json(node_view& view, const hash256& category, const std::optional
            {"height", height_json(view.position_of(*head).value())},
            {"authchain_length", length}};
   const auto& outputs = head->view.outputs();
-  const byte_view identity = outputs.empty() ? byte_view{} : locking_bytecode_of(outputs[0].script);
+  const byte_view identity = outputs.empty() ? byte_view{} : split_output(outputs[0]).locking_bytecode;
   row["locking_bytecode"] = to_hex(identity);
   row["address"] = address_json(identity, net);
   row["is_burned"] = is_unspendable(identity);
@@ -70,8 +70,8 @@ void add_supply(json& answer, node_view& view, const hash256& category,
   json nonfungible = json::array();
   unspent_cursor coins{view, output_match::token(category)};
   while (const coin* each = coins.next()) {
-    const auto [token, script] = split_token(each->script);
-    if (is_unspendable(script)) continue;
+    const auto [token, script] = split_output(each->output());
+    if (!each->is_spendable()) continue;
     supply.add(*token);
     holders[std::string{as_text(script)}].add(*token);
     if (token->capability && nonfungible.size() < list_max) {
@@ -92,11 +92,11 @@ json token_answer(reader& source, std::string_view category, const context& aske
   node_view view{source, choose_node(source, asked.node)};
   if (!transaction_cursor::paying(source, output_match::token(hash), {.view = &view}).next()) {
     throw not_found{fmt::format("{} has no token of category {}{}", printable(view.node().name),
-                                hash.hex(), missing_blocks_text(source, {&view.node(), 1}))};
+                                hash.hex(), shortfall_text({&view.node(), 1}))};
   }
   const auto net = source.network_named(view.node().network, asked.networks);
   json answer{{"token_category", hash.hex()}};
-  answer.update(view_json(view.node(), view.extent()));
+  answer.update(view_json(view.node()));
   answer["genesis"] = genesis_json(view, hash);
   answer["authhead"] = authhead_json(view, hash, net);
   add_supply(answer, view, hash, net, asked.list_max);

@@ -22,10 +22,10 @@ std::optional<std::string> departure_reason(reader& source, node_id node, const 
 
 json standing_json(node_view& view, const hash256& txid) {
   reader& source = view.source();
-  const auto extent = view.extent();
+  const node_progress& extent = view.node().chain;
   const auto copy = view.find(txid);
   const auto place = copy ? source.place_of(copy->id) : std::nullopt;
-  json row = view_json(view.node(), extent);
+  json row = view_json(view.node());
   if (copy) {
     row["status"] = place ? "mined" : "mempool";
   } else {
@@ -143,7 +143,7 @@ transaction_copy locate_transaction(reader& source, std::string_view txid, const
     }
   }
   throw not_found{fmt::format("transaction {} is not stored{}{}", hash.hex(), departures,
-                              missing_blocks_text(source, nodes))};
+                              shortfall_text(nodes))};
 }
 
 json transaction_answer(reader& source, std::string_view txid, const context& asked) {

@@ -1,21 +1,9 @@
 #pragma once
 
 #include "storage/core/database.hpp"
-#include "storage/core/schema.hpp"
+#include "storage/core/block_place.hpp"
 
 namespace dovetail::storage {
-
-/// The transaction numbers of one stored block: `block.first_transaction`, `transaction_count`
-/// and `internal_id`.
-struct block_extent {
-  transaction_number first = 0;
-  std::int64_t count = 0;
-  block_id block = 0;
-
-  block_height height() const { return height_of(block); }
-  transaction_number last() const { return first + count - 1; }
-  bool contains(transaction_number number) const { return first <= number && number <= last(); }
-};
 
 /// Reads stored blocks from one snapshot, which it holds for as long as it lives. It keeps what
 /// it read last, so many reads are fastest in order of number, up or down.
@@ -24,29 +12,29 @@ public:
   explicit block_reader(database& connection);
 
   /// The block that holds a transaction, without reading either; nothing if it was deleted.
-  /// The transaction's index is `number - first`.
-  std::optional<block_extent> locate(transaction_number number);
+  /// The transaction's index is `number - first_transaction`.
+  std::optional<block_place> locate(transaction_number number);
   /// The first block with a number at or above `number`, for scanning in order of arrival.
-  std::optional<block_extent> at_or_after(transaction_number number);
-  std::optional<block_extent> extent(block_id block);
+  std::optional<block_place> at_or_after(transaction_number number);
+  std::optional<block_place> extent(block_id block);
 
   /// The bytes of a transaction of `block`, valid until the next read.
-  byte_view transaction(const block_extent& block, transaction_number number);
+  byte_view transaction(const block_place& block, transaction_number number);
   /// The whole block, exactly as received.
-  bytes raw(const block_extent& block);
+  bytes raw(const block_place& block);
   /// The same, in parts.
-  void raw(const block_extent& block, const std::function<void(byte_view)>& take);
+  void raw(const block_place& block, const std::function<void(byte_view)>& take);
 
 private:
   struct piece {
     std::int64_t id = -1;
     bytes data;
   };
-  byte_view read(const block_extent& block, std::size_t start, std::size_t size, piece& kept);
+  byte_view read(const block_place& block, std::size_t start, std::size_t size, piece& kept);
 
   database& connection_;
   read_transaction snapshot_;
-  block_extent located_;
+  block_place located_;
   piece offsets_;
   piece body_;
   bytes joined_;

@@ -5,9 +5,11 @@
 #include <cerrno>
 #include <system_error>
 #include <utility>
+#include <unistd.h>
 
 #include "storage/core/schema.hpp"
 #include "storage/core/sqlite.hpp"
+#include "storage/core/stray_log.hpp"
 
 namespace dovetail::storage {
 namespace {
@@ -15,12 +17,11 @@ namespace {
 constexpr int busy_wait_ms = 10'000;
 
 const std::filesystem::path& existing_file(const std::filesystem::path& file) {
-  if (!std::filesystem::exists(file)) {
-    throw error{fault::absent, fmt::format("{} does not exist: name a database with --db, or "
-                                           "create one with 'dovetail run'",
-                                           file.string())};
-  }
-  return file;
+  if (::access(file.c_str(), R_OK) == 0) return file;
+  const int cause = errno;
+  if (cause == ENOENT) throw error{fault::absent, fmt::format("{} does not exist", file.string())};
+  throw error{fault::other, fmt::format("cannot read {}: {}", file.string(),
+                                        std::generic_category().message(cause))};
 }
 
 /// SQLite takes a null pointer for NULL, whatever the length.
@@ -34,7 +35,20 @@ error explain(int code, sqlite3* handle, const std::string& name) {
   std::string text = current ? sqlite3_errmsg(handle) : sqlite3_errstr(code);
   if (cause != 0) text += fmt::format(" ({})", std::generic_category().message(cause));
 
-  if (primary == SQLITE_FULL || cause == ENOSPC || cause == EDQUOT || cause == EFBIG) {
+  if (cause == EFBIG) {
+    return {fault::disk_full,
+            fmt::format("no room to write {}: it has reached the largest size that this process "
+                        "(ulimit -f) or the file system allows. Nothing saved is lost",
+                        name)};
+  }
+  if (primary == SQLITE_NOMEM || cause == ENOMEM) {
+    return {fault::other, fmt::format("out of memory, or of address space (ulimit -v), while using {}", name)};
+  }
+  if (cause == EMFILE || cause == ENFILE) {
+    return {fault::other,
+            fmt::format("cannot open {}: too many files are open; raise the limit (ulimit -n)", name)};
+  }
+  if (primary == SQLITE_FULL || cause == ENOSPC || cause == EDQUOT) {
     return {fault::disk_full, fmt::format("no room to write {}: the disk is full or a quota is "
                                           "reached. Nothing saved is lost; free some space and "
                                           "start again",
@@ -49,7 +63,7 @@ error explain(int code, sqlite3* handle, const std::string& name) {
     case SQLITE_NOTADB:
       return foreign_file(name);
     case SQLITE_CORRUPT:
-      return {fault::damaged, fmt::format("{} is damaged ({}): run 'dovetail verify'", name, text)};
+      return {fault::damaged, fmt::format("{} is damaged ({})", name, text)};
     case SQLITE_BUSY:
       return {fault::locked, fmt::format("{} is locked by another program: close that one", name)};
     case SQLITE_INTERRUPT:
@@ -173,7 +187,11 @@ database::~database() {
   for (const auto& [sql, statements] : idle_) {
     for (sqlite3_stmt* compiled : statements) sqlite3_finalize(compiled);
   }
-  if (owned_) sqlite3_close_v2(handle_);
+  if (!owned_) return;
+  const bool leaves_log = sqlite3_db_readonly(handle_, "main") == 1;
+  const std::string file = sqlite3_db_filename(handle_, "main");
+  sqlite3_close_v2(handle_);
+  if (leaves_log) remove_stray_log(file);
 }
 
 void database::check_gently(const std::function<void()>& check) {
@@ -220,12 +238,10 @@ void database::fail(int code) const { throw explain(code, handle_, name_); }
 
 void database::damaged(std::string_view what) const {
   throw error{fault::damaged,
-              fmt::format("{} is damaged ({}): run 'dovetail verify --repair'", name_, what)};
+              fmt::format("{} is damaged ({})", name_, what)};
 }
 
-#ifndef DOVETAIL_EXTENSION
 void stop_counting_memory() { sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); }
-#endif
 
 // A statement that has a row and is not reset holds its snapshot.
 read_transaction::read_transaction(database& connection)

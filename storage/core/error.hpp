@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 #include <string>
+#include <string_view>
 
 namespace dovetail::storage {
 
@@ -11,12 +12,13 @@ enum class fault {
   locked,    ///< Another process writes to it.
   conflict,  ///< The configuration contradicts what is stored.
   disk_full,
+  replaced,  ///< It was deleted, moved or overwritten while open.
   damaged,
   interrupted,
   other,
 };
 
-/// Its text is one line for the user, naming the file and what to do.
+/// Its text is one line for the user, naming the file and the cause.
 class error : public std::runtime_error {
 public:
   error(fault kind, const std::string& text) : std::runtime_error{text}, kind_{kind} {}
@@ -25,5 +27,11 @@ public:
 private:
   fault kind_;
 };
+
+/// The command that helps with this kind of fault, to follow the error's text; or nothing.
+inline std::string_view remedy_for(fault kind) {
+  if (kind == fault::absent) return ": name another database, or create one with 'dovetail run'";
+  return kind == fault::damaged ? ": run 'dovetail verify'" : "";
+}
 
 }  // namespace dovetail::storage

@@ -15,11 +15,6 @@ block_height height_column(const statement& row, int column) {
   return static_cast<block_height>(row.integer(column));
 }
 
-std::string network_name_of(database& connection, node_id node) {
-  auto row = connection.query("SELECT network FROM node WHERE internal_id = ?", node);
-  return row.step() ? std::string{row.text(0)} : std::string{};
-}
-
 /// Format 1 has no such table, and a node has no row until a later Dovetail has run with it.
 bool read_condition(database& connection, node_progress& progress) {
   if (!connection.integer("SELECT 1 FROM sqlite_schema WHERE name = 'node_condition'"))
@@ -46,7 +41,7 @@ node_condition assumed_condition(database& connection, const node_progress& prog
     condition.tip_time =
         connection.integer("SELECT timestamp FROM block WHERE internal_id = ?", *tip);
   }
-  if (const network* builtin = config::find_network(network_name_of(connection, progress.node),
+  if (const network* builtin = config::find_network(read_network_name(connection, progress.node),
                                                     config::builtin_networks())) {
     condition.max_tip_age_hours = builtin->max_tip_age_hours;
   }
@@ -54,6 +49,11 @@ node_condition assumed_condition(database& connection, const node_progress& prog
 }
 
 }  // namespace
+
+std::string read_network_name(database& connection, node_id node) {
+  auto row = connection.query("SELECT network FROM node WHERE internal_id = ?", node);
+  return row.step() ? std::string{row.text(0)} : std::string{};
+}
 
 std::vector<node_progress> read_progress(database& connection) {
   std::vector<node_progress> nodes;
@@ -74,21 +74,6 @@ std::vector<node_progress> read_progress(database& connection) {
     nodes.push_back(std::move(progress));
   }
   return nodes;
-}
-
-std::map<node_id, node_standing> read_standings(database& connection, wall_time now) {
-  const auto nodes = read_progress(connection);
-  std::vector<node_facts> facts;
-  facts.reserve(nodes.size());
-  for (const node_progress& node : nodes) {
-    facts.push_back(
-        {network_name_of(connection, node.node), node.tip.height, node.followed, node.condition});
-  }
-  std::map<node_id, node_standing> standings;
-  for (std::size_t i = 0; i < nodes.size(); ++i) {
-    standings[nodes[i].node] = judge_standing(facts[i], facts, now);
-  }
-  return standings;
 }
 
 std::vector<hash256> read_header_chain(database& connection, node_id node, height_range heights) {

@@ -12,8 +12,7 @@ namespace dovetail::storage {
 
 /// Every node's header tip and saved heights, in order of id.
 std::vector<node_progress> read_progress(database& connection);
-/// Every node's standing.
-std::map<node_id, node_standing> read_standings(database& connection, wall_time now);
+std::string read_network_name(database& connection, node_id node);
 /// The node's header chain within `heights`; shorter if the chain ends first.
 std::vector<hash256> read_header_chain(database& connection, node_id node, height_range heights);
 /// The saved block at `height` on the node's chain.

@@ -154,6 +154,8 @@ CREATE TABLE node_condition(
   out_of_touch INTEGER NOT NULL,
   catching_up INTEGER NOT NULL,
   tip_time INTEGER);
+CREATE TABLE orphaned_block(
+  block_internal_id INTEGER PRIMARY KEY);
 )sql"};
 
 /// The file's format, which this program can read or migrate.
@@ -188,7 +190,7 @@ std::string stored_time(std::chrono::system_clock::time_point time) {
 
 error foreign_file(const std::string& name) {
   return {fault::foreign,
-          fmt::format("{} is not a Dovetail database: name another file with --db", name)};
+          fmt::format("{} is not a Dovetail database: name another file", name)};
 }
 
 void check_format(database& connection) { known_format(connection); }

@@ -1,10 +1,4 @@
 #pragma once
 
-// The loadable extension must call the SQLite of its host, through the table that the host gives
-// it.
-#ifdef DOVETAIL_EXTENSION
-#include <sqlite3ext.h>
-SQLITE_EXTENSION_INIT3
-#else
+// The loadable extension gives these functions its own definitions, which call its host's SQLite.
 #include <sqlite3.h>
-#endif

@@ -28,16 +28,18 @@ sync_reader::~sync_reader() = default;
 std::vector<block_ref> sync_reader::missing(node_id node, height_range heights) {
   database& connection = state_->connection;
   const read_transaction snapshot{connection};
-  height_set gaps;
-  gaps.insert({std::max(heights.first, 0), heights.last});
+  // Only the window's part of the progress is read.
+  node_progress window{.tip = {heights.last}};
   auto saved = connection.query(
       "SELECT first_height, last_height FROM saved_range"
       " WHERE node_internal_id = ? AND first_height <= ? ORDER BY 1 DESC",
       node, heights.last);
   while (saved.step() && saved.integer(1) >= heights.first) {
-    gaps.erase(
+    window.saved.insert(
         {static_cast<block_height>(saved.integer(0)), static_cast<block_height>(saved.integer(1))});
   }
+  const height_set gaps = window.missing(std::max(heights.first, 0));
+
   std::vector<block_ref> blocks;
   for (const height_range gap : gaps.ranges()) {
     block_height height = gap.first;

@@ -3,10 +3,9 @@
 #include <cstdio>
 
 #include "config/networks.hpp"
-#include "storage/core/sqlite.hpp"
+#include "host_sqlite.hpp"
 #include "storage/sql/install.hpp"
 
-SQLITE_EXTENSION_INIT1
 
 namespace {
 
@@ -21,7 +20,7 @@ void notify_on_stderr(const std::string& text) {
 
 extern "C" [[gnu::visibility("default")]] int sqlite3_dovetail_init(
     sqlite3* connection, char** message, const sqlite3_api_routines* host) {
-  SQLITE_EXTENSION_INIT2(host)
+  host_sqlite = host;
   if (sqlite3_libversion_number() < sqlite_version_min) {
     *message = sqlite3_mprintf("Dovetail needs SQLite 3.38 or later, not %s", sqlite3_libversion());
     return SQLITE_ERROR;

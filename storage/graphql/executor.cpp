@@ -41,18 +41,23 @@ public:
   execution(query::reader& source, const execution_options& options)
       : options_{options}, store_{source, options.limit}, out_{options.response_bytes} {}
 
-  std::optional<answer> run(operation& asked) {
+  answer run(operation& asked) {
     out_.raw(R"({"data":)");
     out_.object(schema().root(asked.kind).name, asked.fields,
                 [&](const wanted_field& field, std::size_t) { write_root(field); });
     const auto data_bytes = out_.size();
-    if (!missing_.complete()) {
+    json extensions = missing_.complete() ? json::object() : missing_.extensions();
+    const std::string warnings = add_warnings(extensions);
+    if (!extensions.empty()) {
       out_.raw(R"(,"extensions":)");
-      out_.value(missing_.extensions());
+      out_.value(extensions);
     }
     out_.raw("}");
-    if (is_stream(asked) && !advance_cursor(asked.fields.front())) return {};
-    return answer{out_.take(), data_bytes, !missing_.complete()};
+    const bool has_nothing_new = is_stream(asked) && !advance_cursor(asked.fields.front());
+    interest looked_at = std::move(store_.source().looked_at());
+    looked_at.chains |= !missing_.complete();
+    looked_at.settle();
+    return answer{has_nothing_new ? "" : out_.take(), has_nothing_new ? 0 : data_bytes, !missing_.complete(), warnings, std::move(looked_at)};
   }
 
 private:
@@ -65,15 +70,39 @@ private:
           [&](const wanted_field& part, std::size_t) { out_.value(result[part.name()]); });
     }
     const auto bound = binder_.bind_root(field);
-    const auto nodes = named_nodes(*bound.rows.where);
-    if (binder_.needs_whole_chain() && !options_.allow_partial) {
+    const auto& whole_chains = binder_.whole_chain_nodes();
+    if (whole_chains && !options_.allow_partial) {
       coverage needed;
-      needed.include(store_, nodes);
+      needed.include(store_, *whole_chains);
       if (!needed.complete()) throw needed.refusal(field.name());
     }
-    store_.depends_on_unsaved = binder_.needs_whole_chain();
-    last_row_ = row_writer{store_, out_}.write(field, bound, {});
+    store_.depends_on_unsaved = whole_chains.has_value();
+    last_row_ = rows_.write(field, bound, {});
+    const auto nodes = whole_chains.value_or(binder_.nodes_asked());
     if (store_.depends_on_unsaved) missing_.include(store_, nodes);
+    nodes_asked_.insert(nodes.begin(), nodes.end());
+  }
+
+  /// Rules V3 and V5. Returns what was added, less the ages, which change by the second.
+  std::string add_warnings(json& extensions) const {
+    std::string gist;
+    for (const auto& node : store_.nodes()) {
+      if (!nodes_asked_.contains(node.id) || node.standing.current()) continue;
+      json entry{{"node", node.name}};
+      entry.update(json(dovetail::to_json(node.standing)));
+      extensions["stale_nodes"].push_back(entry);
+      entry.erase("tip_age_seconds");
+      gist += to_text(entry);
+    }
+    for (const auto& [path, rows] : rows_.cut_lists()) {
+      extensions["cut_lists"].push_back({{"path", path}, {"rows", rows}});
+      gist += path;
+    }
+    for (const auto& name : binder_.unknown_nodes()) {
+      extensions["unknown_nodes"].push_back(name);
+      gist += name;
+    }
+    return gist;
   }
 
   bool advance_cursor(wanted_field& stream) {
@@ -89,7 +118,9 @@ private:
   row_store store_;
   binder binder_{store_};
   response_text out_;
+  row_writer rows_{store_, out_};
   coverage missing_;
+  std::set<node_id> nodes_asked_;
   std::optional<row> last_row_;
 };
 
@@ -100,10 +131,10 @@ bool is_stream(const operation& asked) {
          asked.fields.front().name().ends_with("_stream");
 }
 
-std::optional<answer> execute(query::reader& source, operation& asked,
+answer execute(query::reader& source, operation& asked,
                               const execution_options& options) {
   try {
-    std::optional<answer> result;
+    answer result;
     read_within(source, options.limit, [&] { result = execution{source, options}.run(asked); });
     return result;
   } catch (const query::bad_question& refused) {

@@ -3,21 +3,18 @@
 #include "messages/graphql/limits.hpp"
 #include "messages/graphql/operation.hpp"
 #include "messages/store_records.hpp"
-#include "storage/graphql/deadline.hpp"
+#include "storage/read/deadline.hpp"
 
-namespace dovetail::query {
-class reader;
-}
 
 namespace dovetail::graphql {
 
 struct execution_options {
   /// Answer authchains and unspent filters even though blocks are missing.
   bool allow_partial = false;
-  /// Passes a transaction that decodes to a node, or returns why it cannot.
+  /// Takes a transaction that decodes for a node, or returns why it cannot.
   std::function<std::optional<std::string>(node_id, shared_bytes)> send_transaction;
   std::size_t response_bytes = limits::response_bytes;
-  deadline limit;
+  query::deadline limit;
 };
 
 struct answer {
@@ -27,11 +24,15 @@ struct answer {
   std::size_t data_bytes = 0;
   /// Blocks that are not saved could change it.
   bool partial = false;
+  /// Differs between two answers if they warn of different things, missing blocks aside.
+  std::string warnings;
+  /// The commits that could change it.
+  interest looked_at;
 };
 
 /// The response to an operation, read from one snapshot. A `_stream` subscription has its cursor
-/// moved past the rows given, and yields nothing when there are none. Throws `error`.
-std::optional<answer> execute(query::reader& source, operation& asked,
+/// moved past the rows given, and its text is empty when there are none. Throws `error`.
+answer execute(query::reader& source, operation& asked,
                               const execution_options& options);
 
 bool is_stream(const operation& asked);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "messages/graphql/error.hpp"
-#include "storage/graphql/deadline.hpp"
+#include "storage/read/deadline.hpp"
 #include "storage/read/reader.hpp"
 
 namespace dovetail::graphql {
@@ -10,6 +10,6 @@ error out_of_time();
 
 /// Runs `read`, interrupting its SQL when `limit` passes. Whatever goes wrong in the store is
 /// thrown as an `error`.
-void read_within(query::reader& source, const deadline& limit, const std::function<void()>& read);
+void read_within(query::reader& source, const query::deadline& limit, const std::function<void()>& read);
 
 }  // namespace dovetail::graphql

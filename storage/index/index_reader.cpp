@@ -204,10 +204,10 @@ std::optional<block_id> find_block(database& connection, const hash256& hash) {
   std::optional<block_id> lowest;
   for (const transaction_number number : index_reader{connection}.mined(block_keys(hash))) {
     const auto block = blocks.locate(number);
-    if (!block || (lowest && *lowest < block->block)) continue;
-    if (connection.integer("SELECT 1 FROM block WHERE internal_id = ? AND hash = ?", block->block,
+    if (!block || (lowest && *lowest < block->id)) continue;
+    if (connection.integer("SELECT 1 FROM block WHERE internal_id = ? AND hash = ?", block->id,
                            hash)) {
-      lowest = block->block;
+      lowest = block->id;
     }
   }
   return lowest;

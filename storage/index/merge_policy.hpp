@@ -35,6 +35,8 @@ struct merge_choice {
 
 constexpr std::size_t runs_max(int merge_runs) { return 4 * static_cast<std::size_t>(merge_runs); }
 
-std::optional<merge_choice> choose_merge(std::vector<index_run> runs, int merge_runs, bool quiet);
+enum class store_traffic { busy, quiet };
+
+std::optional<merge_choice> choose_merge(std::vector<index_run> runs, int merge_runs, store_traffic traffic);
 
 }  // namespace dovetail::storage

@@ -17,20 +17,20 @@ public:
       : connection_{connection}, reader_{connection}, key_bits_{stored_key_bits(connection)} {}
 
   /// The sum of the block's fingerprints. Throws `decode_error`, saying what is wrong with it.
-  std::uint64_t run(const block_extent& extent) {
-    const auto row = reader_.extent(extent.block);
+  std::uint64_t run(const block_place& extent) {
+    const auto row = reader_.extent(extent.id);
     if (!row) throw decode_error{"its row in the block table is missing"};
-    if (row->first != extent.first || row->count != extent.count) {
+    if (row->first_transaction != extent.first_transaction || row->transaction_count != extent.transaction_count) {
       throw decode_error{"its transaction numbers are wrong"};
     }
-    const auto block = prepare_block(read(extent), extent.height());
-    compare_row(*block, extent.block);
+    const auto block = prepare_block(read(extent), extent.height);
+    compare_row(*block, extent.id);
     compare_offsets(*block, extent);
-    return sum_keys(*block, extent.first);
+    return sum_keys(*block, extent.first_transaction);
   }
 
 private:
-  shared_bytes read(const block_extent& extent) {
+  shared_bytes read(const block_place& extent) {
     try {
       return std::make_shared<const bytes>(reader_.raw(extent));
     } catch (const error& problem) {
@@ -51,12 +51,12 @@ private:
     }
   }
 
-  void compare_offsets(const prepared_block& block, const block_extent& extent) {
+  void compare_offsets(const prepared_block& block, const block_place& extent) {
     byte_view table = block.offset_table();
     for (std::size_t index = 0; !table.empty(); ++index) {
       const byte_view expected = table.first(std::min(table.size(), piece_bytes));
       auto row = connection_.query("SELECT data FROM block_piece WHERE id = ?",
-                                   piece_id(extent.first, index));
+                                   piece_id(extent.first_transaction, index));
       if (!row.step() || !as_text(row.blob(0)).starts_with(as_text(expected))) {
         throw decode_error{"its table of transactions is wrong"};
       }
@@ -131,14 +131,14 @@ std::vector<key_balance> check_blocks(database& connection, damage_report& repor
   std::vector<key_balance> sound;
   block_check check{connection};
   for (auto row = connection.query("SELECT * FROM block_extent ORDER BY 1"); row.step();) {
-    const block_extent extent{row.integer(0), row.integer(1), row.integer(2)};
+    const auto extent = block_place::of(row.integer(0), row.integer(1), row.integer(2));
     try {
       sound.push_back({extent, check.run(extent)});
     } catch (const decode_error& problem) {
-      condemn(extent.block, problem.what());
+      condemn(extent.id, problem.what());
     }
     ++report.blocks_checked;
-    report.transactions_checked += extent.count;
+    report.transactions_checked += extent.transaction_count;
     progress("transactions", report.transactions_checked, total);
   }
   auto row = connection.query(

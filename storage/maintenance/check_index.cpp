@@ -25,7 +25,7 @@ public:
         progress_{progress},
         pages_total_{connection.integer("SELECT count(*) FROM index_page").value_or(0)} {
     starts_.reserve(blocks.size());
-    for (const key_balance& each : blocks) starts_.push_back(each.block.first);
+    for (const key_balance& each : blocks) starts_.push_back(each.block.first_transaction);
   }
 
   /// Newest first, so that a merge's output is read before its inputs.
@@ -120,8 +120,8 @@ void check_index(database& connection, std::span<key_balance> blocks, damage_rep
   for (const key_balance& each : blocks) {
     if (each.sum == 0) continue;
     report.note(fmt::format("block at height {}: its index keys differ from its bytes",
-                            each.block.height()));
-    report.bad_blocks.insert(each.block.block);
+                            each.block.height));
+    report.bad_blocks.insert(each.block.id);
   }
 }
 

@@ -11,7 +11,7 @@ namespace dovetail::storage {
 /// The index is compared with the blocks without a look-up or a sort: each block adds up a
 /// fingerprint of every entry that it should have, and each entry found is taken off again.
 struct key_balance {
-  block_extent block;
+  block_place block;
   std::uint64_t sum = 0;
 };
 

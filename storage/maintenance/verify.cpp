@@ -19,9 +19,7 @@ void check_structure(database& connection, damage_report& report) {
 
 void note_broken_file(damage_report& report, const error& problem) {
   if (problem.kind() != fault::damaged) throw problem;
-  // The advice at the end of the text is to run this very check.
-  const std::string_view text = problem.what();
-  report.note(std::string{text.substr(0, text.rfind(": run "))});
+  report.note(problem.what());
   report.beyond_repair = true;
 }
 

@@ -55,7 +55,7 @@ public:
     for (block_height height = end.height; wants_more(); budget_ -= walk_per_block) {
       const auto block = source.nearest_block(view_.node().id, height, direction::backwards);
       if (!block) return page_of(entries_, request_);
-      id_range ids = block->transactions();
+      transaction_range ids = block->transactions();
       if (block->height == end.height) ids.last = ids.first + end.index - 1;
       read(ids);
       height = block->height - 1;
@@ -69,10 +69,11 @@ private:
   bool full() const { return entries_.size() > request_.length; }
   bool wants_more() const { return !full() && budget_ > 0; }
 
-  void read(id_range ids) {
+  void read(transaction_range ids) {
     view_.source().scan(ids, direction::backwards, [this](transaction_id id, byte_view raw) {
       --budget_;
       transaction_.parse(raw);
+      view_.source().rule_out_false_tokens(id, transaction_);
       consider(id);
       return wants_more();
     });
@@ -130,6 +131,8 @@ struct payment {
   /// False if the node does not have the payer, or its block is missing. A spender that the node
   /// does have is history all the same.
   bool accepted = false;
+  /// The earliest place of a repeated coinbase, whose coin is at the latest.
+  position paid_at;
 };
 
 std::vector<payment> payments_to(node_view& view, const output_match& match) {
@@ -142,14 +145,14 @@ std::vector<payment> payments_to(node_view& view, const output_match& match) {
     const auto& outputs = copy->view.outputs();
     for (std::uint32_t index = 0; is_new && index < outputs.size(); ++index) {
       if (!match.matches(outputs[index])) continue;
-      payments.push_back(
-          {{{copy->hash, index}, {}, outputs[index].value, to_bytes(outputs[index].script)}});
+      payments.push_back({coin::of({copy->hash, index}, {}, outputs[index])});
     }
     const auto at = view.position_of(*copy);
     if (!at) continue;
     for (auto& each : std::span{payments}.subspan(start->second)) {
       if (each.output.point.hash != copy->hash) break;
-      each.output.at = each.accepted ? std::min(each.output.at, *at) : *at;
+      each.paid_at = each.accepted ? std::min(each.paid_at, *at) : *at;
+      each.output.at = std::max(each.output.at, *at);
       each.accepted = true;
     }
   }
@@ -172,9 +175,13 @@ address_summary summarise_address(node_view& view, byte_view locking_bytecode,
     coin& output = payments[at].output;
     if (spenders[at]) parts.push_back({spenders[at]->txid, spenders[at]->at, {}, {output.value}});
     if (!payments[at].accepted) continue;
-    parts.push_back({output.point.hash, output.at, {output.value}, {}});
+    parts.push_back({output.point.hash, payments[at].paid_at, {output.value}, {}});
     summary.received += output.value;
-    if (!spenders[at]) summary.unspent.push_back(std::move(output));
+    if (!output.is_spendable()) {
+      if (!output.at.mined()) summary.unconfirmed -= output.value;
+    } else if (!spenders[at]) {
+      summary.unspent.push_back(std::move(output));
+    }
   }
   std::ranges::stable_sort(summary.unspent, std::greater{}, &coin::at);
   const auto entries = merge_entries(std::move(parts));
@@ -188,6 +195,8 @@ address_summary summarise_address(node_view& view, byte_view locking_bytecode,
 
 history_page address_history(node_view& view, byte_view locking_bytecode,
                              const history_request& request) {
+  // A script that looks like a token prefix is not filed under itself.
+  if (may_have_token(locking_bytecode)) return summarise_address(view, locking_bytecode, request).history;
   if (auto page = history_walk{view, locking_bytecode, request}.run()) return std::move(*page);
   return summarise_address(view, locking_bytecode, request).history;
 }

@@ -52,7 +52,7 @@ std::optional<chain_event> chain_cursor::next_forwards(time_point now) {
     return *block;
   }
   if (how_.follow && (!block || !has_waited_for(block->height, now))) return {};
-  const block_height top = block ? block->height - 1 : source_->extent(node_).tip.height;
+  const block_height top = block ? block->height - 1 : source_->progress(node_).tip.height;
   const height_range gap{left_.first, std::min(left_.last, top)};
   if (gap.empty()) return {};
   left_.first = gap.last + 1;
@@ -72,7 +72,7 @@ std::optional<chain_event> chain_cursor::next_backwards() {
   const auto block = source_->nearest_block(node_, left_.last, direction::backwards);
   if (!block || block->height < left_.last) {
     const height_range gap{std::max(left_.first, block ? block->height + 1 : 0),
-                           std::min(left_.last, source_->extent(node_).tip.height)};
+                           std::min(left_.last, source_->progress(node_).tip.height)};
     left_.last = gap.first - 1;
     if (!gap.empty()) return chain_gap{gap};
     if (left_.empty()) return {};

@@ -47,6 +47,8 @@ public:
   /// Nothing at the end, or when a following cursor has to wait. Only that one needs the time.
   std::optional<chain_event> next(time_point now = {});
   bool finished() const { return finished_; }
+  /// Time alone may bring the next event.
+  bool waits_at_gap() const { return wait_.has_value(); }
 
 private:
   std::optional<chain_event> next_removal();

@@ -1,6 +1,17 @@
 #include "storage/read/coins.hpp"
+#include "messages/chain/script.hpp"
 
 namespace dovetail::query {
+
+bool is_overlong(const output_view& output) {
+  return output.script.size() > script_bytes_max &&
+         split_output(output).locking_bytecode.size() > script_bytes_max;
+}
+
+bool coin::is_spendable() const {
+  return at.height > 0 && !is_overlong(output()) &&
+         classify_script(split_output(output()).locking_bytecode).type != script_type::data_carrier;
+}
 
 unspent_cursor::unspent_cursor(node_view& view, transaction_cursor transactions, output_match match,
                                std::optional<std::uint32_t> only_index)
@@ -28,12 +39,13 @@ bool unspent_cursor::refill() {
   for (std::size_t size = 0; created.size() < batch_outputs_ && size < batch_bytes_max;) {
     const auto copy = transactions_.next();
     if (!copy) break;
-    const position at = *view_->position_of(*copy);
+    const position at = view_->coin_position(*copy);
     const auto& outputs = copy->view.outputs();
     for (std::uint32_t index = 0; index < outputs.size(); ++index) {
       if (only_index_.value_or(index) != index || !match_.matches(outputs[index])) continue;
+      if (is_overlong(outputs[index])) continue;
       points.push_back({copy->hash, index});
-      created.push_back({points.back(), at, outputs[index].value, to_bytes(outputs[index].script)});
+      created.push_back(coin::of(points.back(), at, outputs[index]));
       size += outputs[index].script.size();
     }
   }

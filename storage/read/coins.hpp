@@ -11,9 +11,18 @@ struct coin {
   std::int64_t value = 0;
   /// With any token prefix.
   bytes script;
+  bool may_hold_tokens = true;
 
-  output_view output() const { return {value, script}; }
+  static coin of(const outpoint& point, const position& at, const output_view& output) {
+    return {point, at, output.value, to_bytes(output.script), output.may_hold_tokens};
+  }
+  output_view output() const { return {value, script, may_hold_tokens}; }
+  /// Nodes leave OP_RETURN outputs, overlong scripts and the genesis block out of their coin set.
+  bool is_spendable() const;
 };
+
+/// An output that is no coin, and is not listed even among the unspent outputs.
+bool is_overlong(const output_view& output);
 
 /// The outputs of some transactions that match and that nothing in a node's view spends. It asks
 /// about spends in one small batch and then in large ones: the first answers come soon, and since

@@ -75,20 +75,6 @@ std::vector<spend> spends_of(reader& source, const outpoint& point) {
   return found;
 }
 
-std::vector<node_id> accepting_nodes(reader& source, const hash256& txid) {
-  const auto inclusions = inclusions_of(source, txid);
-  std::vector<node_id> accepting;
-  for (const auto& node : source.nodes()) {
-    const auto on_chain = [&](const inclusion& each) {
-      return source.accepts_block(node.id, each.block.id);
-    };
-    if (std::ranges::any_of(inclusions, on_chain) || source.in_mempool(node.id, txid)) {
-      accepting.push_back(node.id);
-    }
-  }
-  return accepting;
-}
-
 std::optional<output_view> source_finder::output(const outpoint& point, transaction_id near) {
   if (point.is_null()) return {};
   auto known = remembered_.find(point.hash);

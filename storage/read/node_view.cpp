@@ -9,19 +9,26 @@
 
 namespace dovetail::query {
 
+std::vector<stored_node> followed_nodes(reader& source) {
+  auto nodes = source.nodes();
+  std::erase_if(nodes, [](const stored_node& node) { return !node.standing.followed; });
+  return nodes;
+}
+
 stored_node choose_node(reader& source, const std::optional<std::string>& name) {
   const auto nodes = source.nodes();
   if (nodes.empty()) throw not_found{"the database has no node yet: start 'dovetail run'"};
-  if (!name && nodes.size() == 1) return nodes.front();
+  if (const auto followed = followed_nodes(source); !name && followed.size() == 1) {
+    return followed.front();
+  }
   std::vector<std::string> names;
   for (const auto& node : nodes) {
     if (name && node.name == trim(*name)) return node;
-    names.push_back(printable(node.name));
+    names.push_back(printable(node.name) + (node.standing.followed ? "" : " (no longer followed)"));
   }
   const std::string problem =
       name ? fmt::format("no node is called {}", in_quotes(*name)) : "this needs one node's view";
-  throw bad_question{
-      fmt::format("{}: give --node with one of {}", problem, fmt::join(names, ", "))};
+  throw unknown_node{fmt::format("{}: choose one of {}", problem, fmt::join(names, ", "))};
 }
 
 std::optional<block_place> node_view::accepted_place(transaction_id id) {
@@ -61,6 +68,15 @@ std::optional<transaction_copy> node_view::find(const hash256& txid) {
     earliest_at = *at;
   }
   return earliest;
+}
+
+position node_view::coin_position(const transaction_copy& copy) {
+  position latest = position_of(copy).value();
+  if (!copy.view.is_coinbase() || !source_->may_repeat(copy.id)) return latest;
+  for (const auto& other : copies_of(*source_, copy.hash)) {
+    latest = std::max(latest, position_of(other).value_or(latest));
+  }
+  return latest;
 }
 
 std::optional<spend> node_view::spend_of(const outpoint& point, transaction_id near) {

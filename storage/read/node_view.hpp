@@ -4,8 +4,10 @@
 
 namespace dovetail::query {
 
-/// The node called `name`, or the only one if no name is given. Otherwise it throws
-/// `bad_question`, listing the nodes.
+/// Rule V1: the nodes that count when a question names none.
+std::vector<stored_node> followed_nodes(reader& source);
+/// The node called `name`, or the only followed one if no name is given. Otherwise it throws
+/// `unknown_node`.
 stored_node choose_node(reader& source, const std::optional<std::string>& name);
 
 /// What one node accepts now: its chain and its mempool. Use it within one snapshot.
@@ -15,12 +17,14 @@ public:
 
   reader& source() const { return *source_; }
   const stored_node& node() const { return node_; }
-  chain_extent extent() const { return source_->extent(node_.id); }
 
   /// Nothing unless the node accepts this very copy.
   std::optional<position> position_of(const transaction_copy& copy);
   /// The earliest copy that the node accepts, which stands for the transaction in this view.
   std::optional<transaction_copy> find(const hash256& txid);
+  /// Where a node has the coins of a transaction that it accepts. A repeated coinbase overwrites
+  /// those of the earlier one.
+  position coin_position(const transaction_copy& copy);
   /// The input that spends `point` in this view.
   std::optional<spend> spend_of(const outpoint& point, transaction_id near = 0);
 

@@ -32,7 +32,7 @@ std::optional<byte_view> output_match::exact_script() const {
 }
 
 bool output_match::matches(const output_view& output) const {
-  const auto [token, script] = split_token(output.script);
+  const auto [token, script] = split_output(output);
   if (as_text(script) < as_text(low) || (high && as_text(script) >= as_text(*high))) return false;
   if (!category) return true;
   if (!token || token->category != *category) return false;

@@ -4,6 +4,7 @@
 
 #include "storage/core/node_reader.hpp"
 #include "storage/read/reader_state.hpp"
+#include "config/networks.hpp"
 
 namespace dovetail::query {
 namespace {
@@ -26,16 +27,17 @@ std::optional<stored_block> block_with_id(storage::database& connection,
       row.integer(11)};
 }
 
-transaction_copy copy_from(transaction_id id, byte_view raw) {
+transaction_copy copy_from(reader& source, transaction_id id, byte_view raw) {
   transaction_copy copy{.id = id, .raw = std::make_shared<const bytes>(raw.begin(), raw.end())};
   copy.view.parse(*copy.raw);
   copy.hash = copy.view.txid();
+  source.rule_out_false_tokens(id, copy.view);
   return copy;
 }
 
 using copy_visitor = std::function<bool(transaction_id, byte_view)>;
 
-std::optional<storage::block_extent> at_or_before(storage::database& connection,
+std::optional<storage::block_place> at_or_before(storage::database& connection,
                                                   storage::block_reader& blocks,
                                                   transaction_id id) {
   if (auto holder = blocks.locate(id)) return holder;
@@ -45,24 +47,24 @@ std::optional<storage::block_extent> at_or_before(storage::database& connection,
 }
 
 /// These two return whether the visitor wants more.
-bool scan_mined(storage::database& connection, storage::block_reader& blocks, id_range ids,
+bool scan_mined(storage::database& connection, storage::block_reader& blocks, transaction_range ids,
                 direction way, const copy_visitor& visit) {
   const bool up = way == direction::forwards;
   while (ids.first <= ids.last) {
     const auto block =
         up ? blocks.at_or_after(ids.first) : at_or_before(connection, blocks, ids.last);
     if (!block) break;
-    const id_range part{std::max(ids.first, block->first), std::min(ids.last, block->last())};
+    const transaction_range part{std::max(ids.first, block->first_transaction), std::min(ids.last, block->last_transaction())};
     for (transaction_id step = 0; step <= part.last - part.first; ++step) {
       const transaction_id id = up ? part.first + step : part.last - step;
       if (!visit(id, blocks.transaction(*block, id))) return false;
     }
-    ids = up ? id_range{block->last() + 1, ids.last} : id_range{ids.first, block->first - 1};
+    ids = up ? transaction_range{block->last_transaction() + 1, ids.last} : transaction_range{ids.first, block->first_transaction - 1};
   }
   return true;
 }
 
-bool scan_mempool(storage::database& connection, id_range ids, direction way,
+bool scan_mempool(storage::database& connection, transaction_range ids, direction way,
                   const copy_visitor& visit) {
   if (ids.last < first_mempool_id) return true;
   auto row = connection.query(
@@ -100,14 +102,55 @@ bool reader::state::has_mempool() {
   return *known;
 }
 
-std::vector<stored_node> reader::nodes() {
+void reader::limit_candidates(std::size_t most) {
+  state_->now().candidates_allowed = std::min(most, candidates_max);
+  state_->now().index.limit(state_->now().candidates_allowed);
+}
+
+interest& reader::looked_at() { return state_->now().looked_at; }
+
+const std::vector<stored_node>& reader::state::nodes() {
+  auto& known = now().nodes;
+  if (known) return *known;
   std::vector<stored_node> all;
-  auto row = connection().query("SELECT internal_id, name, network FROM node ORDER BY 1");
-  while (row.step()) {
-    all.push_back(
-        {static_cast<node_id>(row.integer(0)), std::string{row.text(1)}, std::string{row.text(2)}});
+  std::vector<node_facts> facts;
+  for (node_progress& chain : storage::read_progress(connection)) {
+    auto row = connection.query("SELECT name, network FROM node WHERE internal_id = ?", chain.node);
+    if (!row.step()) continue;
+    facts.push_back({std::string{row.text(1)}, chain.tip.height, chain.followed, chain.condition});
+    auto& node = all.emplace_back(
+        stored_node{chain.node, std::string{row.text(0)}, facts.back().network, std::move(chain)});
+    if (const auto net = storage::read_network(connection, node.network)) {
+      node.first_token_height = config::first_token_height(*net);
+    }
   }
-  return all;
+  const wall_time time = std::chrono::system_clock::now();
+  for (std::size_t i = 0; i < all.size(); ++i) all[i].standing = judge_standing(facts[i], facts, time);
+  return known.emplace(std::move(all));
+}
+
+std::vector<stored_node> reader::nodes() {
+  const snapshot current{*this};
+  return state_->nodes();
+}
+
+// A block belongs to no network, so in a store of several the nodes that hold it decide.
+void reader::rule_out_false_tokens(transaction_id id, transaction_view& transaction) {
+  const auto has_prefix = [](const output_view& output) { return may_have_token(output.script); };
+  if (std::ranges::none_of(transaction.outputs(), has_prefix)) return;
+  const auto block = place_of(id);
+  const auto has_tokens = [&](const stored_node& node) {
+    return node.first_token_height && (!block || block->height >= *node.first_token_height);
+  };
+  const auto& all = state_->nodes();
+  if (std::ranges::all_of(all, has_tokens)) return;
+  bool ruled_out = std::ranges::none_of(all, has_tokens);
+  for (const stored_node& node : all) {
+    if (!(block ? accepts_block(node.id, block->id) : in_mempool(node.id, transaction.txid()))) continue;
+    if (has_tokens(node)) return;
+    ruled_out = true;
+  }
+  if (ruled_out) transaction.rule_out_tokens();
 }
 
 std::optional<network> reader::network_named(const std::string& name,
@@ -117,11 +160,10 @@ std::optional<network> reader::network_named(const std::string& name,
   return found == known.end() ? std::nullopt : std::optional{*found};
 }
 
-chain_extent reader::extent(node_id node) {
-  for (auto& progress : storage::read_progress(connection())) {
-    if (progress.node == node) return {progress.tip, std::move(progress.saved)};
-  }
-  return {};
+node_progress reader::progress(node_id node) {
+  const auto& all = state_->nodes();
+  const auto found = std::ranges::find(all, node, &stored_node::id);
+  return found == all.end() ? node_progress{node} : found->chain;
 }
 
 std::optional<hash256> reader::header_hash(node_id node, block_height height) {
@@ -149,14 +191,16 @@ std::vector<hash256> reader::mempool(node_id node) {
 }
 
 std::optional<stored_block> reader::block(std::int64_t id) {
+  looked_at().add(key_of_height(storage::height_of(id)));
   return block_with_id(connection(), id);
 }
 
 std::optional<stored_block> reader::block(const hash256& hash) {
+  looked_at().add(key_of_hash(hash));
   return block_with_id(connection(), storage::find_block(connection(), hash));
 }
 
-std::optional<stored_block> reader::first_block_in(id_range block_ids) {
+std::optional<stored_block> reader::first_block_in(transaction_range block_ids) {
   return block_with_id(
       connection(),
       connection().integer("SELECT min(internal_id) FROM block WHERE internal_id BETWEEN ? AND ?",
@@ -178,13 +222,11 @@ std::optional<stored_block> reader::nearest_block(node_id node, block_height fro
 
 std::optional<block_place> reader::place_of(transaction_id id) {
   if (id >= first_mempool_id) return {};
-  const auto found = state_->now().blocks.locate(id);
-  if (!found) return {};
-  return block_place{found->block, found->height(), found->first, found->count};
+  return state_->now().blocks.locate(id);
 }
 
 bytes reader::raw_block(const stored_block& saved) {
-  return state_->now().blocks.raw({saved.first_transaction, saved.transaction_count, saved.id});
+  return state_->now().blocks.raw(saved);
 }
 
 std::optional<transaction_copy> reader::load(transaction_id id) {
@@ -192,20 +234,20 @@ std::optional<transaction_copy> reader::load(transaction_id id) {
   auto& blocks = state_->now().blocks;
   const auto holder = blocks.locate(id);
   if (!holder) return {};
-  return copy_from(id, blocks.transaction(*holder, id));
+  return copy_from(*this, id, blocks.transaction(*holder, id));
 }
 
-std::optional<transaction_copy> reader::first_in(id_range ids, direction way) {
+std::optional<transaction_copy> reader::first_in(transaction_range ids, direction way) {
   std::optional<transaction_copy> found;
   scan(ids, way, [&](transaction_id id, byte_view raw) {
-    found = copy_from(id, raw);
+    found = copy_from(*this, id, raw);
     return false;
   });
   return found;
 }
 
-void reader::scan(id_range ids, direction way, const copy_visitor& visit) {
-  const id_range mined{ids.first, std::min(ids.last, first_mempool_id - 1)};
+void reader::scan(transaction_range ids, direction way, const copy_visitor& visit) {
+  const transaction_range mined{ids.first, std::min(ids.last, first_mempool_id - 1)};
   auto& blocks = state_->now().scanned_blocks;
   if (way == direction::backwards && !scan_mempool(connection(), ids, way, visit)) return;
   if (!scan_mined(connection(), blocks, mined, way, visit)) return;

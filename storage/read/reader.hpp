@@ -5,6 +5,7 @@
 #include "messages/chain/network.hpp"
 #include "storage/read/output_match.hpp"
 #include "storage/read/records.hpp"
+#include "messages/interest.hpp"
 
 namespace dovetail::storage {
 class database;
@@ -14,17 +15,6 @@ namespace dovetail::query {
 
 class payer_filter;
 
-/// A node's chain as far as it is stored.
-struct chain_extent {
-  /// The top of its headers; height -1 before any is stored.
-  block_ref tip{-1, {}};
-  height_set saved;
-
-  /// From genesis to the tip.
-  height_set missing() const { return saved.missing_from({0, tip.height}); }
-  bool complete() const { return tip.height >= 0 && missing().empty(); }
-};
-
 /// The rows and index entries of one store, for one thread at a time. It knows nothing of
 /// duplicates or of whose view counts: `lookups.hpp` and `node_view.hpp` build on it.
 /// Call it only while a `snapshot` lives. Failures are `storage::error`s.
@@ -32,6 +22,8 @@ class reader {
 public:
   /// The most index entries that one look-up gathers before it throws `bad_question`.
   static constexpr std::size_t candidates_max = 20'000'000;
+  /// The most memory that each takes while they are gathered and sorted.
+  static constexpr std::size_t bytes_per_candidate = 56;
 
   /// Opens its own read-only connection.
   explicit reader(const std::filesystem::path& file);
@@ -54,12 +46,18 @@ public:
     reader& source_;
   };
 
+  /// Lowers `candidates_max` until the snapshot ends.
+  void limit_candidates(std::size_t most);
+  /// The keys that have been looked up in this snapshot. Whoever reads by no key must add that.
+  interest& looked_at();
+
   // Nodes.
 
+  /// Those that are no longer followed too. This one needs no snapshot.
   std::vector<stored_node> nodes();
   /// As the writer recorded it, or else as `known` has it.
   std::optional<network> network_named(const std::string& name, std::span<const network> known);
-  chain_extent extent(node_id node);
+  node_progress progress(node_id node);
   /// From the node's header chain, whether or not the block is saved.
   std::optional<hash256> header_hash(node_id node, block_height height);
   bool accepts_block(node_id node, std::int64_t block_id);
@@ -70,7 +68,7 @@ public:
 
   std::optional<stored_block> block(std::int64_t id);
   std::optional<stored_block> block(const hash256& hash);
-  std::optional<stored_block> first_block_in(id_range block_ids);
+  std::optional<stored_block> first_block_in(transaction_range block_ids);
   /// The saved block of the node's chain at `from`, or else the nearest one in that direction.
   std::optional<stored_block> nearest_block(node_id node, block_height from, direction way);
   /// The block that holds a copy. Nothing for a mempool copy or a deleted one.
@@ -82,11 +80,14 @@ public:
 
   std::optional<transaction_copy> load(transaction_id id);
   /// The first copy in `ids`, going that way.
-  std::optional<transaction_copy> first_in(id_range ids, direction way);
+  std::optional<transaction_copy> first_in(transaction_range ids, direction way);
   /// Visits the copies in `ids` in order until `visit` returns false. `raw` is valid during the
   /// call, which may use the reader for anything but another scan.
-  void scan(id_range ids, direction way,
+  void scan(transaction_range ids, direction way,
             const std::function<bool(transaction_id id, byte_view raw)>& visit);
+
+  /// For a transaction that a caller of `scan` has parsed; `load` does this itself.
+  void rule_out_false_tokens(transaction_id id, transaction_view& transaction);
 
   // Candidates, in rising order. Each has to be loaded and confirmed.
 

@@ -17,19 +17,18 @@ using storage::key_range;
 
 /// Runs a look-up, wording the index's refusal of one that is too large.
 template <class LookUp>
-auto within_limit(const LookUp& look_up) {
+auto within_limit(std::size_t limit, const LookUp& look_up) {
   try {
     return look_up();
   } catch (const std::length_error&) {
-    throw bad_question{fmt::format("more than {} index entries match: ask for something narrower",
-                                   reader::candidates_max)};
+    throw bad_question{fmt::format("more than {} index entries match: ask for something narrower", limit)};
   }
 }
 
-template <class Keys>
-std::vector<transaction_id> candidates(storage::index_reader& index, const Keys& keys) {
-  auto ids = within_limit([&] { return index.mined(keys); });
-  for (const auto id : index.unmined(keys)) ids.push_back(first_mempool_id + id);
+template <class Snapshot, class Keys>
+std::vector<transaction_id> candidates(Snapshot& now, const Keys& keys) {
+  auto ids = within_limit(now.candidates_allowed, [&] { return now.index.mined(keys); });
+  for (const auto id : now.index.unmined(keys)) ids.push_back(first_mempool_id + id);
   return ids;
 }
 
@@ -48,6 +47,8 @@ byte_view shared_start(const bytes& low, const bytes& high) {
 }
 
 std::optional<storage::prefix_search> plan_range(const output_match& match) {
+  // The index files a script under what follows its token prefix, even a false one.
+  if (may_have_token(match.low)) return {};
   const auto end_of_ones = std::ranges::find_if(match.low, [](auto byte) { return byte != 0xff; });
   auto search = storage::plan_prefix_search(match.high ? shared_start(match.low, *match.high)
                                                        : byte_view{match.low.begin(), end_of_ones});
@@ -86,6 +87,7 @@ std::vector<bool> find_repeats(storage::index_reader& index, std::int64_t count)
 }  // namespace
 
 std::vector<transaction_id> reader::with_txid(const hash256& txid) {
+  looked_at().add(key_of_hash(txid));
   auto ids = state_->now().index.mined(storage::txid_keys(txid));
   if (const auto id = mempool_id(connection(), txid)) ids.push_back(*id);
   return ids;
@@ -93,14 +95,18 @@ std::vector<transaction_id> reader::with_txid(const hash256& txid) {
 
 std::vector<transaction_id> reader::spending(const hash256& txid,
                                              std::optional<std::uint32_t> index) {
-  return candidates(state_->now().index, index ? storage::spend_keys(outpoint{txid, *index})
+  looked_at().add(key_of_hash(txid));
+  return candidates(state_->now(), index ? storage::spend_keys(outpoint{txid, *index})
                                                : storage::spend_keys(txid));
 }
 
 std::vector<reader::spend_candidate> reader::spending(std::span<const outpoint> points) {
   std::vector<std::pair<std::uint64_t, std::size_t>> keys;
   keys.reserve(points.size());
-  for (const auto& point : points) keys.emplace_back(storage::spend_keys(point).low, keys.size());
+  for (const auto& point : points) {
+    looked_at().add(key_of_hash(point.hash));
+    keys.emplace_back(storage::spend_keys(point).low, keys.size());
+  }
   std::ranges::sort(keys);
 
   auto& index = state_->now().index;
@@ -123,15 +129,24 @@ bool reader::is_indexed(const output_match& match) {
 }
 
 std::optional<std::vector<transaction_id>> reader::paying(const output_match& match) {
-  auto& index = state_->now().index;
+  auto& now = state_->now();
   if (matches_nothing(match)) return std::vector<transaction_id>{};
+  if (match.category) now.looked_at.add(key_of_hash(*match.category));
   if (match.category && match.commitment) {
-    return candidates(index, storage::token_keys(*match.category, *match.commitment));
+    return candidates(now, storage::token_keys(*match.category, *match.commitment));
   }
-  if (const auto script = match.exact_script())
-    return candidates(index, storage::script_keys(*script));
-  if (match.category) return candidates(index, storage::token_keys(*match.category));
-  if (const auto search = plan_range(match)) return candidates(index, *search);
+  if (const auto script = match.exact_script()) {
+    now.looked_at.add(key_of_script(*script));
+    auto ids = candidates(now, storage::script_keys(*script));
+    if (!may_have_token(*script)) return ids;
+    std::vector<transaction_id> with_false_tokens;
+    std::ranges::set_union(ids, candidates(now, storage::script_keys(locking_bytecode_of(*script))),
+                           std::back_inserter(with_false_tokens));
+    return with_false_tokens;
+  }
+  if (match.category) return candidates(now, storage::token_keys(*match.category));
+  now.looked_at.add_transactions();
+  if (const auto search = plan_range(match)) return candidates(now, *search);
   return {};
 }
 
@@ -139,7 +154,7 @@ payer_filter reader::payers(byte_view locking_bytecode) {
   auto& index = state_->now().index;
   const key_range keys = storage::script_keys(locking_bytecode);
   std::vector<index_entry> entries;
-  within_limit([&] { index.find(keys, entries); });
+  within_limit(state_->now().candidates_allowed, [&] { index.find(keys, entries); });
   const std::uint64_t tag_mask = index.mask(key_kind::script) & storage::key_detail_mask;
   const auto mined = static_cast<std::ptrdiff_t>(entries.size());
   for (const auto id : index.unmined(keys)) {
@@ -152,12 +167,14 @@ payer_filter reader::payers(byte_view locking_bytecode) {
 }
 
 void reader::offer_with_txid(const hash256& txid, transaction_id near, const acceptor& accept) {
+  looked_at().add(key_of_hash(txid));
   if (state_->now().index.first_mined(storage::txid_keys(txid), near, accept)) return;
   if (const auto id = mempool_id(connection(), txid)) accept(*id);
 }
 
 void reader::offer_spending(const outpoint& point, transaction_id near, const acceptor& accept) {
   auto& index = state_->now().index;
+  looked_at().add(key_of_hash(point.hash));
   const key_range keys = storage::spend_keys(point);
   if (index.first_mined(keys, near, accept)) return;
   for (const auto id : index.unmined(keys)) {

@@ -18,6 +18,9 @@ struct reader::state {
     storage::block_reader blocks;
     /// Apart, so that look-ups during a scan leave its bytes alone.
     storage::block_reader scanned_blocks;
+    interest looked_at;
+    std::size_t candidates_allowed = candidates_max;
+    std::optional<std::vector<stored_node>> nodes;
     std::optional<bool> has_mempool;
     std::optional<std::int64_t> mined_ids;
     std::int64_t repeat_questions = 0;
@@ -32,6 +35,7 @@ struct reader::state {
   /// Throws `std::bad_optional_access` outside a snapshot.
   current& now() { return open.value(); }
   bool has_mempool();
+  const std::vector<stored_node>& nodes();
 
   std::optional<storage::database> owned;
   storage::database& connection;

@@ -6,6 +6,8 @@
 
 #include "messages/chain/block.hpp"
 #include "messages/store_records.hpp"
+#include "storage/core/block_place.hpp"
+#include "messages/standing.hpp"
 
 namespace dovetail::query {
 
@@ -19,15 +21,17 @@ class bad_question : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// A question that names no node where it must, or one that is not stored. The text lists them.
+class unknown_node : public bad_question {
+  using bad_question::bad_question;
+};
+
 /// Numbers one stored copy of a transaction. Mempool copies come after all mined ones.
 using transaction_id = std::int64_t;
 inline constexpr transaction_id first_mempool_id = transaction_id{1} << 52;
 
-/// Both ends are included.
-struct id_range {
-  transaction_id first = 0;
-  transaction_id last = std::numeric_limits<transaction_id>::max();
-};
+using storage::block_place;
+using storage::transaction_range;
 
 enum class direction { forwards, backwards };
 
@@ -35,18 +39,10 @@ struct stored_node {
   node_id id = 0;
   std::string name;
   std::string network;
-};
-
-/// The little that most look-ups need to know of a block.
-struct block_place {
-  std::int64_t id = 0;
-  block_height height = 0;
-  transaction_id first_transaction = 0;
-  std::int64_t transaction_count = 0;
-
-  id_range transactions() const {
-    return {first_transaction, first_transaction + transaction_count - 1};
-  }
+  node_progress chain;
+  node_standing standing;
+  /// Nothing on a network without tokens.
+  std::optional<block_height> first_token_height = 0;
 };
 
 struct stored_block : block_place {

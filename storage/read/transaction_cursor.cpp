@@ -40,7 +40,10 @@ transaction_cursor transaction_cursor::spending(reader& source, const hash256& t
     });
   };
   // What coinbases claim to spend has no index key.
-  if (txid == hash256{}) return {source, std::nullopt, confirm, how};
+  if (txid == hash256{}) {
+    source.looked_at().add_transactions();
+    return {source, std::nullopt, confirm, how};
+  }
   return {source, source.spending(txid, index), confirm, how};
 }
 
@@ -52,6 +55,12 @@ transaction_cursor transaction_cursor::paying(reader& source, const output_match
 
 transaction_cursor transaction_cursor::paying(reader& source, const output_match& match) {
   return paying(source, match, options{});
+}
+
+std::size_t transaction_cursor::held_bytes() const {
+  constexpr std::size_t bytes_per_seen_txid = 64;
+  return (candidates_ ? candidates_->capacity() * sizeof(transaction_id) : 0) +
+         (seen_ ? seen_->size() * bytes_per_seen_txid : 0);
 }
 
 std::optional<transaction_copy> transaction_cursor::next() {

@@ -14,7 +14,7 @@ namespace dovetail::query {
 class transaction_cursor {
 public:
   struct options {
-    id_range ids;
+    transaction_range ids;
     direction way = direction::forwards;
     /// Only what this node accepts. It must outlive the cursor.
     node_view* view = nullptr;
@@ -33,6 +33,8 @@ public:
   static transaction_cursor paying(reader& source, const output_match& match);
 
   std::optional<transaction_copy> next();
+  /// About how much memory it takes now.
+  std::size_t held_bytes() const;
   /// Whether it has no index to go by.
   bool scans() const { return !candidates_; }
 

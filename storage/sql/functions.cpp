@@ -9,6 +9,7 @@
 #include "messages/chain/text.hpp"
 #include "storage/core/schema.hpp"
 #include "storage/sql/planner.hpp"
+#include "storage/read/node_view.hpp"
 
 namespace dovetail::query {
 namespace {
@@ -24,13 +25,13 @@ public:
   sqlite3* connection() const { return connection_; }
   const std::vector<network>& known() const { return known_; }
 
-  /// Those of the database's nodes, each once; none if it is not a Dovetail database.
+  /// Those of the database's followed nodes, each once; none if it is not a Dovetail database.
   const std::vector<network>& followed() {
     if (!followed_.empty()) return followed_;
     storage::database borrowed{connection_};
     if (borrowed.integer("PRAGMA application_id") != storage::application_id) return followed_;
     reader source{borrowed};
-    for (const auto& node : source.nodes()) {
+    for (const auto& node : followed_nodes(source)) {
       auto found = source.network_named(node.network, known_);
       if (found && !find_in(followed_, node.network)) followed_.push_back(std::move(*found));
     }
@@ -42,6 +43,15 @@ public:
     if (const auto* found = find_in(followed(), name)) return *found;
     if (const auto* found = find_in(known_, name)) return *found;
     throw bad_question{fmt::format("no network is called {}", in_quotes(text))};
+  }
+
+  /// Of the network named after the bytecode, or else the one that all followed nodes share.
+  std::optional<chain_family> family(arguments given) {
+    if (given.size() > 1) return named(text_of(given[1])).family;
+    const auto& all = followed();
+    const auto differs = [&](const network& each) { return each.family != all.front().family; };
+    if (all.empty() || std::ranges::any_of(all, differs)) return std::nullopt;
+    return all.front().family;
   }
 
 private:
@@ -94,12 +104,15 @@ void bytecode_to_address(function_setting& setting, arguments given, sql_result 
   }
 }
 
-void disassembly(function_setting&, arguments given, sql_result result) {
-  result.set(std::string_view{disassemble(blob_argument(given[0]))});
+void disassembly(function_setting& setting, arguments given, sql_result result) {
+  const chain_family family = setting.family(given).value_or(chain_family::bch);
+  result.set(std::string_view{disassemble(blob_argument(given[0]), family)});
 }
 
-void type_of_script(function_setting&, arguments given, sql_result result) {
-  result.set(to_string(classify_script(blob_argument(given[0])).type));
+void type_of_script(function_setting& setting, arguments given, sql_result result) {
+  const byte_view script = blob_argument(given[0]);
+  const auto family = setting.family(given);
+  result.set(to_string(family ? script_type_on(*family, script) : classify_script(script).type));
 }
 
 /// `block.hash` has no SQL index, whose random writes would slow a sync.
@@ -162,8 +175,8 @@ int install_functions(sqlite3* connection, std::vector<network> networks) {
   std::vector<sql_function> functions{{"address_to_bytecode", 1, 2, address_to_bytecode, setting},
                                       {"bytecode_to_address", 1, 3, bytecode_to_address, setting},
                                       {"block_id", 1, 1, block_id, setting},
-                                      {"disassemble", 1, 1, disassembly, setting},
-                                      {"script_type", 1, 1, type_of_script, setting}};
+                                      {"disassemble", 1, 2, disassembly, setting},
+                                      {"script_type", 1, 2, type_of_script, setting}};
   if (sqlite3_libversion_number() < first_version_with_unhex) {
     functions.push_back({"unhex", 1, 1, unhex, setting});
   }

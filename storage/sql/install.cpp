@@ -54,6 +54,7 @@ int guarded(char*& message, const Body& body) {
     sqlite3_free(message);
     message = sqlite3_mprintf("%s", problem.what());
     const bool interrupted = stored != nullptr && stored->kind() == storage::fault::interrupted;
+    if (dynamic_cast<const unknown_node*>(&problem) != nullptr) return SQLITE_CONSTRAINT_VTAB;
     return interrupted ? SQLITE_INTERRUPT : SQLITE_ERROR;
   }
 }

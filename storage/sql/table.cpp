@@ -19,7 +19,10 @@ void sql_session::notify(const std::string& text) {
 
 void sql_session::check_complete(const stored_node& node) {
   if (!checked_.insert(node.id).second) return;
-  const auto extent = source_.extent(node.id);
+  if (!node.standing.current()) {
+    notify(fmt::format("{} is {}, so this answer may be out of date", in_quotes(node.name), to_string(node.standing)));
+  }
+  const node_progress& extent = node.chain;
   if (extent.complete()) return;
   notify(
       fmt::format("the chain of {} is incomplete, so this answer may be wrong: missing {}",

@@ -35,7 +35,7 @@ struct conditions {
   /// No row can meet them.
   bool impossible = false;
   /// For `role::id` or `role::block`.
-  id_range ids;
+  transaction_range ids;
   /// Set when the rows are wanted in order of id.
   std::optional<direction> order;
   /// For `role::txid` or `role::base`.
@@ -55,7 +55,7 @@ public:
   reader& source() { return source_; }
   /// Says each thing once in a statement.
   void notify(const std::string& text);
-  /// Says which blocks the node's chain lacks, if any.
+  /// Says which blocks the node's chain lacks, and if it is behind or out of touch.
   void check_complete(const stored_node& node);
   void cursor_opened() { ++cursors_; }
   void cursor_closed();

@@ -13,7 +13,7 @@ namespace {
 using cursor_options = transaction_cursor::options;
 
 transaction_cursor only_copy(reader& source, const std::optional<transaction_copy>& copy) {
-  const id_range ids = copy ? id_range{copy->id, copy->id} : id_range{1, 0};
+  const transaction_range ids = copy ? transaction_range{copy->id, copy->id} : transaction_range{1, 0};
   return transaction_cursor::all(source, {.ids = ids, .every_copy = true});
 }
 
@@ -39,18 +39,23 @@ constexpr std::string_view output_keys =
     "transaction_hash, token_category, and locking_bytecode or a prefix of it that is not the "
     "start of an address";
 
+// Each enum lists its table's columns in the order of `define_tables`.
+enum class output_field { transaction_hash, output_index, value_satoshis, locking_bytecode, token_category, fungible_token_amount, capability, commitment, end };
+
 void output_column(int number, const outpoint& point, const output_view& output, sql_result value) {
-  const auto [token, script] = split_token(output.script);
-  if (number == 0) value.set(point.hash);
-  if (number == 1) value.set(std::int64_t{point.index});
-  if (number == 2) value.set(output.value);
-  if (number == 3) value.set(script);
+  using enum output_field;
+  const auto field = static_cast<output_field>(number);
+  const auto [token, script] = split_output(output);
+  if (field == transaction_hash) value.set(point.hash);
+  if (field == output_index) value.set(std::int64_t{point.index});
+  if (field == value_satoshis) value.set(output.value);
+  if (field == locking_bytecode) value.set(script);
   if (!token) return;
-  if (number == 4) value.set(token->category);
-  if (number == 5) value.set(token->amount);
+  if (field == token_category) value.set(token->category);
+  if (field == fungible_token_amount) value.set(token->amount);
   if (!token->capability) return;
-  if (number == 6) value.set(to_string(*token->capability));
-  if (number == 7) value.set(token->commitment);
+  if (field == capability) value.set(to_string(*token->capability));
+  if (field == commitment) value.set(token->commitment);
 }
 
 /// Rows that are parts of transactions: one each, or one for each input or output.
@@ -103,21 +108,22 @@ public:
     }
     auto walk = transaction_cursor::all(
         source, {.ids = asked.ids, .way = asked.order.value_or(direction::forwards)});
-    const int bounds = int{asked.ids.first > 0} + int{asked.ids.last < id_range{}.last};
+    const int bounds = int{asked.ids.first > 0} + int{asked.ids.last < transaction_range{}.last};
     if (bounds + int{asked.order.has_value()} >= 2 || asked.ids.last < 1) return walk;
     return announced(session, "tx", "hash and internal_id", std::move(walk));
   }
 
   void column(int number, sql_result value) override {
+    enum { internal_id, hash, version, locktime, size_bytes, is_coinbase, fee_satoshis, raw };
     const transaction_view& view = copy_->view;
-    if (number == 0) value.set(copy_->id);
-    if (number == 1) value.set(copy_->hash);
-    if (number == 2) value.set(std::int64_t{view.version()});
-    if (number == 3) value.set(std::int64_t{view.locktime()});
-    if (number == 4) value.set(static_cast<std::int64_t>(view.raw().size()));
-    if (number == 5) value.set(std::int64_t{view.is_coinbase()});
-    if (number == 6) value.set(sources_.fee(view, copy_->id));
-    if (number == 7) value.set(view.raw());
+    if (number == internal_id) value.set(copy_->id);
+    if (number == hash) value.set(copy_->hash);
+    if (number == version) value.set(std::int64_t{view.version()});
+    if (number == locktime) value.set(std::int64_t{view.locktime()});
+    if (number == size_bytes) value.set(static_cast<std::int64_t>(view.raw().size()));
+    if (number == is_coinbase) value.set(std::int64_t{view.is_coinbase()});
+    if (number == fee_satoshis) value.set(sources_.fee(view, copy_->id));
+    if (number == raw) value.set(view.raw());
   }
 
 private:
@@ -134,16 +140,17 @@ public:
       return transaction_cursor::with_txid(source, *asked.txid,
                                            {.ids = {0, first_mempool_id - 1}, .every_copy = true});
     }
-    if (asked.ids.first == 0 && asked.ids.last == id_range{}.last) {
+    if (asked.ids.first == 0 && asked.ids.last == transaction_range{}.last) {
       announce_scan(session, "block_transaction", "block_internal_id and transaction_hash");
     }
     return only_copy(source, {});
   }
 
   void column(int number, sql_result value) override {
-    if (number == 0) value.set(block_.id);
-    if (number == 1) value.set(copy_->hash);
-    if (number == 2) value.set(copy_->id - block_.first_transaction);
+    enum { block_internal_id, transaction_hash, transaction_index };
+    if (number == block_internal_id) value.set(block_.id);
+    if (number == transaction_hash) value.set(copy_->hash);
+    if (number == transaction_index) value.set(copy_->id - block_.first_transaction);
   }
 
 private:
@@ -151,7 +158,7 @@ private:
     const auto block = asked_.txid ? std::nullopt : session_.source().first_block_in(asked_.ids);
     if (!block) return false;
     asked_.ids.first = block->id + 1;
-    id_range ids = block->transactions();
+    transaction_range ids = block->transactions();
     if (asked_.index)
       ids = {ids.first + *asked_.index, std::min(ids.last, ids.first + *asked_.index)};
     cursor = transaction_cursor::all(session_.source(), {.ids = ids, .every_copy = true});
@@ -182,14 +189,15 @@ public:
   }
 
   void column(int number, sql_result value) override {
+    enum { transaction_hash, input_index, outpoint_transaction_hash, outpoint_index, sequence_number, unlocking_bytecode, value_satoshis };
     const input_view& input = copy_->view.inputs()[part_];
-    if (number == 0) value.set(copy_->hash);
-    if (number == 1) value.set(std::int64_t{part_});
-    if (number == 2) value.set(input.previous.hash);
-    if (number == 3) value.set(std::int64_t{input.previous.index});
-    if (number == 4) value.set(std::int64_t{input.sequence});
-    if (number == 5) value.set(input.unlocking_bytecode);
-    if (number != 6) return;
+    if (number == transaction_hash) value.set(copy_->hash);
+    if (number == input_index) value.set(std::int64_t{part_});
+    if (number == outpoint_transaction_hash) value.set(input.previous.hash);
+    if (number == outpoint_index) value.set(std::int64_t{input.previous.index});
+    if (number == sequence_number) value.set(std::int64_t{input.sequence});
+    if (number == unlocking_bytecode) value.set(input.unlocking_bytecode);
+    if (number != value_satoshis) return;
     if (const auto spent = sources_.output(input.previous, copy_->id)) value.set(spent->value);
   }
 
@@ -232,14 +240,18 @@ std::unique_ptr<row_source> open_parts(sql_session& session, const conditions& a
   return std::make_unique<Rows>(session, asked, Rows::cursor(session, asked));
 }
 
-/// Rows in the view of each node in turn, or of the one asked for.
+/// Rows in the view of each followed node in turn, or of the one asked for.
 class view_rows : public row_source {
 public:
   view_rows(sql_session& session, conditions asked)
-      : session_{session}, asked_{std::move(asked)}, nodes_{session.source().nodes()} {
-    if (!asked_.node) return;
-    std::erase_if(nodes_, [&](const stored_node& node) { return node.name != *asked_.node; });
-    if (nodes_.empty()) session.notify("no node is called " + in_quotes(*asked_.node));
+      : session_{session},
+        asked_{std::move(asked)},
+        nodes_{asked_.node ? std::vector{choose_node(session.source(), asked_.node)}
+                           : followed_nodes(session.source())} {
+    // SQLite compares the name again, and does not overlook spaces.
+    if (asked_.node && nodes_.front().name != *asked_.node) {
+      throw unknown_node{"no node is called " + in_quotes(*asked_.node)};
+    }
   }
 
   bool next() override {
@@ -270,11 +282,11 @@ public:
   using view_rows::view_rows;
 
   void column(int number, sql_result value) override {
-    constexpr int height_column = 9;
-    if (number == 0) {
+    enum { node_name, first_of_output, height = first_of_output + static_cast<int>(output_field::end) };
+    if (number == node_name) {
       value.set(std::string_view{view_->node().name});
-    } else if (number < height_column) {
-      output_column(number - 1, coin_->point, coin_->output(), value);
+    } else if (number < height) {
+      output_column(number - first_of_output, coin_->point, coin_->output(), value);
     } else if (coin_->at.mined()) {
       value.set(std::int64_t{coin_->at.height});
     }
@@ -307,11 +319,12 @@ public:
   }
 
   void column(int number, sql_result value) override {
-    if (number == 0) value.set(std::string_view{view_->node().name});
-    if (number == 1) value.set(step_);
-    if (number == 2) value.set(current_);
-    if (number == 3) value.set(std::int64_t{!upcoming_});
-    if (number == 4) value.set(asked_.txid);
+    enum { node_name, migration_index, transaction_hash, is_authhead, authbase };
+    if (number == node_name) value.set(std::string_view{view_->node().name});
+    if (number == migration_index) value.set(step_);
+    if (number == transaction_hash) value.set(current_);
+    if (number == is_authhead) value.set(std::int64_t{!upcoming_});
+    if (number == authbase) value.set(asked_.txid);
   }
 
 private:

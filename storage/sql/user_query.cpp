@@ -114,6 +114,7 @@ const std::vector<user_query::value>* user_query::next() {
     report_plain_scans();
     return nullptr;
   }
+  if (code == SQLITE_CONSTRAINT_VTAB) throw bad_question{sqlite3_errmsg(connection_.handle())};
   if (code == SQLITE_ERROR) {
     throw storage::error{storage::fault::other, printable(sqlite3_errmsg(connection_.handle()))};
   }

@@ -28,16 +28,16 @@ void block_writer::begin() {
   unindexed_ = next_ = connection_.integer("SELECT next_transaction FROM store").value_or(0);
 }
 
-std::optional<block_id> block_writer::new_id(const prepared_block& block) {
+block_writer::saved block_writer::find_id(const prepared_block& block) {
   block_id id = block_id_floor(block.height) + 1;
-  if (vacant_.contains(block.height)) return id;
+  if (vacant_.contains(block.height)) return {id};
   block_rows_.flush();
   const block_id id_end = block_id_floor(std::int64_t{block.height} + 1);
   for (auto rival = connection_.query(
            "SELECT internal_id, hash FROM block WHERE internal_id >= ? AND internal_id < ?", id,
            id_end);
        rival.step();) {
-    if (rival.hash(1) == block.hash) return std::nullopt;
+    if (rival.hash(1) == block.hash) return {.id = rival.integer(0), .is_new = false};
     id = rival.integer(0) + 1;
   }
   if (block.height < 0 || id == id_end) {
@@ -51,19 +51,19 @@ std::optional<block_id> block_writer::new_id(const prepared_block& block) {
   vacant_ = {};
   vacant_.insert(
       {below ? height_of(*below) + 1 : 0, above ? height_of(*above) - 1 : INT32_MAX - 1});
-  return id;
+  return {id};
 }
 
-std::optional<block_id> block_writer::save(const prepared_block& block) {
-  const auto id = new_id(block);
-  if (!id) return std::nullopt;
+block_writer::saved block_writer::save(const prepared_block& block) {
+  const auto [id, is_new] = find_id(block);
+  if (!is_new) return {id, is_new};
   vacant_.erase({block.height, block.height});
 
   const block_header& header = block.header;
-  block_rows_.add(*id, block.height, block.hash, header.previous, header.merkle_root,
+  block_rows_.add(id, block.height, block.hash, header.previous, header.merkle_root,
                   header.version, header.timestamp, header.bits, header.nonce, block.raw->size(),
                   block.transaction_count(), next_);
-  extent_rows_.add(next_, block.transaction_count(), *id);
+  extent_rows_.add(next_, block.transaction_count(), id);
   write_body(block, next_);
   keys_.add_block(block.hash, next_);
 
@@ -73,7 +73,7 @@ std::optional<block_id> block_writer::save(const prepared_block& block) {
     keys_.add(tx_, digests, next_++);
     if (keys_.size() >= run_entries_max) write_keys();
   }
-  return id;
+  return {id};
 }
 
 void block_writer::write_body(const prepared_block& block, transaction_number first) {
@@ -108,12 +108,12 @@ void block_writer::finish() {
   connection_.run("UPDATE store SET next_transaction = ?1 WHERE next_transaction <> ?1", next_);
 }
 
-void delete_block(database& connection, const block_extent& block) {
-  connection.run("DELETE FROM block WHERE internal_id = ?", block.block);
-  connection.run("DELETE FROM node_block_history WHERE block_internal_id = ?", block.block);
-  connection.run("DELETE FROM block_extent WHERE first_transaction = ?", block.first);
-  connection.run("INSERT OR IGNORE INTO block_debris VALUES(?)", block.first);
-  deleted_set::record(connection, block.first, block.last());
+void delete_block(database& connection, const block_place& block) {
+  connection.run("DELETE FROM block WHERE internal_id = ?", block.id);
+  connection.run("DELETE FROM node_block_history WHERE block_internal_id = ?", block.id);
+  connection.run("DELETE FROM block_extent WHERE first_transaction = ?", block.first_transaction);
+  connection.run("INSERT OR IGNORE INTO block_debris VALUES(?)", block.first_transaction);
+  deleted_set::record(connection, block.first_transaction, block.last_transaction());
 }
 
 void sweep_debris(database& connection, std::int64_t pieces) {

@@ -14,13 +14,18 @@ public:
 
   /// Before the first `save` of a transaction.
   void begin();
-  /// The block's new id, or nothing if it was stored already. `block` must last until `finish`.
-  std::optional<block_id> save(const prepared_block& block);
+  struct saved {
+    block_id id = 0;
+    /// False if it was stored already.
+    bool is_new = true;
+  };
+  /// `block` must last until `finish`.
+  saved save(const prepared_block& block);
   /// After the last `save` of a transaction. Only then are all its rows there.
   void finish();
 
 private:
-  std::optional<block_id> new_id(const prepared_block& block);
+  saved find_id(const prepared_block& block);
   void write_body(const prepared_block& block, transaction_number first);
   void write_keys();
 
@@ -42,7 +47,7 @@ private:
 
 /// Deletes a block that no node links to, and its history. Its bytes are left to `sweep_debris`,
 /// and its index entries to a merge.
-void delete_block(database& connection, const block_extent& block);
+void delete_block(database& connection, const block_place& block);
 /// Frees up to `pieces` pieces of deleted blocks.
 void sweep_debris(database& connection, std::int64_t pieces);
 bool has_debris(database& connection);

@@ -32,7 +32,7 @@ std::optional<hash256> chain_probe::spender(const outpoint& spent) {
   (ruled_out ? unfiltered_ : index_).find(spend_keys(spent), candidates_);
   for (const index_entry& candidate : candidates_) {
     const auto block = blocks_.locate(candidate.number);
-    if (!block || block->block < lowest_ || !is_linked(connection_, node_, block->block)) continue;
+    if (!block || block->id < lowest_ || !is_linked(connection_, node_, block->id)) continue;
     try {
       tx_.parse(blocks_.transaction(*block, candidate.number));
     } catch (const decode_error& problem) {

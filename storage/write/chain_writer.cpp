@@ -37,19 +37,22 @@ row_inserter link_inserter(database& connection) {
   return {connection, "INSERT OR REPLACE INTO node_block", 3};
 }
 
-chain_writer::chain_writer(database& connection, node_progress stored)
+chain_writer::chain_writer(database& connection, summary_builder& summary, node_progress stored)
     : connection_{&connection},
+      summary_{&summary},
       progress_{std::move(stored)},
+      pruned_below_{static_cast<block_height>(
+          connection.integer("SELECT pruned_below FROM node_chain WHERE node_internal_id = ?", node())
+              .value_or(0))},
       stored_ranges_{progress_.saved.ranges()} {}
 
-std::vector<block_extent> chain_writer::apply(const chain_change& change, std::string_view now) {
+std::vector<block_place> chain_writer::apply(const chain_change& change, std::string_view now) {
   if (change.fork_height < -1 || change.fork_height > progress_.tip.height) {
     throw error{fault::other,
                 fmt::format("node {} has no stored header at height {} to continue from", node(),
                             change.fork_height)};
   }
   changed_ = true;
-  page_.clear();
 
   // Hashes that repeat the stored chain leave it, and its links, as they are.
   std::span<const hash256> hashes{change.hashes};
@@ -60,28 +63,48 @@ std::vector<block_extent> chain_writer::apply(const chain_change& change, std::s
   const block_height fork = change.fork_height + static_cast<block_height>(same);
   hashes = hashes.subspan(same);
 
+  if (fork < progress_.tip.height || !hashes.empty()) summary_->of(node()).headers_changed = true;
   if (fork < progress_.tip.height) truncate(fork, now);
   append(hashes);
   if (progress_.heads_from < 0) progress_.heads_from = std::max(change.heads_from, -1);
 
-  std::vector<block_extent> linked;
+  page_.clear();
+  return link_stored({fork + 1, progress_.tip.height}, now);
+}
+
+std::vector<block_place> chain_writer::link_stored(height_range heights, std::string_view now) {
+  std::vector<block_place> linked;
   row_inserter links = link_inserter(*connection_);
   auto row = connection_->query(
       "SELECT first_transaction, transaction_count, internal_id, hash FROM block"
       " WHERE internal_id > ? AND internal_id < ?",
-      block_id_floor(fork + 1), block_id_floor(progress_.tip.height + 1));
+      block_id_floor(heights.first), block_id_floor(heights.last + 1));
   while (row.step()) {
-    const block_extent block{row.integer(0), row.integer(1), row.integer(2)};
-    if (row.hash(3) != hashes[block.height() - fork - 1]) continue;
-    link(block.block, now, links);
+    const auto block = block_place::of(row.integer(0), row.integer(1), row.integer(2));
+    if (!offer(block.id, row.hash(3), now, links)) continue;
+    summary_->touch_block(block.id);
     linked.push_back(block);
   }
   links.flush();
   return linked;
 }
 
+std::vector<block_place> chain_writer::lower_floor(block_height floor, std::string_view now) {
+  if (floor >= pruned_below_) return {};
+  changed_ = true;
+  const block_height old_floor = std::exchange(pruned_below_, floor);
+  return link_stored({floor, old_floor - 1}, now);
+}
+
 void chain_writer::truncate(block_height fork, std::string_view now) {
   const block_id above = block_id_floor(fork + 1);
+  for (auto row = connection_->query(
+           "SELECT block_internal_id FROM node_block WHERE node_internal_id = ? AND block_internal_id > ?",
+           node(), above);
+       row.step();) {
+    summary_->of(node()).unlinked.insert({height_of(row.integer(0)), height_of(row.integer(0))});
+    summary_->touch_block(row.integer(0));
+  }
   connection_->run(
       "INSERT INTO node_block_history SELECT NULL, node_internal_id, block_internal_id,"
       " accepted_at, ? FROM node_block WHERE node_internal_id = ? AND block_internal_id > ?",
@@ -90,6 +113,7 @@ void chain_writer::truncate(block_height fork, std::string_view now) {
                    node(), above);
   progress_.saved.erase({fork + 1, progress_.tip.height});
   progress_.heads_from = std::min(progress_.heads_from, fork + 1);
+  pruned_below_ = std::min(pruned_below_, fork + 1);
   progress_.tip = {fork, cut_header_chain(*connection_, node(), fork)};
 }
 
@@ -111,7 +135,9 @@ void chain_writer::append(std::span<const hash256> hashes) {
 bool chain_writer::offer(block_id block, const hash256& hash, std::string_view now,
                          row_inserter& links) {
   const block_height height = height_of(block);
-  if (height > progress_.tip.height) return false;
+  if (height > progress_.tip.height || height < pruned_below_ || progress_.saved.contains(height)) {
+    return false;
+  }
   if (page_.empty() || page_start_ != header_page_start(height)) {
     page_start_ = header_page_start(height);
     page_ = read_header_chain(*connection_, node(),
@@ -126,6 +152,7 @@ bool chain_writer::offer(block_id block, const hash256& hash, std::string_view n
 void chain_writer::link(block_id block, std::string_view now, row_inserter& links) {
   links.add(node(), block, now);
   progress_.saved.insert({height_of(block), height_of(block)});
+  summary_->of(node()).linked.insert({height_of(block), height_of(block)});
   changed_ = true;
 }
 
@@ -136,19 +163,42 @@ void chain_writer::forget(block_id block) {
     return;
   }
   progress_.saved.erase({height_of(block), height_of(block)});
+  summary_->of(node()).pruned.insert({height_of(block), height_of(block)});
   changed_ = true;
 }
 
 void chain_writer::pruned_to(block_height floor) {
-  connection_->run("UPDATE node_chain SET pruned_below = ? WHERE node_internal_id = ?", floor,
-                   node());
+  pruned_below_ = std::max(pruned_below_, floor);
   progress_.saved.erase({0, floor - 1});
   if (progress_.heads_from >= 0) progress_.heads_from = std::max(progress_.heads_from, floor);
   changed_ = true;
 }
 
 void chain_writer::set_condition(const node_condition& condition) {
+  node_condition but_for_the_tip = progress_.condition;
+  but_for_the_tip.tip_time = condition.tip_time;
+  if (condition != but_for_the_tip) summary_->of(node()).condition_changed = true;
   progress_.condition = condition;
+  store_condition();
+}
+
+void chain_writer::set_followed(bool followed) {
+  progress_.followed = followed;
+  summary_->of(node()).condition_changed = true;
+  store_condition();
+}
+
+void chain_writer::clear() {
+  progress_.tip = {-1, cut_header_chain(*connection_, node(), -1)};
+  progress_.heads_from = -1;
+  pruned_below_ = 0;
+  page_.clear();
+  changed_ = true;
+  set_condition({});
+}
+
+void chain_writer::store_condition() {
+  const node_condition& condition = progress_.condition;
   auto row = connection_->query("INSERT OR REPLACE INTO node_condition VALUES(?, ?, ?, ?, ?, ?)",
                                 node(), progress_.followed, condition.max_tip_age_hours,
                                 condition.out_of_touch, condition.catching_up, std::nullopt);
@@ -164,9 +214,9 @@ void chain_writer::finish() {
   const auto& ranges = progress_.saved.ranges();
   connection_->run(
       "UPDATE node_chain SET tip_height = ?, tip_hash = ?, heads_from = ?,"
-      " pruned_below = min(pruned_below, ?) WHERE node_internal_id = ?",
+      " pruned_below = ? WHERE node_internal_id = ?",
       progress_.tip.height, progress_.tip.hash, progress_.heads_from,
-      ranges.empty() ? progress_.tip.height + 1 : ranges.front().first, node());
+      pruned_below_, node());
 
   const auto order = [](height_range a, height_range b) {
     return std::pair{a.first, a.last} < std::pair{b.first, b.last};

@@ -3,6 +3,7 @@
 #include "messages/store_records.hpp"
 #include "storage/core/block_reader.hpp"
 #include "storage/write/row_inserter.hpp"
+#include "storage/write/summary_builder.hpp"
 
 namespace dovetail::storage {
 
@@ -16,30 +17,40 @@ row_inserter link_inserter(database& connection);
 /// caller's transaction. A copy taken beforehand undoes a rollback.
 class chain_writer {
 public:
-  chain_writer(database& connection, node_progress stored);
+  chain_writer(database& connection, summary_builder& summary, node_progress stored);
 
   const node_progress& progress() const { return progress_; }
   node_id node() const { return progress_.node; }
 
   /// Returns the blocks that were stored already and are now linked.
-  std::vector<block_extent> apply(const chain_change& change, std::string_view now);
-  /// Links a new block if it is on this chain, and returns whether it is.
+  std::vector<block_place> apply(const chain_change& change, std::string_view now);
+  /// Links a block if this chain has it and lacks it, and returns whether it did.
   bool offer(block_id block, const hash256& hash, std::string_view now, row_inserter& links);
   /// Takes away a link for pruning or repair, which leaves no history.
   void forget(block_id block);
   /// Heights below `floor` are no longer wanted.
   void pruned_to(block_height floor);
+  /// Heights from `floor` up are wanted again. Returns the stored blocks that are now linked.
+  std::vector<block_place> lower_floor(block_height floor, std::string_view now);
   void set_condition(const node_condition& condition);
+  void set_followed(bool followed);
+  /// Leaves a chain without headers, for a node that has no saved blocks.
+  void clear();
   /// Stores the progress, if it changed.
   void finish();
 
 private:
   void truncate(block_height fork, std::string_view now);
+  std::vector<block_place> link_stored(height_range heights, std::string_view now);
+  void store_condition();
   void append(std::span<const hash256> hashes);
   void link(block_id block, std::string_view now, row_inserter& links);
 
   database* connection_;
+  summary_builder* summary_;
   node_progress progress_;
+  /// Every stored block of the chain from here up is linked.
+  block_height pruned_below_;
   std::vector<height_range> stored_ranges_;
   bool changed_ = false;
   /// The hashes read last, from `page_start_` on.

@@ -86,14 +86,13 @@ void mempool_key_writer::retire(const transaction_view& tx) {
   rows_to_sweep_ += swept_per_retired * (std::ssize(tx.inputs()) + 2 * std::ssize(tx.outputs()));
 }
 
-void mempool_key_writer::settle(bool committed) {
-  if (!committed) retired_spends_.clear();
+void mempool_key_writer::committed() {
   for (const outpoint& point : std::exchange(retired_spends_, {})) {
     if (std::uint8_t& count = counter(point); count != counter_stuck) --count;
   }
 }
 
-bool mempool_key_writer::upkeep_due() const {
+bool mempool_key_writer::needs_tidying() const {
   return new_keys_ > new_key_steps_kept * step_rows_ || rows_to_sweep_ >= step_rows_;
 }
 
@@ -101,7 +100,7 @@ bool mempool_key_writer::in_debt() const {
   return new_keys_ > (new_key_steps_kept + 2) * step_rows_;
 }
 
-void mempool_key_writer::upkeep() {
+void mempool_key_writer::tidy() {
   if (new_keys_ > new_key_steps_kept * step_rows_) return move_new_keys();
   sweep();
 }

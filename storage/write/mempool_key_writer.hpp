@@ -13,25 +13,26 @@ std::vector<std::pair<key_kind, std::uint64_t>> mempool_keys(const transaction_v
 /// Keeps the keys of unmined transactions, inside the caller's transaction.
 ///
 /// Random keys in one large table would make every commit rewrite most of it. So new keys go to
-/// a small table, `mempool_new_key`, and upkeep moves them to `mempool_key` in order. The keys of
-/// a departed transaction stay until upkeep passes over them; readers skip them meanwhile.
+/// a small table, `mempool_new_key`, and tidying moves them to `mempool_key` in order. The keys of
+/// a departed transaction stay until tidying passes over them; readers skip them meanwhile.
 class mempool_key_writer {
 public:
-  /// The filter has 2^`filter_bits` counters. A step of upkeep handles `step_rows` keys.
+  /// The filter has 2^`filter_bits` counters. A step of tidying handles `step_rows` keys.
   mempool_key_writer(database& connection, int filter_bits, std::int64_t step_rows);
 
   void add(std::int64_t id, const hash256& txid, const transaction_view& tx);
   void retire(const transaction_view& tx);
-  /// Says how the caller's transaction ended.
-  void settle(bool committed);
+  /// One of these follows the caller's transaction.
+  void committed();
+  void rolled_back() { retired_spends_.clear(); }
 
   /// False means that no stored transaction spends `point`. Most of a block's inputs end here.
   bool may_be_spent(const outpoint& point) { return counter(point) != 0; }
 
-  bool upkeep_due() const;
-  /// So far behind that upkeep must not wait for the store to be idle.
+  bool needs_tidying() const;
+  /// So far behind that tidying must not wait for the store to be idle.
   bool in_debt() const;
-  void upkeep();
+  void tidy();
 
 private:
   /// A place in either table: key, kind and transaction id.
@@ -49,7 +50,7 @@ private:
   /// How many stored spends fall on each counter, or more.
   std::vector<std::uint8_t> filter_;
   std::vector<outpoint> retired_spends_;
-  // These only pace upkeep, so a rollback need not restore them.
+  // These only pace tidying, so a rollback need not restore them.
   std::int64_t new_keys_;
   std::int64_t moved_keys_;
   std::int64_t rows_to_sweep_ = 0;

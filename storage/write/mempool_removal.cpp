@@ -44,7 +44,7 @@ void mempool_removal::flush() {
       " SELECT NULL, ?1, hash, validated_at, ?2, ?3 FROM json_each(?4) CROSS JOIN mempool_entry"
       " CROSS JOIN mempool_transaction AS stored"
       " WHERE node_internal_id = ?1 AND transaction_id = value AND stored.id = value",
-      node_, now_, reason_, ids);
+      node_, now_, std::string_view{boost::describe::enum_to_string(reason_, "")}, ids);
   connection_.run(
       "DELETE FROM mempool_entry"
       " WHERE node_internal_id = ? AND transaction_id IN (SELECT value FROM json_each(?))",

@@ -2,6 +2,7 @@
 
 #include "messages/store_records.hpp"
 #include "storage/core/database.hpp"
+#include "messages/protocol/changes.hpp"
 
 namespace dovetail::storage {
 
@@ -20,11 +21,12 @@ std::optional<mempool_standing> standing_of(database& connection, node_id node,
 /// statements for all of them cost a third of a few for each.
 class mempool_removal {
 public:
-  /// `reason` and `now` must outlive this.
-  mempool_removal(database& connection, node_id node, std::string_view reason, std::string_view now)
+  /// `now` must outlive this.
+  mempool_removal(database& connection, node_id node, msg::mempool_move reason, std::string_view now)
       : connection_{connection}, node_{node}, reason_{reason}, now_{now} {}
 
   node_id node() const { return node_; }
+  msg::mempool_move reason() const { return reason_; }
   /// For a transaction that the node holds. False if it is already waiting for `flush`.
   bool add(const mempool_standing& leaving);
   /// Gives each a history row, and deletes the bytes of those that no other node holds.
@@ -33,7 +35,7 @@ public:
 private:
   database& connection_;
   node_id node_;
-  std::string_view reason_;
+  msg::mempool_move reason_;
   std::string_view now_;
   /// Whether the bytes stay, by id.
   std::map<std::int64_t, bool> waiting_;

@@ -1,4 +1,5 @@
 #include "storage/write/mempool_writer.hpp"
+#include "storage/core/sync_reader.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -11,10 +12,11 @@ constexpr std::int64_t reads_per_probe = 100;
 
 }  // namespace
 
-mempool_writer::mempool_writer(database& connection, mempool_key_writer& keys, int filter_bits)
+mempool_writer::mempool_writer(database& connection, mempool_key_writer& keys, summary_builder& summary, int filter_bits)
     : connection_{connection},
       key_bits_{stored_key_bits(connection)},
       keys_{keys},
+      summary_{summary},
       recent_spends_{filter_bits} {}
 
 void mempool_writer::begin(std::string now) {
@@ -67,23 +69,25 @@ std::int64_t mempool_writer::store(const hash256& txid, const transaction_view& 
   return id;
 }
 
-/// Returns whether the node held it. `tx` saves reading its bytes.
+/// Returns whether the node held it. `tx` is given if it is in a block that was just linked.
 bool mempool_writer::remove(mempool_removal& removal, const hash256& txid,
                             const transaction_view* tx) {
   const auto standing = standing_of(connection_, removal.node(), txid);
   if (!standing || !standing->held || !removal.add(*standing)) return false;
   departed_[removal.node()].insert(txid);
+  const bytes raw = tx == nullptr ? stored_raw(standing->id) : bytes{};
+  summary_.note(removal.node(), txid, removal.reason(), raw);
   if (standing->held_by_others) return true;
   if (tx != nullptr) {
     keys_.retire(*tx);
   } else {
-    keys_.retire(parse_stored(stored_raw(standing->id)));
+    keys_.retire(parse_stored(raw));
   }
   return true;
 }
 
 void mempool_writer::replace(node_id node, std::vector<hash256> leaving) {
-  mempool_removal replaced{connection_, node, "replaced", now_};
+  mempool_removal replaced{connection_, node, msg::mempool_move::replaced, now_};
   while (!leaving.empty()) {
     const hash256 next = leaving.back();
     leaving.pop_back();
@@ -122,6 +126,7 @@ bool mempool_writer::add(node_id node, const mempool_transaction& offered, chain
   replace(node, rivals(node, tx));
   connection_.run("INSERT INTO mempool_entry VALUES(?, ?, ?)", node,
                   known ? known->id : store(offered.txid, tx), now_);
+  summary_.note(node, offered.txid, msg::mempool_move::entered, tx.raw());
   return true;
 }
 
@@ -135,9 +140,25 @@ void mempool_writer::apply(const mempool_change& change) {
       departed_[change.node].insert(offered.txid);
     }
   }
-  mempool_removal evicted{connection_, change.node, "evicted", now_};
+  mempool_removal evicted{connection_, change.node, msg::mempool_move::evicted, now_};
   for (const hash256& txid : change.evicted) remove(evicted, txid);
   evicted.flush();
+}
+
+void mempool_writer::refuse(const mempool_change& change) {
+  for (const mempool_transaction& offered : change.added) departed_[change.node].insert(offered.txid);
+}
+
+void mempool_writer::clear(node_id node) {
+  for (const hash256& txid : sync_reader{connection_}.mempool(node)) {
+    const mempool_standing standing = standing_of(connection_, node, txid).value();
+    departed_[node].insert(txid);
+    if (standing.held_by_others) continue;
+    keys_.retire(parse_stored(stored_raw(standing.id)));
+    connection_.run("DELETE FROM mempool_transaction WHERE id = ?", standing.id);
+  }
+  connection_.run("DELETE FROM mempool_entry WHERE node_internal_id = ?", node);
+  summary_.give_up_on_detail();
 }
 
 void mempool_writer::confirm(mempool_removal& mined, const transaction_view& tx) {
@@ -154,7 +175,7 @@ void mempool_writer::confirm(mempool_removal& mined, const transaction_view& tx)
 void mempool_writer::linked(const node_progress& chain, const prepared_block& block) {
   if (block.transaction_count() == 1 || is_empty(chain.node)) return;
   if (chain.tip.height - block.height < chain_probe::recent_blocks) recent_spends_.add(block);
-  mempool_removal mined{connection_, chain.node, "mined", now_};
+  mempool_removal mined{connection_, chain.node, msg::mempool_move::mined, now_};
   transaction_view tx;
   for (std::size_t index = 1; index < block.transaction_count(); ++index) {
     tx.parse(block.transaction(index));
@@ -163,19 +184,19 @@ void mempool_writer::linked(const node_progress& chain, const prepared_block& bl
   mined.flush();
 }
 
-void mempool_writer::linked(node_id node, std::span<const block_extent> blocks) {
+void mempool_writer::linked(node_id node, std::span<const block_place> blocks) {
   if (blocks.empty() || is_empty(node)) return;
   std::int64_t transactions = 0;
-  for (const block_extent& block : blocks) transactions += block.count - 1;
+  for (const block_place& block : blocks) transactions += block.transaction_count - 1;
   const bool few_members = !connection_.integer(
       "SELECT 1 FROM mempool_entry WHERE node_internal_id = ? LIMIT 1 OFFSET ?", node,
       transactions / reads_per_probe);
   if (few_members) return recheck_against_chain(node);
 
   block_reader reader{connection_};
-  mempool_removal mined{connection_, node, "mined", now_};
-  for (const block_extent& block : blocks) {
-    for (transaction_number number = block.first + 1; number <= block.last(); ++number) {
+  mempool_removal mined{connection_, node, msg::mempool_move::mined, now_};
+  for (const block_place& block : blocks) {
+    for (transaction_number number = block.first_transaction + 1; number <= block.last_transaction(); ++number) {
       confirm(mined, parse_stored(reader.transaction(block, number)));
     }
   }
@@ -183,14 +204,9 @@ void mempool_writer::linked(node_id node, std::span<const block_extent> blocks) 
 }
 
 void mempool_writer::recheck_against_chain(node_id node) {
-  std::vector<hash256> txids;
-  for (auto row = connection_.query(
-           "SELECT transaction_hash FROM node_transaction WHERE node_internal_id = ?", node);
-       row.step();) {
-    txids.push_back(row.hash(0));
-  }
+  const std::vector<hash256> txids = sync_reader{connection_}.mempool(node);
   chain_probe chain{connection_, node};
-  mempool_removal mined{connection_, node, "mined", now_};
+  mempool_removal mined{connection_, node, msg::mempool_move::mined, now_};
   std::vector<hash256> losers;
   for (const hash256& txid : txids) {
     const bytes raw = stored_raw(standing_of(connection_, node, txid).value().id);

@@ -4,6 +4,7 @@
 #include "storage/write/mempool_key_writer.hpp"
 #include "storage/write/mempool_removal.hpp"
 #include "storage/write/prepared_contents.hpp"
+#include "storage/write/summary_builder.hpp"
 
 namespace dovetail::storage {
 
@@ -17,13 +18,17 @@ namespace dovetail::storage {
 class mempool_writer {
 public:
   /// `filter_bits` sizes `recent_spends`.
-  mempool_writer(database& connection, mempool_key_writer& keys, int filter_bits);
+  mempool_writer(database& connection, mempool_key_writer& keys, summary_builder& summary, int filter_bits);
 
   void begin(std::string now);
   void apply(const mempool_change& change);
+  /// For a node that is no longer followed: takes nothing, and says so in `departures`.
+  void refuse(const mempool_change& change);
+  /// Empties a node's mempool, leaving no history.
+  void clear(node_id node);
   /// For blocks that have just been linked to a node. Stored ones need their index entries.
   void linked(const node_progress& chain, const prepared_block& block);
-  void linked(node_id node, std::span<const block_extent> blocks);
+  void linked(node_id node, std::span<const block_place> blocks);
   /// What left or was refused since `begin`, and is not back.
   std::vector<mempool_departures> departures();
 
@@ -44,6 +49,7 @@ private:
   database& connection_;
   int key_bits_;
   mempool_key_writer& keys_;
+  summary_builder& summary_;
   recent_spends recent_spends_;
   std::string now_;
   std::map<node_id, std::unordered_set<hash256>> departed_;

@@ -1,93 +1,110 @@
 #include "storage/write/pruning.hpp"
 
-#include <algorithm>
-
 #include "storage/core/node_reader.hpp"
 #include "storage/write/block_writer.hpp"
+#include <fmt/format.h>
 
 namespace dovetail::storage {
-namespace {
 
-block_height floor_of(const chain_writer& chain, block_height keep_blocks) {
-  return std::max(chain.progress().tip.height - keep_blocks + 1, 0);
+block_height pruner::floor_of(const chain_writer& chain) const {
+  return keep_blocks_ > 0 ? std::max(chain.progress().tip.height - keep_blocks_ + 1, 0) : 0;
 }
 
 /// The lowest block below its floor that a node has a link to or history of.
-std::optional<block_id> lowest_held(database& connection, const chain_writer& chain,
-                                    block_height keep_blocks) {
-  return connection.integer(
+std::optional<block_id> pruner::lowest_held(const chain_writer& chain) const {
+  if (keep_blocks_ <= 0) return std::nullopt;
+  return connection_.integer(
       "SELECT coalesce("
       " (SELECT min(block_internal_id) FROM node_block"
       "  WHERE node_internal_id = ?1 AND block_internal_id < ?2),"
       " (SELECT min(block_internal_id) FROM node_block_history"
       "  WHERE node_internal_id = ?1 AND block_internal_id < ?2))",
-      chain.node(), block_id_floor(floor_of(chain, keep_blocks)));
+      chain.node(), block_id_floor(floor_of(chain)));
 }
 
 /// A block below every node's floor. Once nodes have let go of theirs, it was on no node's chain.
-std::optional<block_id> lowest_unwanted(database& connection, std::span<const chain_writer> chains,
-                                        block_height keep_blocks) {
+std::optional<block_id> pruner::lowest_unwanted(std::span<const chain_writer> chains) const {
+  if (keep_blocks_ <= 0) return std::nullopt;
   std::optional<block_height> floor;
   for (const chain_writer& chain : chains) {
     if (chain.progress().tip.height < 0) continue;
-    const block_height own = floor_of(chain, keep_blocks);
-    floor = std::min(floor.value_or(own), own);
+    floor = std::min(floor.value_or(floor_of(chain)), floor_of(chain));
   }
-  return connection.integer("SELECT min(internal_id) FROM block WHERE internal_id < ?",
-                            block_id_floor(floor.value_or(0)));
+  return connection_.integer("SELECT min(internal_id) FROM block WHERE internal_id < ?",
+                             block_id_floor(floor.value_or(0)));
 }
 
-/// Returns how many transactions went.
-std::int64_t delete_unless_held(database& connection, std::span<const chain_writer> chains,
-                                block_id block) {
+std::optional<block_id> pruner::lowest_orphan() const {
+  return connection_.integer("SELECT min(block_internal_id) FROM orphaned_block");
+}
+
+/// These two return how many transactions went.
+std::int64_t pruner::delete_unless_held(std::span<const chain_writer> chains, block_id block) {
   const auto links = [&](const chain_writer& chain) {
-    return is_linked(connection, chain.node(), block);
+    return is_linked(connection_, chain.node(), block);
   };
-  if (std::ranges::any_of(chains, links) ||
-      connection.integer("SELECT 1 FROM node_block_history WHERE block_internal_id = ?", block)) {
-    return 0;
-  }
-  const auto extent = block_reader{connection}.extent(block);
-  if (!extent) return 0;
-  delete_block(connection, *extent);
-  return extent->count;
+  const bool held =
+      std::ranges::any_of(chains, links) ||
+      connection_.integer("SELECT 1 FROM node_block_history WHERE block_internal_id = ?", block);
+  return held ? 0 : remove(block);
 }
 
-}  // namespace
-
-bool is_pruning_due(database& connection, std::span<const chain_writer> chains,
-                    block_height keep_blocks) {
-  if (keep_blocks <= 0) return false;
-  const auto holds = [&](const chain_writer& chain) {
-    return lowest_held(connection, chain, keep_blocks).has_value();
-  };
-  return std::ranges::any_of(chains, holds) || lowest_unwanted(connection, chains, keep_blocks);
+std::int64_t pruner::remove(block_id block) {
+  const auto place = block_reader{connection_}.extent(block);
+  if (!place) return 0;
+  summary_.touch_block(block);
+  delete_block(connection_, *place);
+  return place->transaction_count;
 }
 
-void prune_step(database& connection, std::span<chain_writer> chains, block_height keep_blocks,
-                std::int64_t blocks, std::int64_t transactions) {
+bool pruner::is_due(std::span<const chain_writer> chains) const {
+  const auto holds = [&](const chain_writer& chain) { return lowest_held(chain).has_value(); };
+  return lowest_orphan() || std::ranges::any_of(chains, holds) || lowest_unwanted(chains);
+}
+
+void pruner::step(std::span<chain_writer> chains, std::int64_t blocks, std::int64_t transactions) {
   const auto may_go_on = [&] { return blocks > 0 && transactions > 0; };
   for (chain_writer& chain : chains) {
     for (; may_go_on(); --blocks) {
-      const auto block = lowest_held(connection, chain, keep_blocks);
+      const auto block = lowest_held(chain);
       if (!block) break;
-      if (is_linked(connection, chain.node(), *block)) {
+      summary_.touch_block(*block);
+      if (is_linked(connection_, chain.node(), *block)) {
         chain.forget(*block);
         chain.pruned_to(height_of(*block) + 1);
       }
-      connection.run(
+      connection_.run(
           "DELETE FROM node_block_history WHERE block_internal_id = ? AND node_internal_id = ?",
           *block, chain.node());
-      transactions -= delete_unless_held(connection, chains, *block);
+      transactions -= delete_unless_held(chains, *block);
     }
   }
   for (; may_go_on(); --blocks) {
-    const auto block = lowest_unwanted(connection, chains, keep_blocks);
-    if (!block) break;
-    const block_extent extent = block_reader{connection}.extent(*block).value();
-    delete_block(connection, extent);
-    transactions -= extent.count;
+    if (const auto unwanted = lowest_unwanted(chains)) {
+      transactions -= remove(*unwanted);
+    } else if (const auto orphan = lowest_orphan()) {
+      // Another node may have come to it since.
+      transactions -= delete_unless_held(chains, *orphan);
+      connection_.run("DELETE FROM orphaned_block WHERE block_internal_id = ?", *orphan);
+    } else {
+      break;
+    }
   }
+}
+
+void pruner::forget(node_id node) {
+  connection_.run(
+      "INSERT OR IGNORE INTO orphaned_block"
+      " SELECT block_internal_id FROM node_block WHERE node_internal_id = ?1"
+      " UNION ALL SELECT block_internal_id FROM node_block_history WHERE node_internal_id = ?1",
+      node);
+  for (const char* table : {"node_block", "node_block_history", "node_transaction_history",
+                            "saved_range", "node_chain"}) {
+    connection_.run(fmt::format("DELETE FROM {} WHERE node_internal_id = ?", table), node);
+  }
+  cut_header_chain(connection_, node, -1);
+  connection_.run("DELETE FROM node WHERE internal_id = ?", node);
+  summary_.give_up_on_detail();
 }
 
 }  // namespace dovetail::storage

@@ -6,7 +6,6 @@
 
 #include "storage/core/node_reader.hpp"
 #include "storage/write/block_writer.hpp"
-#include "storage/write/log_batching.hpp"
 #include "storage/write/mempool_writer.hpp"
 #include "storage/write/pruning.hpp"
 #include "storage/write/writable_file.hpp"
@@ -38,13 +37,15 @@ struct writer::state {
       : options{chosen},
         file{path, options},
         connection{file.connection()},
+        summary{connection, options.detailed_summaries},
+        pruning{connection, summary, options.keep_blocks},
         index{connection},
         blocks{connection, index},
         mempool_keys{connection, file.log() != nullptr ? 22 : 10,
                      step_share(entries_per_mempool_key)},
-        mempools{connection, mempool_keys, options.spend_filter_bits} {
+        mempools{connection, mempool_keys, summary, options.spend_filter_bits} {
     for (node_progress& stored : read_progress(connection)) {
-      chains.emplace_back(connection, std::move(stored));
+      chains.emplace_back(connection, summary, std::move(stored));
     }
     backlog = measure_backlog();
   }
@@ -59,85 +60,139 @@ struct writer::state {
   backlog_flags measure_backlog() {
     const auto runs = connection.integer("SELECT count(*) FROM index_run").value_or(0);
     return {static_cast<std::size_t>(runs) > runs_max(options.merge_runs),
-            has_debris(connection) || is_pruning_due(connection, chains, options.keep_blocks),
-            runs >= options.merge_runs && choose_merge(index.runs(), options.merge_runs, false)};
+            has_debris(connection) || pruning.is_due(chains),
+            runs >= options.merge_runs && choose_merge(index.runs(), options.merge_runs, store_traffic::busy)};
   }
 
   /// Runs `work` in a transaction, and leaves memory as it was if that fails.
   void transact(const std::function<void()>& work) {
+    file.check_in_place();
     if (file.log() != nullptr && file.log()->overfull()) file.log()->wait(1min);
+    const auto writing = file.log() != nullptr ? file.log()->begin_writing() : std::unique_lock<std::mutex>{};
     std::vector<chain_writer> before = chains;
     try {
       write_transaction transaction{connection};
-      std::optional<log_batching> batching;
-      if (file.log() != nullptr) batching.emplace(connection, log_buffer);
       work();
       for (chain_writer& chain : chains) chain.finish();
       const backlog_flags left = measure_backlog();
       transaction.commit();
       backlog = left;
       if (!backlog.merging) merging_owed = 0;
-      mempool_keys.settle(true);
+      mempool_keys.committed();
     } catch (...) {
       chains = std::move(before);
-      mempool_keys.settle(false);
+      mempool_keys.rolled_back();
+      // It may have noted what did not happen.
+      summary.take();
+      summary.give_up_on_detail();
       throw;
     }
+    file.announce_commit();
   }
 
-  chain_writer& chain_of(node_id node) {
+  /// Null for a node that is forgotten.
+  chain_writer* find_chain(node_id node) {
     const auto found = std::ranges::find(chains, node, &chain_writer::node);
-    if (found == chains.end())
-      throw error{fault::other, fmt::format("node {} is not registered", node)};
-    return *found;
+    if (found != chains.end()) return &*found;
+    if (connection.integer("SELECT 1 FROM node_condition WHERE node_internal_id = ?", node)) {
+      return nullptr;
+    }
+    throw error{fault::other, fmt::format("node {} is not registered", node)};
+  }
+
+  std::optional<node_id> node_named(const std::string& name) {
+    const auto id = connection.integer("SELECT internal_id FROM node WHERE name = ?", name);
+    return id ? std::optional{static_cast<node_id>(*id)} : std::nullopt;
+  }
+
+  node_id add_node(const std::string& name, const std::string& network_name) {
+    connection.run(
+        "INSERT INTO node(internal_id, name, network) SELECT coalesce(max(id), 0) + 1, ?, ? FROM"
+        " (SELECT internal_id AS id FROM node UNION ALL SELECT node_internal_id FROM node_condition)",
+        name, network_name);
+    const auto node = static_cast<node_id>(connection.last_insert_id());
+    connection.run("INSERT INTO node_chain(node_internal_id) VALUES(?)", node);
+    chains.emplace_back(connection, summary, node_progress{node});
+    summary.of(node).condition_changed = true;
+    return node;
+  }
+
+  /// A node that never gave a header above genesis, nor a block, was not shown to be on a network.
+  static bool is_bound(const node_progress& chain) { return chain.tip.height > 0 || !chain.saved.empty(); }
+
+  void start_afresh(chain_writer& chain, const std::string& network_name) {
+    chain.clear();
+    mempools.clear(chain.node());
+    connection.run("UPDATE node SET network = ? WHERE internal_id = ?", network_name, chain.node());
   }
 
   node_id find_or_add_node(const std::string& name, const std::string& network_name) {
-    if (auto row = connection.query("SELECT internal_id, network FROM node WHERE name = ?", name);
-        row.step()) {
-      if (row.text(1) == network_name) return static_cast<node_id>(row.integer(0));
+    const auto node = node_named(name);
+    if (!node) return add_node(name, network_name);
+    const std::string stored = read_network_name(connection, *node);
+    if (stored == network_name) return *node;
+    chain_writer& chain = *find_chain(*node);
+    if (is_bound(chain.progress())) {
       throw error{fault::conflict,
                   fmt::format("{} has a node named '{}' on {}, not {}: give this node another "
-                              "name, or use another database",
-                              connection.name(), name, row.text(1), network_name)};
+                              "name, forget that one, or use another database",
+                              connection.name(), name, stored, network_name)};
     }
-    connection.run("INSERT INTO node(name, network) VALUES(?, ?)", name, network_name);
-    const auto node = static_cast<node_id>(connection.last_insert_id());
-    connection.run("INSERT INTO node_chain(node_internal_id) VALUES(?)", node);
-    chains.emplace_back(connection, node_progress{node});
-    return node;
+    start_afresh(chain, network_name);
+    return *node;
+  }
+
+  void follow_only(const std::set<node_id>& nodes) {
+    for (chain_writer& chain : chains) {
+      const bool followed = nodes.contains(chain.node());
+      if (followed == chain.progress().followed) continue;
+      chain.set_followed(followed);
+      if (!followed) mempools.clear(chain.node());
+    }
   }
 
   void save_blocks(const write_batch& batch, std::string_view now) {
     row_inserter links = link_inserter(connection);
     blocks.begin();
     for (const auto& block : batch.blocks) {
-      const auto id = blocks.save(*block);
-      if (!id) continue;
+      const auto [id, is_new] = blocks.save(*block);
+      bool changed = is_new;
       for (chain_writer& chain : chains) {
-        if (chain.offer(*id, block->hash, now, links)) mempools.linked(chain.progress(), *block);
+        if (!chain.offer(id, block->hash, now, links)) continue;
+        mempools.linked(chain.progress(), *block);
+        changed = true;
       }
+      if (changed) summary.touch_block({block->height, block->hash}, block->raw);
     }
     blocks.finish();
     links.flush();
   }
 
   void apply(const write_batch& batch, const std::string& now) {
+    if (batch.followed) follow_only(*batch.followed);
     for (const node_greeting& greeting : batch.greetings) {
+      if (find_chain(greeting.node) == nullptr) continue;
       connection.run(
           "UPDATE node SET user_agent = ?1, protocol_version = ?2, latest_connection_began_at = ?3,"
           " first_connected_at = coalesce(first_connected_at, ?3) WHERE internal_id = ?4",
-          greeting.user_agent, greeting.protocol_version, now, chain_of(greeting.node).node());
+          greeting.user_agent, greeting.protocol_version, now, greeting.node);
+      summary.of(greeting.node).greeted = true;
     }
     for (const chain_change& change : batch.chains) {
-      mempools.linked(change.node, chain_of(change.node).apply(change, now));
+      if (auto* chain = find_chain(change.node)) mempools.linked(change.node, chain->apply(change, now));
+    }
+    // Blocks that a node gave up may have stayed for another's sake.
+    for (chain_writer& chain : chains) {
+      mempools.linked(chain.node(), chain.lower_floor(pruning.floor_of(chain), now));
     }
     if (!batch.blocks.empty()) save_blocks(batch, now);
     for (const mempool_change& change : batch.mempools) {
-      chain_of(change.node);
-      mempools.apply(change);
+      const chain_writer* chain = find_chain(change.node);
+      chain != nullptr && chain->progress().followed ? mempools.apply(change) : mempools.refuse(change);
     }
-    for (const auto& [node, condition] : batch.conditions) chain_of(node).set_condition(condition);
+    for (const auto& [node, condition] : batch.conditions) {
+      if (auto* chain = find_chain(node)) chain->set_condition(condition);
+    }
   }
 
   std::int64_t step_share(std::int64_t cost) const {
@@ -146,7 +201,7 @@ struct writer::state {
 
   void prune() {
     if (!has_debris(connection)) {
-      prune_step(connection, chains, options.keep_blocks, step_share(entries_per_deleted_row),
+      pruning.step(chains, step_share(entries_per_deleted_row),
                  step_share(entries_per_transaction));
     }
     sweep_debris(connection, step_share(entries_per_piece));
@@ -155,12 +210,12 @@ struct writer::state {
   /// The most urgent step of upkeep; empty if there is none.
   std::function<void()> next_step(wall_time now) {
     if (mempool_keys.in_debt() ||
-        (mempool_keys.upkeep_due() && !behind_on_merging() && !backlog.pruning)) {
-      return [this] { mempool_keys.upkeep(); };
+        (mempool_keys.needs_tidying() && !behind_on_merging() && !backlog.pruning)) {
+      return [this] { mempool_keys.tidy(); };
     }
-    const bool quiet = std::chrono::abs(now - *last_block_at) >= quiet_after;
+    const auto traffic = std::chrono::abs(now - *last_block_at) >= quiet_after ? store_traffic::quiet : store_traffic::busy;
     if (!backlog.pruning || behind_on_merging()) {
-      if (auto merge = choose_merge(index.runs(), options.merge_runs, quiet)) {
+      if (auto merge = choose_merge(index.runs(), options.merge_runs, traffic)) {
         return [this, chosen = std::move(*merge)] {
           index.merge_step(chosen, options.step_entries);
           merging_owed -= std::min(merging_owed, options.step_entries);
@@ -172,6 +227,7 @@ struct writer::state {
         has_expired_history(connection, cutoff)) {
       return [this, cutoff] {
         expire_history(connection, cutoff, step_share(entries_per_deleted_row));
+        summary.note_expired_history();
       };
     }
     return {};
@@ -183,6 +239,8 @@ struct writer::state {
   writer_options options;
   writable_file file;
   database& connection;
+  summary_builder summary;
+  pruner pruning;
   index_writer index;
   block_writer blocks;
   mempool_key_writer mempool_keys;
@@ -191,7 +249,6 @@ struct writer::state {
   backlog_flags backlog;
   /// Index entries to merge before more history is taken.
   std::int64_t merging_owed = 0;
-  bytes log_buffer;
   /// The first upkeep counts as a block, since a sync is likely to follow it.
   std::optional<wall_time> last_block_at;
 };
@@ -214,21 +271,47 @@ node_id writer::register_node(const std::string& name, const network& parameters
   state_->transact([&] {
     node = state_->find_or_add_node(name, parameters.name);
     const auto stored = read_network(connection(), parameters.name);
-    const auto has_headers = [&] {
-      return connection().integer(
-          "SELECT 1 FROM node JOIN node_chain ON node_internal_id = internal_id"
-          " WHERE network = ? AND tip_height > 0",
-          parameters.name);
-    };
-    if (stored && stored->genesis != parameters.genesis && has_headers()) {
-      throw error{fault::conflict,
-                  fmt::format("{} has network '{}' with genesis block {}: give this network "
-                              "another name, or use another database",
-                              connection().name(), parameters.name, stored->genesis.hex())};
+    for (chain_writer& chain : state_->chains) {
+      if (!stored || stored->genesis == parameters.genesis ||
+          read_network_name(connection(), chain.node()) != parameters.name) {
+        continue;
+      }
+      if (state::is_bound(chain.progress())) {
+        throw error{fault::conflict,
+                    fmt::format("{} has network '{}' with genesis block {}: give this network "
+                                "another name, or use another database",
+                                connection().name(), parameters.name, stored->genesis.hex())};
+      }
+      state_->start_afresh(chain, parameters.name);
     }
     write_network(connection(), parameters);
   });
   return node;
+}
+
+bool writer::forget_node(const std::string& name) {
+  const auto node = state_->node_named(name);
+  if (!node) return false;
+  state_->transact([&] {
+    state_->find_chain(*node)->set_followed(false);
+    state_->mempools.clear(*node);
+    state_->pruning.forget(*node);
+    std::erase_if(state_->chains, [&](const chain_writer& chain) { return chain.node() == *node; });
+  });
+  return true;
+}
+
+msg::commit_summary writer::take_summary() {
+  msg::commit_summary summary = state_->summary.take();
+  for (msg::node_changes& changes : summary.nodes) {
+    const chain_writer* chain = state_->find_chain(changes.node);
+    if (chain == nullptr) continue;
+    const node_progress& now = chain->progress();
+    changes.tip_height = now.tip.height;
+    changes.tip_hash = now.tip.hash;
+    changes.tip_readable = now.saved.contains(now.tip.height);
+  }
+  return summary;
 }
 
 write_result writer::commit(const write_batch& batch, wall_time now) {
@@ -253,6 +336,7 @@ write_result writer::commit(const write_batch& batch, wall_time now) {
 }
 
 bool writer::upkeep(wall_time now) {
+  state_->file.check_in_place();
   if (!state_->last_block_at) state_->last_block_at = now;
   if (state_->log_is_full()) {
     state_->file.log()->wait(log_wait_per_step);

@@ -2,11 +2,14 @@
 
 #include <chrono>
 #include <filesystem>
+#include <set>
 
 #include "messages/chain/network.hpp"
 #include "messages/standing.hpp"
 #include "storage/core/error.hpp"
 #include "storage/write/prepared_block.hpp"
+#include "messages/protocol/changes.hpp"
+#include "storage/core/reader_gate.hpp"
 
 namespace dovetail::storage {
 
@@ -17,6 +20,11 @@ struct writer_options {
   block_height keep_blocks = 0;
   /// How long rows stay in `node_transaction_history`.
   std::chrono::hours mempool_history{24 * 7};
+
+  /// Whether summaries carry the bytes of what changed, which costs some copying.
+  bool detailed_summaries = false;
+  /// Where this process's queries can be paused, so that the log can start again.
+  std::shared_ptr<reader_gate> readers;
 
   // The rest are for tests, to make collisions, merges and partial steps happen in small stores.
 
@@ -30,10 +38,14 @@ struct writer_options {
   int spend_filter_bits = 18;
   /// The size at which the write-ahead log is emptied and starts again.
   std::int64_t log_bytes = 128 << 20;
+  /// Called on the checkpointer's thread.
+  std::function<void()> before_checkpoint;
 };
 
 /// Applied in the order of its members, in one transaction.
 struct write_batch {
+  /// Rule V1: from now on exactly these nodes are followed, and the others have no mempool.
+  std::optional<std::set<node_id>> followed;
   std::vector<node_greeting> greetings;
   std::vector<chain_change> chains;
   std::vector<std::shared_ptr<const prepared_block>> blocks;
@@ -62,12 +74,18 @@ public:
   /// Checkpoints, leaving one file.
   ~writer();
 
-  /// The node's lasting id. A name already stored for another network is a `fault::conflict`.
+  /// The node's lasting id. A name whose stored chain is of another network is a `fault::conflict`.
   node_id register_node(const std::string& name, const std::string& network);
   /// Also stores the network's address parameters, for readers that have only the file.
   node_id register_node(const std::string& name, const network& parameters);
 
+  /// Deletes a node, leaving the blocks that only it held to `upkeep`. False if there is none.
+  bool forget_node(const std::string& name);
+
+  /// What it holds for a forgotten node is left out.
   write_result commit(const write_batch& batch, wall_time now);
+  /// What has been committed since the last call.
+  msg::commit_summary take_summary();
 
   /// One bounded step of merging, pruning or expiry, in its own transaction.
   /// Returns whether more is waiting. Time alone makes some work due, so an idle caller should
@@ -75,7 +93,7 @@ public:
   bool upkeep(wall_time now);
   /// Whether upkeep is so far behind that history must wait for it. Tips never do.
   bool in_debt() const;
-  /// Whether `upkeep` has blocks to delete for `keep_blocks`.
+  /// Whether `upkeep` has blocks to delete.
   bool pruning_due() const;
 
   /// Every registered node, from memory.

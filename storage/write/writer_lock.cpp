@@ -14,7 +14,7 @@ namespace {
 error lock_error(const std::filesystem::path& file, int cause) {
   if (cause == EWOULDBLOCK) {
     return {fault::locked, fmt::format("another Dovetail is already writing to {}: stop it, or "
-                                       "name another file with --db",
+                                       "name another file",
                                        file.string())};
   }
   return {
@@ -34,7 +34,11 @@ writer_lock::writer_lock(const std::filesystem::path& database_file) {
   if (problem) throw lock_error(database_file, problem.value());
   for (;;) {
     descriptor_ = ::open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0644);
-    if (descriptor_ < 0) throw lock_error(database_file, errno);
+    if (descriptor_ < 0) {
+      // The database itself may be writable, and only its folder or an old lock file not.
+      const bool lock_is_the_cause = errno == EACCES || errno == EPERM;
+      throw lock_error(lock_is_the_cause ? std::filesystem::path{path_} : database_file, errno);
+    }
     struct stat held {};
     if (::flock(descriptor_, LOCK_EX | LOCK_NB) != 0 || ::fstat(descriptor_, &held) != 0) {
       const int cause = errno;
@@ -46,6 +50,8 @@ writer_lock::writer_lock(const std::filesystem::path& database_file) {
     ::close(descriptor_);
   }
 }
+
+void writer_lock::announce_commit() const { ::futimens(descriptor_, nullptr); }
 
 writer_lock::~writer_lock() {
   ::unlink(path_.c_str());

@@ -15,6 +15,9 @@ public:
   writer_lock& operator=(const writer_lock&) = delete;
   ~writer_lock();
 
+  /// Touches the lock file, which wakes every `change_watch`.
+  void announce_commit() const;
+
 private:
   std::string path_;
   int descriptor_ = -1;

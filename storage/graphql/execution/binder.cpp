@@ -52,7 +52,7 @@ void binder::fail(const char* code, const std::string& message) const {
 bound_field binder::bind_root(const wanted_field& field) {
   const auto in_set = path_.enter("selectionSet");
   const auto inside = path_.enter(field.name());
-  needs_whole_chain_ = false;
+  named_ = root_named_ = whole_chain_nodes_ = std::nullopt;
   if (field.name().starts_with("search_output")) return bind_search(field);
   const auto& source = *find_entity(without(type_ref{field.type->type}.name(), "_aggregate"));
   if (field.name().ends_with("_stream")) return bind_stream(source, field);
@@ -64,6 +64,8 @@ bound_field binder::bind_root(const wanted_field& field) {
   }
   return bind_rows(source, field, nullptr, all_of(key), {});
 }
+
+std::set<node_id> binder::nodes_asked() const { return store_.scope_of(root_named_).nodes(); }
 
 bound_field binder::bind_search(const wanted_field& field) {
   const auto& source = *find_entity("output");
@@ -98,7 +100,8 @@ bound_field binder::bind_stream(const entity& source, const wanted_field& field)
                         : read_comparison(source, *subject, descending ? "_lt" : "_gt", last);
   auto bound =
       bind_rows(source, field, nullptr, past, {{.subject = subject, .descending = descending}});
-  bound.rows.limit = read_count(field, "batch_size");
+  // The cursor leads on to the rest, so a batch that is too large is not a list that was cut.
+  bound.rows.limit = std::min(read_count(field, "batch_size").value_or(source.rows_max), source.rows_max);
   if (bound.rows.limit == 0) fail(code::validation_failed, "batch_size must be at least 1");
   return bound;
 }
@@ -110,7 +113,8 @@ bound_field binder::bind_rows(const entity& source, const wanted_field& field, c
   bound_field bound{.kind = type.is_list() ? bound_field::form::list : bound_field::form::object,
                     .link = link};
   if (type.name().ends_with("_aggregate")) bound.kind = bound_field::form::aggregate;
-  needs_whole_chain_ |= source.is_view;
+  needs_whole_chain_ = source.is_view;
+  named_in_spends_.reset();
 
   auto& list = bound.rows;
   list.source = &source;
@@ -121,7 +125,22 @@ bound_field binder::bind_rows(const entity& source, const wanted_field& field, c
     for (const auto& each : field.argument("order_by")) read_order(source, each, {}, list.order);
     read_distinct(field.argument("distinct_on"), list);
     const auto in_where = path_.enter("where");
-    list.where = all_of({implied, read_filter(source, field.argument("where"), false)});
+    list.where = all_of({implied, read_filter(source, field.argument("where"), polarity::plain)});
+  }
+  // Rule V2: a list has the scope that its filter names, or else that of the list around it.
+  const node_set outer = named_;
+  const node_set own = nodes_named_in(source, *list.where);
+  named_ = own ? own : named_in_spends_ ? named_in_spends_ : outer;
+  if (link == nullptr) root_named_ = named_;
+  if (named_) list.scope = &store_.scope_of(named_);
+  if (needs_whole_chain_) {
+    if (!whole_chain_nodes_) whole_chain_nodes_.emplace();
+    const auto& nodes = store_.scope_of(named_).nodes();
+    whole_chain_nodes_->insert(nodes.begin(), nodes.end());
+  }
+  const bool leads_from_node = link != nullptr && link->remote.front()->name == "node_internal_id";
+  if (!named_ && !leads_from_node && bound.kind != bound_field::form::object) {
+    list.where = followed_only(source, list.where);
   }
   if (link != nullptr) list.where = within(*link, list.where);
   const bool only_totals =
@@ -134,12 +153,13 @@ bound_field binder::bind_rows(const entity& source, const wanted_field& field, c
 
   if (bound.kind != bound_field::form::aggregate) {
     bound.children = bind_fields(source, field);
-    return bound;
+  } else {
+    for (const auto& part : field.children) {
+      auto& child = bound.children.emplace_back();
+      if (part.name() == "nodes") child.children = bind_fields(source, part);
+    }
   }
-  for (const auto& part : field.children) {
-    auto& child = bound.children.emplace_back();
-    if (part.name() == "nodes") child.children = bind_fields(source, part);
-  }
+  named_ = outer;
   return bound;
 }
 

@@ -12,13 +12,24 @@ namespace dovetail::graphql {
 namespace {
 
 /// Nodes are few, so a filter on them is answered once and becomes a key.
-shared_filter as_node_ids(row_store& store, const relation& link, const filter& inner) {
-  std::vector<cell> ids;
-  find_candidates(store, make_plan(*link.target, inner, {}), {}, [&](const row& node) {
-    if (passes(store, inner, node)) ids.push_back(link.remote.front()->value(store, node));
+std::set<node_id> passing_nodes(row_store& store, const filter& where) {
+  const entity& nodes = *find_entity("node");
+  std::set<node_id> ids;
+  find_candidates(store, make_plan(nodes, where, {}), {}, [&](const row& node) {
+    if (passes(store, where, node)) ids.insert(static_cast<node_id>(integer_of(node.cells->front())));
     return true;
   });
+  return ids;
+}
+
+shared_filter as_node_ids(row_store& store, const relation& link, const filter& inner) {
+  std::vector<cell> ids;
+  for (const node_id id : passing_nodes(store, inner)) ids.push_back(to_cell(id));
   return compare(*link.local.front(), filter::form::among, std::move(ids));
+}
+
+shared_filter is_set(const entity& source, std::string_view column_name) {
+  return compare(*source.find_column(column_name), filter::form::among, {to_cell(true)});
 }
 
 /// Without this, the tip of a short chain would be sought down from the tip of the longest.
@@ -26,7 +37,7 @@ shared_filter below_tips(row_store& store, const entity& block, const std::set<n
   std::int64_t top = -1;
   for (const auto& node : store.nodes()) {
     if (!nodes.contains(node.id)) continue;
-    const auto saved = store.source().extent(node.id).saved;
+    const height_set& saved = node.chain.saved;
     if (!saved.empty()) top = std::max<std::int64_t>(top, saved.ranges().back().last);
   }
   return all_of({compare(*block.find_column("height"), filter::form::at_most, {top}),
@@ -36,7 +47,7 @@ shared_filter below_tips(row_store& store, const entity& block, const std::set<n
 
 }  // namespace
 
-shared_filter binder::read_filter(const entity& source, const json& written, bool inverted) {
+shared_filter binder::read_filter(const entity& source, const json& written, polarity sense) {
   store_.check_time();
   std::vector<shared_filter> terms;
   if (written.is_null()) return all_of(terms);
@@ -44,13 +55,13 @@ shared_filter binder::read_filter(const entity& source, const json& written, boo
     if (value.is_null()) continue;
     const auto inside = path_.enter(name);
     if (name == "_not") {
-      terms.push_back(negated(read_filter(source, value, !inverted)));
+      terms.push_back(negated(read_filter(source, value, sense == polarity::plain ? polarity::negated : polarity::plain)));
     } else if (name == "_and" || name == "_or") {
       std::vector<shared_filter> parts;
-      for (const auto& part : value) parts.push_back(read_filter(source, part, inverted));
+      for (const auto& part : value) parts.push_back(read_filter(source, part, sense));
       terms.push_back(name == "_and" ? all_of(parts) : any_of(parts));
     } else if (const auto* link = source.find_relation(name)) {
-      terms.push_back(read_relation(source, *link, value, inverted));
+      terms.push_back(read_relation(source, *link, value, sense));
     } else {
       for (const auto& [test, operand] : value.get_ref<const json::object_t&>()) {
         const auto in_test = path_.enter(test);
@@ -62,16 +73,46 @@ shared_filter binder::read_filter(const entity& source, const json& written, boo
 }
 
 shared_filter binder::read_relation(const entity& source, const relation& link, const json& written,
-                                    bool inverted) {
-  needs_whole_chain_ |= link.target->is_view || (inverted && link.name == "spent_by");
-  const auto inner = read_filter(*link.target, written, inverted);
-  if (link.target->name == "node") return as_node_ids(store_, link, *inner);
+                                    polarity sense) {
+  needs_whole_chain_ |= link.target->is_view;
+  auto inner = read_filter(*link.target, written, sense);
+  if (sense == polarity::negated && link.name == "spent_by") return read_negated_spend(source, link, inner);
+  if (link.target->name == "node") {
+    return inner->always() ? inner : as_node_ids(store_, link, *inner);
+  }
+  if (source.name != "node" && !named_nodes(*inner)) inner = followed_only(*link.target, inner);
   const auto nodes = link.name == "accepted_by" ? named_nodes(*inner) : std::nullopt;
   const bool on_own_chain = nodes && std::ranges::all_of(written.items(), [](const auto& item) {
                               return item.key().starts_with("node");
                             });
   return all_of(
       {on_own_chain ? below_tips(store_, source, *nodes) : all_of({}), exists(link, inner)});
+}
+
+// Whoever negates `spent_by` means unspent, which an output that no node accepts is not.
+shared_filter binder::read_negated_spend(const entity& output, const relation& link,
+                                         const shared_filter& inner) {
+  needs_whole_chain_ = true;
+  if (inner->always()) return negated(is_set(output, "is_unspent"));
+  if (auto nodes = named_nodes(*inner)) {
+    if (named_in_spends_) nodes->merge(*named_in_spends_);
+    named_in_spends_ = std::move(nodes);
+  }
+  return any_of({exists(link, inner), negated(is_set(output, "is_accepted"))});
+}
+
+// Rule V1.
+shared_filter binder::followed_only(const entity& source, const shared_filter& where) const {
+  const auto is_followed = [](const query::stored_node& node) { return node.standing.followed; };
+  if (source.find_column("is_followed") == nullptr || std::ranges::all_of(store_.nodes(), is_followed)) {
+    return where;
+  }
+  return all_of({where, is_set(source, "is_followed")});
+}
+
+binder::node_set binder::nodes_named_in(const entity& source, const filter& where) {
+  if (source.name == "node" && !where.always() && !where.costly) return passing_nodes(store_, where);
+  return named_nodes(where);
 }
 
 shared_filter binder::read_comparison(const entity& source, const column& subject,
@@ -107,10 +148,18 @@ shared_filter binder::read_comparison(const entity& source, const column& subjec
     return graphql::exists(link, read_comparison(*link.target, id, name, operand));
   }
   std::vector<cell> values;
-  if (name != "_in")
-    return compare(subject, test->second, {read_cell(operand, subject.type, path_)});
-  for (const auto& item : operand) values.push_back(read_cell(item, subject.type, path_));
-  return compare(subject, among, std::move(values));
+  if (name != "_in") {
+    values.push_back(read_cell(operand, subject.type, path_));
+  } else {
+    for (const auto& item : operand) values.push_back(read_cell(item, subject.type, path_));
+  }
+  if (source.name == "node" && subject.name == "name" && test->second == among) {
+    for (const cell& value : values) {
+      const auto& text = std::get<std::string>(value);
+      if (std::ranges::count(store_.nodes(), text, &query::stored_node::name) == 0) unknown_nodes_.insert(text);
+    }
+  }
+  return compare(subject, test->second, std::move(values));
 }
 
 }  // namespace dovetail::graphql

@@ -11,12 +11,12 @@ constexpr std::size_t listed_ranges_max = 100;
 
 }  // namespace
 
-void coverage::include(row_store& store, const std::optional<std::set<node_id>>& nodes) {
+void coverage::include(row_store& store, const std::set<node_id>& nodes) {
   std::map<node_id, lack> without_chain;
   bool any_chain = false;
   for (const auto& node : store.nodes()) {
-    if (nodes && !nodes->contains(node.id)) continue;
-    auto extent = store.source().extent(node.id);
+    if (!nodes.contains(node.id)) continue;
+    node_progress extent = node.chain;
     any_chain |= extent.tip.height >= 0;
     if (extent.complete()) continue;
     auto& kind = extent.tip.height < 0 ? without_chain : lacking_;

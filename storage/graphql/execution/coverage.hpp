@@ -9,8 +9,7 @@ namespace dovetail::graphql {
 /// The blocks that are not saved, on the chains that an answer is about.
 class coverage {
 public:
-  /// Adds the chains of these nodes, or of all.
-  void include(row_store& store, const std::optional<std::set<node_id>>& nodes);
+  void include(row_store& store, const std::set<node_id>& nodes);
 
   bool complete() const { return lacking_.empty(); }
   /// `{"missing_blocks": [{node, first, last}]}`, for `extensions`.
@@ -21,7 +20,7 @@ public:
 private:
   struct lack {
     std::string node;
-    query::chain_extent extent;
+    node_progress extent;
   };
   std::map<node_id, lack> lacking_;
 };

@@ -104,6 +104,8 @@ struct listing {
   std::int64_t offset = 0;
   std::optional<std::int64_t> limit;
   plan route;
+  /// Null for the default one.
+  query::scope* scope = nullptr;
 };
 
 /// Picks the cheapest way, looking for keys in `where` and behind its relations. The plan points

@@ -39,6 +39,7 @@ private:
 
 std::optional<row> row_writer::write(const wanted_field& field, const bound_field& bound,
                                      const std::vector<cell>& known) {
+  const auto inside = path_.enter(field.key);
   if (bound.kind == bound_field::form::list) {
     return write_list(field, bound.rows, bound.children, known);
   }
@@ -64,7 +65,13 @@ std::optional<row> row_writer::write_list(const wanted_field& field, const listi
                                           const std::vector<cell>& known) {
   std::optional<row> last;
   out_.raw("[");
-  select_rows(store_, rows, known, rows.source->rows_max, [&](const row& each) {
+  const std::int64_t rows_max = rows.source->rows_max;
+  std::int64_t count = 0;
+  select_rows(store_, rows, known, rows_max + 1, [&](const row& each) {
+    if (++count > rows_max) {
+      cut_lists_[path_.text()] = rows_max;
+      return;
+    }
     out_.next();
     write_row(field, children, each);
     last = each;

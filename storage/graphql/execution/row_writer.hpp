@@ -14,6 +14,9 @@ public:
   std::optional<row> write(const wanted_field& field, const bound_field& bound,
                            const std::vector<cell>& known);
 
+  /// Rule V5: the lists that had more rows than a list may, by their keys in the response.
+  const std::map<std::string, std::int64_t>& cut_lists() const { return cut_lists_; }
+
 private:
   std::optional<row> write_list(const wanted_field& field, const listing& rows,
                                 const std::vector<bound_field>& children,
@@ -24,6 +27,8 @@ private:
 
   row_store& store_;
   response_text& out_;
+  error_path path_;
+  std::map<std::string, std::int64_t> cut_lists_;
 };
 
 }  // namespace dovetail::graphql

@@ -136,6 +136,7 @@ void select_rows(row_store& store, const listing& wanted, const std::vector<cell
                  std::int64_t rows_max, const std::function<void(const row&)>& visit) {
   const auto limit = std::min(wanted.limit.value_or(rows_max), rows_max);
   if (limit == 0) return;
+  const row_store::scoped in_scope{store, wanted.scope};
   const auto end = limit == no_row_cap ? limit : wanted.offset + limit;
   const bool in_order =
       wanted.route.sorted && wanted.order.size() == 1 && wanted.distinct_keys == 0;

@@ -30,17 +30,24 @@ cell read_block_total(row_store& store, const row& block) {
   return to_cell(totals.*total);
 }
 
-/// The block's fees, plus or minus what some of its transactions create.
-cell from_fees(row_store& store, const row& block, int fee_sign, bool coinbase, bool others) {
+/// A total that needs the block's fees: `fee_sign` times those, plus what some transactions create.
+struct fee_total {
+  int fee_sign = 1;
+  bool with_coinbase = false;
+  bool with_others = false;
+};
+
+template <fee_total total>
+cell read_fee_total(row_store& store, const row& block) {
   query::amount_sum sum;
   const bool known = add_up(store, block, [&](const query::transaction_copy& copy) {
     const bool is_coinbase = copy.view.is_coinbase();
-    if (is_coinbase ? coinbase : others) {
+    if (is_coinbase ? total.with_coinbase : total.with_others) {
       for (const auto& output : copy.view.outputs()) sum += output.value;
     }
     if (is_coinbase) return true;
     const auto fee = store.sources().fee(copy.view, copy.id);
-    sum.value += query::amount_sum::wide{fee.value_or(0)} * fee_sign;
+    sum.value += query::amount_sum::wide{fee.value_or(0)} * total.fee_sign;
     return fee.has_value();
   });
   if (!known) store.depends_on_unsaved = true;
@@ -90,15 +97,15 @@ entity block_entity() {
                            read_block_total<&value_totals::created>),
                   computed(
                       "input_value_satoshis", scalar::bigint,
-                      [](row_store& s, const row& r) { return from_fees(s, r, 1, false, true); },
+                      read_fee_total<fee_total{.with_others = true}>,
                       needs_sources),
                   computed(
                       "fee_satoshis", scalar::bigint,
-                      [](row_store& s, const row& r) { return from_fees(s, r, 1, false, false); },
+                      read_fee_total<fee_total{}>,
                       needs_sources),
                   computed(
                       "generated_value_satoshis", scalar::bigint,
-                      [](row_store& s, const row& r) { return from_fees(s, r, -1, true, false); },
+                      read_fee_total<fee_total{.fee_sign = -1, .with_coinbase = true}>,
                       needs_sources)},
       .relations = {{"previous_block", "block", {{"previous_block_hash", "hash"}}},
                     {"accepted_by",

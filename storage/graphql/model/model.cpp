@@ -3,6 +3,7 @@
 #include "messages/graphql/syntax.hpp"
 #include "storage/core/database.hpp"
 #include "storage/graphql/model/entities.hpp"
+#include "storage/core/schema.hpp"
 
 namespace dovetail::graphql {
 namespace {
@@ -50,6 +51,26 @@ std::string lookup_sql(const lookup& asked) {
   return sql;
 }
 
+/// Nodes' own rows change only with commits that concern every answer.
+void note_interest(const lookup& asked) {
+  interest& looked_at = asked.store.source().looked_at();
+  const std::string_view table = asked.source.name;
+  if (table == "node") return;
+  looked_at.mempool_history |= table == "node_transaction_history";
+  for (std::size_t i = 0; i < asked.keys.size(); ++i) {
+    const std::string_view key = asked.way.keys[i];
+    if (key == "transaction_hash") {
+      if (const auto txid = hash_of(asked.keys[i])) looked_at.add(key_of_hash(*txid));
+      return;
+    }
+    if (key == "height") return looked_at.add(key_of_height(static_cast<block_height>(integer_of(asked.keys[i]))));
+    if (key == "block_internal_id" || (key == "internal_id" && table == "block")) {
+      return looked_at.add(key_of_height(storage::height_of(integer_of(asked.keys[i]))));
+    }
+  }
+  (table.starts_with("node_transaction") ? looked_at.mempools : looked_at.chains) = true;
+}
+
 cell read_table_cell(const storage::statement& rows, const column& wanted) {
   const auto position = static_cast<int>(wanted.position);
   if (rows.is_null(position)) return {};
@@ -75,6 +96,7 @@ const std::vector<entity>& entities() {
 const entity* find_entity(std::string_view name) { return find_named(entities(), name); }
 
 bool find_in_table(const lookup& asked, const row_visitor& visit) {
+  note_interest(asked);
   auto rows = asked.store.source().connection().query(lookup_sql(asked));
   int parameter = 0;
   const auto bind = [&](std::string_view name, const cell& value) {

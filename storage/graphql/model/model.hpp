@@ -89,7 +89,7 @@ struct access {
 struct entity {
   std::string_view name;
   std::string_view description;
-  /// A list silently ends here, as Chaingraph's does: clients page by these sizes.
+  /// A list ends here, as Chaingraph's does: clients page by these sizes.
   std::int64_t rows_max = 1000;
   /// The columns that tell rows apart, which are the arguments of `_by_pk`.
   std::vector<std::string_view> key;

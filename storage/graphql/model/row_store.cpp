@@ -7,7 +7,7 @@
 
 namespace dovetail::graphql {
 
-row_store::row_store(query::reader& source, const deadline& limit)
+row_store::row_store(query::reader& source, const query::deadline& limit)
     : source_{source}, snapshot_{source}, limit_{limit}, sources_{source}, nodes_{source.nodes()} {}
 
 void row_store::check_time() const {
@@ -41,6 +41,7 @@ shared_transaction row_store::share(query::transaction_copy first_copy) {
 shared_transaction row_store::transaction(const cell& hash) {
   const auto txid = hash_of(hash);
   if (!txid) return {};
+  source_.looked_at().add(key_of_hash(*txid));
   if (expected_ && expected_->hash == *txid) return expected_;
   const auto& recent = recent_[txid->prefix() % recent_.size()];
   if (recent && recent->hash == *txid) return recent;
@@ -48,58 +49,51 @@ shared_transaction row_store::transaction(const cell& hash) {
   return found ? share(std::move(*found)) : nullptr;
 }
 
-bool row_store::each(query::transaction_cursor cursor,
+bool row_store::each(const std::function<query::transaction_cursor()>& open,
                      const std::function<bool(const shared_transaction&)>& visit) {
+  const auto room = static_cast<std::size_t>(std::max<std::int64_t>(limits::working_bytes - held_bytes_, 0));
+  source_.limit_candidates(room / query::reader::bytes_per_candidate);
+  auto cursor = open();
+  held_memory memory{*this};
   while (auto copy = cursor.next()) {
     check_time();
+    memory.clear();
+    memory.add(cursor.held_bytes());
     if (!visit(share(std::move(*copy)))) return false;
   }
   return true;
 }
 
-bool row_store::accepted(const query::transaction_copy& copy) {
-  const auto block = source_.place_of(copy.id);
-  const auto has_block = [&](const query::stored_node& node) {
-    return source_.accepts_block(node.id, block->id);
-  };
-  return (block && std::ranges::any_of(nodes_, has_block)) ||
-         !query::accepting_nodes(source_, copy.hash).empty();
+query::scope& row_store::scope_of(const std::optional<std::set<node_id>>& named) {
+  if (const auto known = scopes_.find(named); known != scopes_.end()) return known->second;
+  return scopes_[named] = named ? query::scope::of(source_, *named) : query::scope::by_default(source_);
 }
 
-authchain row_store::follow(query::node_view& view, const hash256& base) {
-  authchain chain{base};
-  query::authchain_cursor cursor{view, base};
-  while (cursor.next()) {
-    check_time();
-    if (chain.size() == limits::authchain_length) {
-      throw error{code::limit_exceeded, fmt::format("an authchain is longer than {} transactions",
-                                                    limits::authchain_length)};
-    }
-    chain.push_back(cursor.head());
-  }
-  return chain;
+query::scope& row_store::scope() {
+  // Any header may change which of a network's nodes are in the default scope.
+  const auto has_peer = [&](const query::stored_node& node) {
+    return node.standing.followed && std::ranges::any_of(nodes_, [&](const auto& other) {
+      return other.standing.followed && other.id != node.id && other.network == node.network;
+    });
+  };
+  if (scope_ != nullptr) return *scope_;
+  if (std::ranges::any_of(nodes_, has_peer)) source_.looked_at().chains = true;
+  return scope_of(std::nullopt);
 }
 
 std::shared_ptr<const std::vector<authchain>> row_store::authchains(const hash256& base) {
-  if (last_authchains_ && last_authchains_->front().front() == base) return last_authchains_;
-  std::vector<authchain> rivals;
-  // A node that has yet to see the last few steps is behind, not a rival.
-  const auto leads_to = [](const authchain& shorter, const authchain& longer) {
-    return shorter.size() <= longer.size() && longer[shorter.size() - 1] == shorter.back();
-  };
-  for (const auto& node : nodes_) {
-    query::node_view view{source_, node};
-    if (!view.find(base)) continue;
-    auto chain = follow(view, base);
-    std::erase_if(rivals, [&](const authchain& other) { return leads_to(other, chain); });
-    if (std::ranges::none_of(rivals, [&](const auto& other) { return leads_to(chain, other); })) {
-      rivals.push_back(std::move(chain));
-    }
+  if (last_authchains_scope_ == &scope() && last_authchains_->front().front() == base) {
+    return last_authchains_;
   }
-  std::ranges::stable_sort(rivals, std::greater{}, &authchain::size);
-  auto result = std::make_shared<const std::vector<authchain>>(std::move(rivals));
-  if (!result->empty()) last_authchains_ = result;
-  return result;
+  auto result = std::make_shared<const std::vector<authchain>>(scope().authchains(base, [this](std::size_t length) {
+    check_time();
+    if (length <= limits::authchain_length) return;
+    throw error{code::limit_exceeded, fmt::format("an authchain is longer than {} transactions",
+                                                  limits::authchain_length)};
+  }));
+  if (result->empty()) return result;
+  last_authchains_scope_ = &scope();
+  return last_authchains_ = result;
 }
 
 void held_memory::add(const std::vector<cell>& cells) {
@@ -108,6 +102,10 @@ void held_memory::add(const std::vector<cell>& cells) {
   for (const auto& each : cells) {
     if (const auto* text = std::get_if<std::string>(&each)) size += text->size();
   }
+  add(size);
+}
+
+void held_memory::add(std::size_t size) {
   size_ += static_cast<std::int64_t>(size);
   store_.hold(static_cast<std::int64_t>(size));
 }

@@ -1,9 +1,10 @@
 #pragma once
 
-#include "storage/graphql/deadline.hpp"
+#include "storage/read/deadline.hpp"
 #include "storage/graphql/model/cell.hpp"
 #include "storage/read/lookups.hpp"
 #include "storage/read/transaction_cursor.hpp"
+#include "storage/read/scope.hpp"
 
 namespace dovetail::graphql {
 
@@ -21,14 +22,13 @@ struct row {
   }
 };
 
-/// The txids from a base to an authhead.
-using authchain = std::vector<hash256>;
+using query::authchain;
 
 /// One snapshot of the store as one operation sees it, with that operation's allowance of time and
 /// memory. It must outlive its rows.
 class row_store {
 public:
-  row_store(query::reader& source, const deadline& limit);
+  row_store(query::reader& source, const query::deadline& limit);
 
   query::reader& source() { return source_; }
   query::source_finder& sources() { return sources_; }
@@ -46,11 +46,26 @@ public:
   void expect(const shared_transaction& likely) {
     if (likely) expected_ = likely;
   }
-  bool each(query::transaction_cursor cursor,
+  /// Counts the memory of the cursor that `open` makes.
+  bool each(const std::function<query::transaction_cursor()>& open,
             const std::function<bool(const shared_transaction&)>& visit);
 
-  /// Whether some node has it on its chain or in its mempool now.
-  bool accepted(const query::transaction_copy& copy);
+  /// Of these nodes, or the default one. It lasts as long as the store.
+  query::scope& scope_of(const std::optional<std::set<node_id>>& named);
+  /// The scope of the list whose rows are being chosen.
+  query::scope& scope();
+  /// Makes `inner`, or if that is null the default, that scope for as long as it lives.
+  class scoped {
+  public:
+    scoped(row_store& store, query::scope* inner)
+        : store_{store}, outer_{std::exchange(store.scope_, inner)} {}
+    scoped(const scoped&) = delete;
+    ~scoped() { store_.scope_ = outer_; }
+
+  private:
+    row_store& store_;
+    query::scope* outer_;
+  };
   /// One for each rival authhead, the longest first.
   std::shared_ptr<const std::vector<authchain>> authchains(const hash256& base);
 
@@ -58,18 +73,19 @@ public:
   bool depends_on_unsaved = false;
 
 private:
-  authchain follow(query::node_view& view, const hash256& base);
-
   query::reader& source_;
   query::reader::snapshot snapshot_;
-  deadline limit_;
+  query::deadline limit_;
   query::source_finder sources_;
   std::vector<query::stored_node> nodes_;
+  std::map<std::optional<std::set<node_id>>, query::scope> scopes_;
+  query::scope* scope_ = nullptr;
   std::int64_t held_bytes_ = 0;
   shared_transaction expected_;
   /// Relations lead back to the same few transactions. A newcomer takes its slot.
   std::array<shared_transaction, 32> recent_;
   std::shared_ptr<const std::vector<authchain>> last_authchains_;
+  const query::scope* last_authchains_scope_ = nullptr;
 };
 
 /// Memory that is counted for as long as this lives.
@@ -81,6 +97,7 @@ public:
 
   /// Counts these values and a container's entry for them.
   void add(const std::vector<cell>& cells);
+  void add(std::size_t size);
   void clear() { store_.hold(-std::exchange(size_, 0)); }
 
 private:

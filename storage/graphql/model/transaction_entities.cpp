@@ -10,8 +10,12 @@ using query::transaction_cursor;
 const transaction_view& view_of(const row& from) { return from.transaction->view; }
 const input_view& input_of(const row& from) { return view_of(from).inputs()[from.index]; }
 const output_view& output_of(const row& from) { return view_of(from).outputs()[from.index]; }
-split_script script_of(const row& from) { return split_token(output_of(from).script); }
+split_script script_of(const row& from) { return split_output(output_of(from)); }
 cell read_index(row_store&, const row& from) { return to_cell(from.index); }
+
+cell read_is_accepted(row_store& store, const row& from) {
+  return to_cell(store.scope().accepts(*from.transaction));
+}
 
 /// How many rows of an entity one transaction has.
 using row_count = std::size_t (*)(const transaction_view&);
@@ -45,6 +49,7 @@ bool find_all(const lookup& asked, const row_visitor& visit) {
 // Transactions.
 
 bool find_by_id(const lookup& asked, const row_visitor& visit) {
+  asked.store.source().looked_at().add_transactions();
   auto found = query::find_transaction(asked.store.source(), integer_of(asked.keys[0]));
   return !found || visit({asked.store.share(std::move(*found))});
 }
@@ -148,7 +153,7 @@ bool find_spends(const lookup& asked, const row_visitor& visit) {
     return spent.hash != *txid || spent.index != index.value_or(spent.index) || visit(input);
   };
   return asked.store.each(
-      transaction_cursor::spending(asked.store.source(), *txid, index, {}),
+      [&] { return transaction_cursor::spending(asked.store.source(), *txid, index, {}); },
       [&](const auto& each) { return each_part<input_rows>(each, if_spending); });
 }
 
@@ -191,7 +196,7 @@ entity input_entity() {
                     "The pattern of the last push."),
            hidden("transaction_hash", scalar::bytea, read_transaction_hash),
            hidden("is_accepted", scalar::boolean,
-                  [](row_store& s, const row& r) { return to_cell(s.accepted(*r.transaction)); })},
+                  read_is_accepted)},
       .relations = {{"transaction", "transaction!", {{"transaction_hash", "hash"}}},
                     {"outpoint",
                      "output",
@@ -220,7 +225,7 @@ bool each_match(row_store& store, const output_match& match, const row_visitor& 
   const row_visitor if_matching = [&](const row& output) {
     return !match.matches(output_of(output)) || visit(output);
   };
-  return store.each(transaction_cursor::paying(store.source(), match),
+  return store.each([&] { return transaction_cursor::paying(store.source(), match); },
                     [&](const auto& each) { return each_part<output_rows>(each, if_matching); });
 }
 
@@ -254,6 +259,10 @@ cell read_is_data_carrier(row_store&, const row& output) {
   return to_cell(output_of(output).value == 0 || (!script.empty() && script[0] == op_return));
 }
 
+cell read_is_unspent(row_store& store, const row& output) {
+  return to_cell(store.scope().is_unspent(*output.transaction, static_cast<std::uint32_t>(output.index)));
+}
+
 entity output_entity() {
   constexpr auto if_empty = unsaved_blocks::matter_if_empty;
   constexpr auto always = unsaved_blocks::matter;
@@ -281,13 +290,15 @@ entity output_entity() {
                         return bytecode_pattern(script_of(r).locking_bytecode);
                       },
                       "Hex of the opcodes, without the lengths and data of pushes."),
-                  hidden("is_data_carrier", scalar::boolean, read_is_data_carrier)},
+                  hidden("is_data_carrier", scalar::boolean, read_is_data_carrier),
+ hidden("is_accepted", scalar::boolean, read_is_accepted),
+ hidden("is_unspent", scalar::boolean, read_is_unspent)},
       .relations = {{"transaction", "transaction!", {{"transaction_hash", "hash"}}},
                     {"spent_by",
                      "[input!]!",
                      {{"transaction_hash", "outpoint_transaction_hash"},
                       {"output_index", "outpoint_index"}},
-                     "The inputs that spend it on some node's chain or in its mempool now.",
+                     "The inputs that spend it on the chain or in the mempool of a node in scope.",
                      {{"is_accepted", 1}}}},
       .accesses =
           {{{"transaction_hash", "output_index"}, 1, if_empty, find_by_txid<output_rows>},
@@ -314,7 +325,8 @@ bool each_transaction(const lookup& asked,
   if (!is_null(asked.low)) how.ids.first = std::max<std::int64_t>(integer_of(asked.low), 0);
   if (!is_null(asked.high)) how.ids.last = std::max<std::int64_t>(integer_of(asked.high), -1);
   if (asked.descending) how.way = query::direction::backwards;
-  return asked.store.each(transaction_cursor::all(asked.store.source(), how), visit);
+  asked.store.source().looked_at().add_transactions();
+  return asked.store.each([&] { return transaction_cursor::all(asked.store.source(), how); }, visit);
 }
 
 std::vector<entity> transaction_entities() {
