@@ -21,5 +21,6 @@
   ROW(store_reader,    edge,     one,          to_store_reader)        \
   ROW(node_connection, edge,     per_node,     to_node_connection)     \
   ROW(admin,           edge,     one,          to_admin)               \
+  ROW(publisher,       edge,     when_serving, to_publisher)           \
   ROW(http,            edge,     when_serving, to_http)
 // clang-format on

@@ -18,8 +18,9 @@ enum class gap_reason {
   pruned,       ///< Every node on the chain has pruned these blocks.
   withheld,     ///< Every node that should have them was asked, and none sent them.
   unreachable,  ///< Only a node that is not ready could have them.
+  upload_limit,  ///< A node has them, and hangs up when asked: it has reached `maxuploadtarget`.
 };
-BOOST_DESCRIBE_ENUM(gap_reason, pruned, withheld, unreachable)
+BOOST_DESCRIBE_ENUM(gap_reason, pruned, withheld, unreachable, upload_limit)
 
 /// Missing blocks that no node can serve now.
 struct gap {

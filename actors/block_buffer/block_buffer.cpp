@@ -83,7 +83,7 @@ void block_buffer::handle(const msg::actor_restarted& restarted, turn& current) 
     decoding_.reset({});
     for (const auto& hash : select([](const entry& e) { return e.now == stage::held; })) {
       const entry& held = entries_.at(hash);
-      if (held.block.block.height >= 0) decoding_.add(held.block, held.from == lane::tip);
+      if (held.block.block.height >= 0) decoding_.add(held.block, held.from);
     }
   }
 }
@@ -258,7 +258,7 @@ void block_buffer::hold(const msg::blocks_arrived& arrival, const msg::arrived_b
           instant::max(), arrival.session, block};
   account(held, +1);
   if (block.block.height >= 0) {
-    decoding_.add(block, held.from == lane::tip);
+    decoding_.add(block, held.from);
   } else {
     held.deadline = current.now() + locate_deadline;
     current.send(to::chain_tracker,
@@ -270,7 +270,7 @@ void block_buffer::place(entry& held, block_height height) {
   --unlocated_;
   held.block.block.height = height;
   held.deadline = instant::max();
-  decoding_.add(held.block, true);
+  decoding_.add(held.block, lane::tip);
 }
 
 void block_buffer::handle(const msg::block_located& located, turn& current) {

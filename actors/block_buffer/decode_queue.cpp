@@ -10,8 +10,8 @@ void decode_queue::reset(batch_id first_batch) {
   next_batch_ = std::max(next_batch_, first_batch);
 }
 
-void decode_queue::add(msg::arrived_block block, bool urgent) {
-  (urgent ? urgent_ : ordinary_).push_back(std::move(block));
+void decode_queue::add(msg::arrived_block block, lane from) {
+  (from == lane::tip ? urgent_ : ordinary_).push_back(std::move(block));
 }
 
 void decode_queue::finished(batch_id batch) {

@@ -18,7 +18,7 @@ public:
 
   /// Forgets all waiting and running work; batches are numbered from `first_batch` if it is higher.
   void reset(batch_id first_batch);
-  void add(msg::arrived_block block, bool urgent);
+  void add(msg::arrived_block block, lane from);
   void finished(batch_id batch);
   void feed(turn& current);
 

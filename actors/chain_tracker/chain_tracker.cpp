@@ -164,6 +164,13 @@ void chain_tracker::handle(const msg::node_disconnected& disconnected, turn& cur
   if (disconnected.silent) set_out_of_touch(*node, current);
 }
 
+void chain_tracker::handle(const msg::listing_moved& moved, turn& /*current*/) {
+  auto* node = find(moved.node);
+  if (node == nullptr || node->view.link.session != moved.session) return;
+  node->view.link.listing_session = moved.listing_session;
+  view_changed_ = true;
+}
+
 void chain_tracker::disconnect(followed_node& node, const std::string& reason) {
   node.link = link_stage::down;
   node.question = question_stage::none;

@@ -39,6 +39,7 @@ public:
   void handle(const msg::node_removed& removed, turn& current);
   void handle(const msg::node_connected& connected, turn& current);
   void handle(const msg::node_disconnected& disconnected, turn& current);
+  void handle(const msg::listing_moved& moved, turn& current);
   void handle(const msg::headers_received& answer, turn& current);
   void handle(const msg::block_announced& announced, turn& current);
   void handle(const msg::locate_block& question, turn& current);

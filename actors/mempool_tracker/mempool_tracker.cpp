@@ -35,7 +35,7 @@ void mempool_tracker::handle(const msg::actor_restarted& restarted, turn& curren
   for (auto& [node, mempool] : pools_) {
     mempool.reported = -1;
     if (restarted.who.kind != actor_kind::store_writer) continue;
-    mempool = {mempool.name, mempool.session, mempool.branch, mempool.lists};
+    mempool = {mempool.name, mempool.session, mempool.branch, mempool.listing_session};
     current.send(to::store_writer, msg::load_mempool{node});
   }
 }
@@ -44,7 +44,22 @@ void mempool_tracker::forget_connection(pool& mempool) {
   std::erase_if(mempool.seen, [](const auto& entry) { return !entry.second.stored; });
   mempool.wanted.clear();
   mempool.queries.clear();
+  forget_second_connection(mempool);
+}
+
+void mempool_tracker::forget_second_connection(pool& mempool) {
+  auto unfetched = std::exchange(mempool.wanted_on_second, {});
+  std::erase_if(mempool.queries, [&](const auto& entry) {
+    if (entry.second.session == mempool.session) return false;
+    unfetched.insert(unfetched.end(), entry.second.txids.begin(), entry.second.txids.end());
+    return true;
+  });
+  for (const hash256& txid : unfetched) {
+    const auto known = mempool.seen.find(txid);
+    if (known != mempool.seen.end() && !known->second.stored) mempool.seen.erase(known);
+  }
   mempool.listings.clear();
+  mempool.listed.clear();
 }
 
 void mempool_tracker::handle(const msg::chain_view& view, turn& current) {
@@ -58,13 +73,16 @@ void mempool_tracker::handle(const msg::chain_view& view, turn& current) {
     const bool connected = node.state == link_state::headers || node.state == link_state::ready;
     const session_id session = connected ? node.link.session : session_id{};
     if (session != mempool.session && mempool.session) forget_connection(mempool);
-    if (session != mempool.session || node.branch != mempool.branch) {
+    const session_id listing_session = connected ? node.link.listing_session : session_id{};
+    const bool listing_moved = listing_session != mempool.listing_session;
+    if (listing_moved && mempool.listing_session) forget_second_connection(mempool);
+    if (listing_moved || node.branch != mempool.branch) {
       mempool.next_listing = current.now();
     }
     mempool.name = node.name;
     mempool.session = session;
     mempool.branch = node.branch;
-    mempool.lists = node.link.lists_mempool;
+    mempool.listing_session = listing_session;
   }
 }
 
@@ -85,7 +103,7 @@ void mempool_tracker::handle(const msg::transactions_announced& announced, turn&
       known->second.announced = current.now();
     } else if (mempool->seen.size() < transactions_max) {
       mempool->seen[txid] = {current.now()};
-      mempool->wanted.push_back(txid);
+      (announced.on_second_connection ? mempool->wanted_on_second : mempool->wanted).push_back(txid);
     } else if (!std::exchange(mempool->overflow_logged, true)) {
       current.warn("{}: announces more than {} transactions; the rest are passed over",
                    mempool->name, transactions_max);
@@ -97,12 +115,12 @@ void mempool_tracker::send_query(node_id node, pool& mempool, query question, tu
   const request_id request = next_request_.take();
   current.send(
       to::connection(node),
-      msg::query_mempool{mempool.session, request, question.opens.has_value(), question.txids});
+      msg::query_mempool{question.session, request, question.opens.has_value(), question.txids});
   mempool.queries[request] = std::move(question);
 }
 
-bool mempool_tracker::fetch_due(pool& mempool, turn& current) const {
-  if (current.now() >= mempool.next_fetch || mempool.wanted.size() >= query_transactions) {
+bool mempool_tracker::fetch_due(pool& mempool, std::size_t wanted, turn& current) const {
+  if (current.now() >= mempool.next_fetch || wanted >= query_transactions) {
     mempool.next_fetch = current.now() + fetch_interval;
     mempool.fetch_alarm_set = false;
     return true;
@@ -114,24 +132,28 @@ bool mempool_tracker::fetch_due(pool& mempool, turn& current) const {
 }
 
 void mempool_tracker::pursue(node_id node, pool& mempool, turn& current) {
-  const auto has_room = [&] { return std::ssize(mempool.queries) + mempool.writes < batches_max; };
   if (!mempool.loaded || !mempool.session) return;
-  if (mempool.lists && current.now() >= mempool.next_listing && has_room()) {
+  const session_id lister = mempool.listing_session;
+  if (lister && current.now() >= mempool.next_listing && mempool.has_room()) {
     mempool.next_listing = current.now() + reconcile_;
-    send_query(node, mempool, {.opens = current.now()}, current);
+    send_query(node, mempool, {.session = lister, .opens = current.now()}, current);
   }
-  if (!mempool.listings.empty() && current.now() >= mempool.listings.front().over && has_room()) {
-    send_query(node, mempool, {.closes = mempool.listings.front().asked}, current);
+  if (!mempool.listings.empty() && current.now() >= mempool.listings.front().over && mempool.has_room()) {
+    send_query(node, mempool, {.session = lister, .closes = mempool.listings.front().asked}, current);
     mempool.listings.pop_front();
   }
-  while (!mempool.wanted.empty() && has_room() && fetch_due(mempool, current)) {
-    query fetch;
-    for (; !mempool.wanted.empty() && fetch.txids.size() < query_transactions;
-         mempool.wanted.pop_front()) {
-      const auto known = mempool.seen.find(mempool.wanted.front());
-      if (known != mempool.seen.end() && !known->second.stored) fetch.txids.push_back(known->first);
+  if (lister) fetch(node, mempool, lister, mempool.wanted_on_second, current);
+  fetch(node, mempool, mempool.session, mempool.wanted, current);
+}
+
+void mempool_tracker::fetch(node_id node, pool& mempool, session_id session, std::deque<hash256>& wanted, turn& current) {
+  while (!wanted.empty() && mempool.has_room() && fetch_due(mempool, wanted.size(), current)) {
+    query question{session};
+    for (; !wanted.empty() && question.txids.size() < query_transactions; wanted.pop_front()) {
+      const auto known = mempool.seen.find(wanted.front());
+      if (known != mempool.seen.end() && !known->second.stored) question.txids.push_back(known->first);
     }
-    if (!fetch.txids.empty()) send_query(node, mempool, std::move(fetch), current);
+    if (!question.txids.empty()) send_query(node, mempool, std::move(question), current);
   }
 }
 
@@ -157,13 +179,23 @@ void mempool_tracker::handle(const msg::mempool_answer& answer, turn& current) {
     if (known != mempool->seen.end() && !known->second.stored) mempool->seen.erase(known);
   }
   if (asked.opens) mempool->listings.push_back({*asked.opens, current.now() + listing_time});
-  if (asked.closes) evict(answer.node, *mempool, *asked.closes, current);
+  if (asked.closes) close_listing(answer.node, *mempool, *asked.closes, current);
 }
 
-void mempool_tracker::evict(node_id node, pool& mempool, instant unseen_since, turn& current) {
+void mempool_tracker::close_listing(node_id node, pool& mempool, instant asked, turn& current) {
+  auto& listed = mempool.listed;
+  listed.push_back(asked);
+  while (listed.size() > 1 && listed[1] + listings_apart <= asked) listed.pop_front();
+  const instant confirmed = listed.front() + listings_apart <= asked ? listed.front() : instant::min();
   mempool_change change{node};
   for (const auto& [txid, seen] : mempool.seen) {
-    if (seen.stored && seen.announced < unseen_since) change.evicted.push_back(txid);
+    if (!seen.stored || seen.announced >= asked) continue;
+    if (seen.announced < confirmed) {
+      change.evicted.push_back(txid);
+    } else if (mempool.listings.empty()) {
+      // The second listing need not wait for its usual time.
+      mempool.next_listing = std::min(mempool.next_listing, current.now());
+    }
   }
   if (change.evicted.empty()) return;
   std::ranges::sort(change.evicted);
@@ -195,7 +227,7 @@ nlohmann::json mempool_tracker::state() const {
     nodes.push_back({{"name", mempool.name},
                      {"transactions", mempool.stored},
                      {"to_fetch", std::ssize(mempool.seen) - mempool.stored},
-                     {"lists_mempool", mempool.lists},
+                     {"lists_mempool", static_cast<bool>(mempool.listing_session)},
                      {"open_listings", mempool.listings.size()}});
   }
   return {{"nodes", nodes}};

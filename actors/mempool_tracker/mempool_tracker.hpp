@@ -12,10 +12,11 @@ namespace dovetail {
 /// replaced; this actor fetches what is announced and finds what has silently gone.
 ///
 /// 1. The node is asked for its whole list on connecting, after a reorganisation, and every
-///    `reconcile` interval, unless that would make it disconnect.
-/// 2. Nothing marks the end of the list, and an empty one is not sent. So whatever has not been
-///    announced again `listing_time` after the question is evicted, provided that the node was
-///    answering at both ends of that time.
+///    `reconcile` interval, over whichever connection allows that.
+/// 2. Nothing marks the end of the list, and an empty one is not sent. So a listing lacks whatever
+///    has not been announced again `listing_time` after the question, provided that the node was
+///    answering at both ends of that time. A node that has just started lists only what it has
+///    loaded, so a transaction is evicted once two listings, `listings_apart` or more, lack it.
 /// 3. A lone announcement is fetched at once, and a stream of them every `fetch_interval`: each
 ///    commit rewrites much the same pages, whether it holds ten transactions or a thousand.
 class mempool_tracker final : public actor_logic {
@@ -24,6 +25,7 @@ public:
 
   /// A node without the noban permission lists on its relay timer, which averages 5 s.
   static constexpr duration listing_time = 22s;
+  static constexpr duration listings_apart = 20s;
   static constexpr std::size_t transactions_max = 1'000'000;
   static constexpr std::size_t query_transactions = 2'000;
   static constexpr duration fetch_interval = 50ms;
@@ -51,6 +53,7 @@ private:
   };
 
   struct query {
+    session_id session;
     std::vector<hash256> txids;
     /// When the listing that this query opens or closes was asked for.
     std::optional<instant> opens;
@@ -67,28 +70,36 @@ private:
     /// 0 while disconnected.
     session_id session;
     branch_id branch;
-    bool lists = false;
+    session_id listing_session;
     bool loaded = false;
     /// Stored, being fetched, or waiting in `wanted`.
     std::unordered_map<hash256, sighting> seen;
     std::int64_t stored = 0;
     std::int64_t reported = -1;
+    /// By the connection that announced them.
     std::deque<hash256> wanted;
+    std::deque<hash256> wanted_on_second;
     std::map<request_id, query> queries;
     std::int64_t writes = 0;
     std::deque<listing> listings;
+    /// When the listings that are over were asked for, back to the latest that is long enough ago.
+    std::deque<instant> listed;
     instant next_listing{};
     instant next_fetch{};
     bool fetch_alarm_set = false;
     bool overflow_logged = false;
+
+    bool has_room() const { return std::ssize(queries) + writes < batches_max; }
   };
 
   pool* find(node_id node);
   static void forget_connection(pool& mempool);
+  static void forget_second_connection(pool& mempool);
   void send_query(node_id node, pool& mempool, query question, turn& current);
-  bool fetch_due(pool& mempool, turn& current) const;
+  bool fetch_due(pool& mempool, std::size_t wanted, turn& current) const;
+  void fetch(node_id node, pool& mempool, session_id session, std::deque<hash256>& wanted, turn& current);
   void pursue(node_id node, pool& mempool, turn& current);
-  static void evict(node_id node, pool& mempool, instant unseen_since, turn& current);
+  static void close_listing(node_id node, pool& mempool, instant asked, turn& current);
 
   duration reconcile_;
   std::map<node_id, pool> pools_;

@@ -169,10 +169,10 @@ node_status monitor::status_of(const msg::tracked_node& view) const {
   status.following_tip = view.state == link_state::ready && standing.current() &&
                          status.saved.contains(status.tip_height);
   status.history_complete = view.heads_from >= 0 && node.progress.missing(view.floor).empty();
-  if (view.link.session && !view.link.lists_mempool) {
+  if (view.state == link_state::ready && !view.link.listing_session) {
     status.mempool_advice =
-        "its mempool cannot be listed, so earlier and evicted transactions are missed: start it "
-        "with -peerbloomfilters=1";
+        "its mempool cannot be listed, so earlier and evicted transactions are missed: add "
+        "whitelist=<Dovetail's address> to its configuration";
   }
   if (node.samples.size() > 1) {
     const auto [since, before] = node.samples.front();
@@ -259,7 +259,7 @@ void monitor::judge_sync(turn& current) {
   if (!given_up && !std::ranges::all_of(view_->nodes, settled)) return;
 
   stopping_ = true;
-  msg::stop verdict;
+  msg::stop verdict{.after_pruning = true};
   for (const auto& view : view_->nodes) {
  explain(view, status_of(view), missing(view), verdict.problems);
 }

@@ -2,6 +2,7 @@
 
 #include "actors/shell/setting.hpp"
 #include "config/settings.hpp"
+#include "actors/node_connection/hints.hpp"
 
 namespace dovetail {
 
@@ -11,6 +12,13 @@ void node_connection::receive(const message& body, turn& current) {
   } catch (const decode_error& problem) {
     hang_up(problem.what(), current);
   }
+  if (!peer_ || !peer_->greeted()) return;
+  node_.proven = true;
+  hanging_up_since_.reset();
+  wrong_network_pause_.reset();
+  second_.begin(*peer_);
+  second_.pursue(current);
+  terms_.trusts_bloom_bit |= second_.has_listed();
 }
 
 void node_connection::handle(const msg::start& started, turn& current) {
@@ -31,11 +39,12 @@ void node_connection::handle(const msg::redial& /*redial*/, turn& current) {
 
 void node_connection::handle(const msg::tick& /*tick*/, turn& current) {
   current.after(*this, 1s, msg::tick{});
+  second_.check_deadlines(current);
   if (peer_ && peer_->silent(current.now())) {
     hang_up(fmt::format("it has not answered for {} s", silence_max.count()), current);
   } else if (peer_) {
     peer_->check_deadlines(current.now());
-  } else if (session_ && current.now() - dialled_ >= dial_timeout) {
+  } else if (session_ && current.now() - dialled_ >= second_link::dial_timeout) {
     handle(msg::socket_closed{session_, "no answer"}, current);
   }
 }
@@ -51,50 +60,79 @@ void node_connection::handle(const msg::actor_restarted& restarted, turn& curren
     current.send(to::chain_tracker, msg::node_disconnected{node_.id, last_problem_});
     return;
   }
-  backoff_ = backoff_min;
+  backoff_.reset();
   hang_up("reconnecting after the restart of " + actor_name(restarted.who, {}), current);
 }
 
 void node_connection::handle(const msg::socket_opened& opened, turn& current) {
-  if (opened.session == session_) peer_.emplace(node_, session_, *socket_, current.now());
+  if (second_.owns(opened.session)) second_.opened(current);
+  if (opened.session != session_) return;
+  terms_.first = session_;
+  peer_.emplace(node_, session_, terms_, *socket_, current.now());
+  terms_.hung_up_at = -1;
 }
 
 void node_connection::handle(const msg::socket_closed& closed, turn& current) {
+  if (second_.owns(closed.session)) second_.closed_by_node(closed.reason, current);
   if (closed.session != session_) return;
-  const network& params = node_.network;
   if (!peer_) {
-    hang_up(fmt::format("cannot connect ({}): check that the node is running and that the address "
-                        "has its P2P port (usually {} on {})",
-                        closed.reason, params.default_port, params.name),
-            current);
+    // The node is down, so that is why it hung up.
+    terms_ = {};
+    hanging_up_since_.reset();
+    hang_up(dial_failure_hint(node_, closed.reason), current);
   } else if (!peer_->greeted()) {
-    hang_up(fmt::format("it hung up before the handshake: check that its network is {} and that "
-                        "the port is its P2P port (usually {}), not its RPC port",
-                        params.name, params.default_port),
-            current);
+    closed_before_handshake(current);
   } else {
-    hang_up(fmt::format("the connection ended{} ({})",
-                        peer_->in_message() ? " with a truncated message" : "", closed.reason),
-            current);
+    closed_after_handshake(closed.reason, current);
   }
 }
 
+void node_connection::closed_before_handshake(turn& current) {
+  hanging_up_since_ = hanging_up_since_.value_or(current.now());
+  if (current.now() - *hanging_up_since_ >= early_hang_ups_allowed_for) node_.proven = false;
+  if (node_.proven) return hang_up(early_hang_up_hint(node_), current);
+  const duration pause = wrong_network_pause_.begin(current.now());
+  hang_up(fmt::format("{}. The next try is in {} minutes", early_hang_up_hint(node_), pause / 1min), current, pause);
+}
+
+void node_connection::closed_after_handshake(const std::string& reason, turn& current) {
+  const risky_request request = peer_->suspect();
+  if (request.what == risky_request::kind::listing) terms_.trusts_bloom_bit = false;
+  if (request.what == risky_request::kind::blocks) terms_.hung_up_at = request.height;
+  hang_up(hang_up_hint(*peer_, reason), current);
+}
+
 void node_connection::handle(const msg::drop_connection& drop, turn& current) {
+  if (second_.owns(drop.session)) second_.hang_up(drop.reason, current);
   if (drop.session == session_) hang_up(drop.reason, current);
+}
+
+void node_connection::handle(const msg::request_blocks& request, turn& current) {
+  if (!peer_ || request.session != session_) return;
+  request.risky ? second_.request(request) : peer_->handle(request, current);
+}
+
+void node_connection::handle(const msg::probe_node& probe, turn& current) {
+  if (!peer_ || probe.session != session_) return;
+  peer_->handle(probe, current);
+  if (peer_session* second = second_.peer(); second != nullptr && second->greeted()) {
+    second->handle(probe, current);
+  }
 }
 
 void node_connection::handle(const msg::broadcast_transaction& broadcast, turn& current) {
   if (peer_ && peer_->greeted()) {
-    peer_->broadcast(*broadcast.raw);
+    second_.broadcast(broadcast.raw, current);
   } else {
     current.warn("{}: not connected, so a transaction was not sent to it", node_.name);
   }
 }
 
-void node_connection::hang_up(const std::string& reason, turn& current) {
+void node_connection::hang_up(const std::string& reason, turn& current, std::optional<duration> pause) {
   if (peer_) peer_->flush(current);
+  second_.end(current);
   const bool was_healthy = peer_ && peer_->greeted() && current.now() - dialled_ >= healthy_after;
-  if (was_healthy) backoff_ = backoff_min;
+  if (was_healthy) backoff_.reset();
   if (std::exchange(last_problem_, reason) != reason || was_healthy) {
     current.warn("{} at {}: {}", node_.name, to_string(config::endpoint{node_.host, node_.port}),
                  reason);
@@ -105,7 +143,7 @@ void node_connection::hang_up(const std::string& reason, turn& current) {
   session_ = {};
   current.send_all(msg::node_disconnected{node_.id, reason, silent}, to::chain_tracker,
                    to::block_buffer);
-  current.after(*this, std::exchange(backoff_, std::min(backoff_ * 2, backoff_max)), msg::redial{});
+  current.after(*this, pause ? *pause : backoff_.begin(current.now()), msg::redial{});
 }
 
 nlohmann::json node_connection::state() const {
@@ -116,12 +154,14 @@ nlohmann::json node_connection::state() const {
                         {"dials", dials_},
                         {"last_problem", last_problem_}};
   if (peer_) peer_->describe(result);
+  second_.describe(result);
   return result;
 }
 
 std::unique_ptr<actor_logic> make_node_connection(const actor_setting& setting) {
-  return std::make_unique<node_connection>(
-      setting.world.make_socket(setting.poster_for<node_connection>()));
+  const auto socket = [&] { return setting.world.make_socket(setting.poster_for<node_connection>()); };
+  auto first = socket();
+  return std::make_unique<node_connection>(std::move(first), socket());
 }
 
 }  // namespace dovetail

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "actors/node_connection/peer_session.hpp"
+#include "actors/node_connection/second_link.hpp"
 #include "actors/shell/logic.hpp"
 
 namespace dovetail {
 
 /// Keeps one node connected: dials, hands the socket to a `peer_session`, and dials again with
-/// back-off when that ends.
+/// back-off when that ends. What the node may hang up for goes to a `second_link`.
 class node_connection final : public actor_logic {
 public:
   using accepts = msg::to_node_connection;
@@ -15,9 +15,14 @@ public:
   static constexpr duration backoff_max = 8s;
   /// A connection that lasted this long resets the back-off.
   static constexpr duration healthy_after = 30s;
-  static constexpr duration dial_timeout = 10s;
+  /// A wrong magic makes some nodes drop every peer at the address, so it is rarely sent again.
+  static constexpr duration wrong_network_pause_min = 2min;
+  static constexpr duration wrong_network_pause_max = 10min;
+  /// A node that was once on its network is given longer to come back before that is suspected.
+  static constexpr duration early_hang_ups_allowed_for = 1min;
 
-  explicit node_connection(std::unique_ptr<socket_port> socket) : socket_{std::move(socket)} {}
+  node_connection(std::unique_ptr<socket_port> first, std::unique_ptr<socket_port> second)
+      : socket_{std::move(first)}, second_{std::move(second), node_, next_session_} {}
 
   void receive(const message& body, turn& current) override;
   nlohmann::json state() const override;
@@ -31,14 +36,25 @@ public:
   void handle(const msg::drop_connection& drop, turn& current);
   void handle(const msg::broadcast_transaction& broadcast, turn& current);
 
-  /// Everything else is the session's, unless it was meant for an earlier one.
+  void handle(const msg::request_blocks& request, turn& current);
+  void handle(const msg::probe_node& probe, turn& current);
+  /// Everything else is a session's, unless it was meant for an earlier one.
   template <class Message>
   void handle(const Message& body, turn& current) {
     if (peer_ && body.session == session_) peer_->handle(body, current);
+    if (!second_.owns(body.session) || second_.peer() == nullptr) return;
+    try {
+      second_.peer()->handle(body, current);
+    } catch (const decode_error& problem) {
+      second_.hang_up(problem.what(), current);
+    }
   }
 
 private:
-  void hang_up(const std::string& reason, turn& current);
+  void closed_before_handshake(turn& current);
+  void closed_after_handshake(const std::string& reason, turn& current);
+  /// Dials again after `pause`, or else after the usual back-off.
+  void hang_up(const std::string& reason, turn& current, std::optional<duration> pause = {});
 
   std::unique_ptr<socket_port> socket_;
   node_spec node_;
@@ -47,7 +63,13 @@ private:
   session_id session_;
   instant dialled_{};
   std::optional<peer_session> peer_;
-  duration backoff_ = backoff_min;
+  second_link second_;
+  /// For the next session: what the node was asked when it last hung up.
+  session_terms terms_;
+  growing_pause backoff_{backoff_min, backoff_max};
+  growing_pause wrong_network_pause_{wrong_network_pause_min, wrong_network_pause_max};
+  /// Since when it has hung up before every handshake.
+  std::optional<instant> hanging_up_since_;
   std::int64_t dials_ = 0;
   std::string last_problem_;
 };

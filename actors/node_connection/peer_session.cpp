@@ -6,9 +6,10 @@
 
 namespace dovetail {
 
-peer_session::peer_session(node_spec node, session_id id, socket_port& socket, instant now)
+peer_session::peer_session(node_spec node, session_id id, const session_terms& terms, socket_port& socket, instant now)
     : node_{std::move(node)},
       id_{id},
+      terms_{terms},
       socket_{&socket},
       frames_{node_.network},
       opened_{now},
@@ -17,7 +18,7 @@ peer_session::peer_session(node_spec node, session_id id, socket_port& socket, i
   // Claiming a height would make nodes below it stop announcing blocks.
   send("version",
        p2p::encode_version(
-           {.timestamp = std::time(nullptr), .nonce = id.value, .user_agent = "/Dovetail/"}));
+           {.timestamp = std::time(nullptr), .nonce = id.value, .user_agent = "/Dovetail/", .relay = terms.relay}));
   for (int read = 0; read < reads_ahead; ++read) socket_->read_more();
 }
 
@@ -73,22 +74,29 @@ void peer_session::handle(const msg::query_mempool& query, turn& current) {
     frames = p2p::encode_frame(node_.network.magic, "getdata", p2p::encode_inventory(items));
   }
   send_then_ping(std::move(frames), barrier::after::transactions, current.now(), query.request);
+  barriers_.back().follows_listing = query.list;
 }
 
-void peer_session::broadcast(byte_view transaction) {
-  send("tx", transaction);
-  broadcast_unlisted_ = (version_->services & p2p::service::bloom) != 0;
-  list_broadcasts();
+void peer_session::try_listing(instant now) {
+  send_then_ping(p2p::encode_frame(node_.network.magic, "mempool", {}), barrier::after::nothing, now);
+  barriers_.back().follows_listing = true;
+  barriers_.back().alone = false;
+}
+
+void peer_session::broadcast(byte_view transaction, instant now) {
+  send_then_ping(p2p::encode_frame(node_.network.magic, "tx", transaction), barrier::after::broadcast, now);
+  broadcast_unlisted_ = is_first() && lists_mempool_;
+  list_broadcasts(now);
 }
 
 /// A node neither announces nor serves a transaction to the peer that sent it, until it has listed
 /// its whole mempool. Lists can be long, so this asks at most once a tick.
-void peer_session::list_broadcasts() {
+void peer_session::list_broadcasts(instant now) {
   if (!broadcast_unlisted_ || listed_since_tick_ ||
       window_.announcements > announcements_per_window_max / 4) {
     return;
   }
-  send("mempool");
+  try_listing(now);
   broadcast_unlisted_ = false;
   listed_since_tick_ = true;
 }
@@ -141,7 +149,7 @@ void peer_session::flush(turn& current) {
   if (!arrived_.empty()) {
     current.send(to::block_buffer, msg::blocks_arrived{node_.id, id_, std::exchange(arrived_, {})});
   }
-  if (std::exchange(block_announced_, false)) {
+  if (std::exchange(block_announced_, false) && is_first()) {
     current.send(to::chain_tracker, msg::block_announced{node_.id});
   }
 }
@@ -197,34 +205,41 @@ void peer_session::on_message(turn& current) {
   }
 }
 
+bool peer_session::is_pruned() const {
+  const std::uint64_t services = version_->services;
+  return node_.pruned || ((services & p2p::service::network_limited) != 0 &&
+                          (services & p2p::service::network) == 0);
+}
+
 void peer_session::greet(turn& current) {
   greeted_ = true;
-  const std::uint64_t services = version_->services;
-  const bool pruned = node_.pruned || ((services & p2p::service::network_limited) != 0 &&
-                                       (services & p2p::service::network) == 0);
+  if (!is_first()) return;
+  lists_mempool_ = terms_.trusts_bloom_bit && has_bloom_bit();
+  const bool pruned = is_pruned();
   const node_greeting greeting{node_.id, printable(version_->user_agent), version_->protocol};
   current.info("{}: connected to {} on {}, at height {}{}", node_.name, greeting.user_agent,
                node_.network.name, version_->start_height, pruned ? ", pruned" : "");
   current.send(to::chain_tracker,
-               msg::node_connected{greeting, id_, version_->start_height, pruned,
-                                   (services & p2p::service::bloom) != 0, current.now() - opened_});
+               msg::node_connected{.greeting = greeting, .session = id_, .announced_height = version_->start_height, .pruned = pruned,
+ .may_hold_more = pruned && !node_.pruned, .listing_session = lists_mempool_ ? id_ : session_id{}, .latency = current.now() - opened_, .hung_up_at = terms_.hung_up_at});
 }
 
 void peer_session::on_pong(std::uint64_t nonce, turn& current) {
   if (nonce >= next_nonce_) return;
   for (; !barriers_.empty() && barriers_.front().nonce <= nonce; barriers_.pop_front()) {
     const barrier& passed = barriers_.front();
+    lists_mempool_ |= passed.follows_listing;
     if (passed.what == barrier::after::headers) {
       current.send(to::chain_tracker, msg::headers_received{node_.id, id_, false});
     } else if (passed.what == barrier::after::transactions) {
       transaction_bytes_ = 0;
       current.send(to::mempool_tracker, msg::mempool_answer{node_.id, passed.request, true,
                                                             std::exchange(transactions_, {})});
-    } else if (passed.what == barrier::after::nothing && passed.alone) {
+    } else if (passed.what == barrier::after::nothing && passed.alone && is_first()) {
       current.send(to::scheduler, msg::latency_measured{node_.id, current.now() - passed.sent});
     }
   }
-  msg::blocks_withheld withheld{node_.id, id_};
+  msg::blocks_withheld withheld{.node = node_.id, .session = terms_.first, .risky = !is_first()};
   for (; !pending_.empty() && pending_.front().barrier <= nonce; pending_.pop_front()) {
     withheld.hashes.push_back(pending_.front().request.block.hash);
   }
@@ -265,12 +280,12 @@ void peer_session::on_inventory(byte_view payload, turn& current) {
   count(window_.announcements, std::ssize(items), announcements_per_window_max, "announcements");
   count(window_.block_announcements, std::ranges::count_if(items, &p2p::inventory::is_block),
         block_announcements_per_window_max, "block announcements");
-  msg::transactions_announced announced{node_.id};
+  msg::transactions_announced announced{.node = node_.id, .on_second_connection = !is_first()};
   for (const auto& item : items) {
     block_announced_ |= item.is_block();
     if (item.is_tx()) announced.txids.push_back(item.hash);
   }
-  if (!announced.txids.empty()) current.send(to::mempool_tracker, std::move(announced));
+  if (!announced.txids.empty() && (is_first() || lists_mempool_)) current.send(to::mempool_tracker, std::move(announced));
 }
 
 void peer_session::on_transaction(turn& current) {
@@ -295,7 +310,7 @@ bool peer_session::silent(instant now) const {
 
 void peer_session::check_deadlines(instant now) {
   listed_since_tick_ = false;
-  list_broadcasts();
+  list_broadcasts(now);
   if (!greeted_ && now - opened_ >= handshake_timeout) {
     throw decode_error{fmt::format(
         "no handshake within {} s: check that the node is responsive, that it is on {} and that "
@@ -311,6 +326,32 @@ void peer_session::check_deadlines(instant now) {
   }
   window_ = {now, bytes_received_};
   if (frames_.in_message()) window_.messages_before = frames_.messages();
+}
+
+// A node answers in order, so whatever it objected to is the first thing that it left unanswered.
+risky_request peer_session::suspect() const {
+  using kind = risky_request::kind;
+  if (frames_.in_message() || !input_.empty()) return {};
+  for (const barrier& waiting : barriers_) {
+    if (waiting.follows_listing) return {kind::listing};
+    if (waiting.what == barrier::after::broadcast) return {kind::broadcast};
+    if (pending_.empty() || pending_.front().barrier != waiting.nonce) continue;
+    const auto height_of = [](const pending_block& owed) { return owed.request.block.height; };
+    return {kind::blocks, height_of(*std::ranges::min_element(pending_, {}, height_of))};
+  }
+  return {};
+}
+
+std::vector<hash256> peer_session::blocks_owed() const {
+  std::vector<hash256> hashes;
+  const bool is_arriving = awaiting_verdict_ || frames_.in_block();
+  if (is_arriving) hashes.push_back(incoming_.block.hash);
+  for (const pending_block& owed : pending_) hashes.push_back(owed.request.block.hash);
+  return hashes;
+}
+
+std::size_t peer_session::unanswered_broadcasts() const {
+  return static_cast<std::size_t>(std::ranges::count(barriers_, barrier::after::broadcast, &barrier::what));
 }
 
 void peer_session::describe(nlohmann::json& state) const {

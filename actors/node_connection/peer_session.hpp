@@ -9,6 +9,27 @@
 
 namespace dovetail {
 
+/// What a session is for.
+struct session_terms {
+  /// The connection that the sync uses. Any other is the second, which tells nobody of the node's
+  /// greeting or its new blocks.
+  session_id first;
+  /// Whether `mempool` may be sent on the strength of the bloom bit.
+  bool trusts_bloom_bit = true;
+  /// Whether the node is asked to announce transactions.
+  bool relay = true;
+  /// For `node_connected`.
+  block_height hung_up_at = -1;
+};
+
+/// The oldest unanswered request that a node may hang up for.
+struct risky_request {
+  enum class kind { none, listing, blocks, broadcast };
+  kind what = kind::none;
+  /// The lowest of the blocks that are owed.
+  block_height height = -1;
+};
+
 /// The P2P conversation over one open socket.
 ///
 /// Nodes answer in order and stay silent about what they lack, so a ping follows every question:
@@ -33,7 +54,7 @@ public:
   static constexpr std::int64_t answer_bytes_max = 4'000'000;
   static constexpr duration progress_interval = 100ms;
 
-  peer_session(node_spec node, session_id id, socket_port& socket, instant now);
+  peer_session(node_spec node, session_id id, const session_terms& terms, socket_port& socket, instant now);
 
   void handle(const msg::socket_data& data, turn& current);
   void handle(const msg::block_verdict& verdict, turn& current);
@@ -41,26 +62,37 @@ public:
   void handle(const msg::request_blocks& request, turn& current);
   void handle(const msg::probe_node& probe, turn& current);
   void handle(const msg::query_mempool& query, turn& current);
-  void broadcast(byte_view transaction);
+  void broadcast(byte_view transaction, instant now);
+  /// Asks for the mempool, to learn whether that is allowed.
+  void try_listing(instant now);
   /// Rule V3: a ping has waited for `silence_max` without a byte.
   bool silent(instant now) const;
   void check_deadlines(instant now);
   /// Passes on the whole blocks read so far.
   void flush(turn& current);
 
+  session_id id() const { return id_; }
   bool greeted() const { return greeted_; }
+  bool has_bloom_bit() const { return (version_->services & p2p::service::bloom) != 0; }
+  bool is_pruned() const;
+  /// The node has answered a listing, or may be trusted to.
+  bool lists_mempool() const { return lists_mempool_; }
+  risky_request suspect() const;
+  std::vector<hash256> blocks_owed() const;
+  std::size_t unanswered_broadcasts() const;
   bool in_message() const { return frames_.in_message(); }
   void describe(nlohmann::json& state) const;
 
 private:
   struct barrier {
-    enum class after { headers, blocks, transactions, nothing };
+    enum class after { headers, blocks, transactions, broadcast, nothing };
     after what = after::nothing;
     std::uint64_t nonce = 0;
     instant sent{};
     /// Nothing was ahead of it, so its round trip is the node's latency.
     bool alone = false;
     request_id request;
+    bool follows_listing = false;
   };
 
   struct pending_block {
@@ -69,7 +101,8 @@ private:
   };
 
   void send(std::string_view command, byte_view payload = {});
-  void list_broadcasts();
+  bool is_first() const { return id_ == terms_.first; }
+  void list_broadcasts(instant now);
   std::uint64_t send_then_ping(bytes frames, barrier::after what, instant now,
                                request_id request = {});
   void consume(turn& current);
@@ -84,6 +117,7 @@ private:
 
   node_spec node_;
   session_id id_;
+  session_terms terms_;
   socket_port* socket_;
   frame_reader frames_;
   std::deque<msg::socket_data> input_;
@@ -103,6 +137,7 @@ private:
   bool block_announced_ = false;
   std::vector<mempool_transaction> transactions_;
   std::int64_t transaction_bytes_ = 0;
+  bool lists_mempool_ = false;
   bool listed_since_tick_ = false;
   bool broadcast_unlisted_ = false;
 

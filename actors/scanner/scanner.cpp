@@ -138,7 +138,7 @@ void scanner::begin_chunk(turn& current) {
     asked_.push_back(node);
   }
   if (asked_.empty()) {
-    pass_token(false, current);
+    pass_token(chunk_result::idle, current);
     return;
   }
   question.request = asking_ = next_request_.take();
@@ -156,7 +156,7 @@ void scanner::handle(const msg::missing_found& answer, turn& current) {
     worked |=
         scanned->second.window.empty() || hand_over(scanned->second, answer.missing.at(i), current);
   }
-  pass_token(worked, current);
+  pass_token(worked ? chunk_result::worked : chunk_result::idle, current);
 }
 
 bool scanner::hand_over(chain& scanned, std::vector<block_ref> missing, turn& current) {
@@ -178,7 +178,8 @@ bool scanner::hand_over(chain& scanned, std::vector<block_ref> missing, turn& cu
   return worked;
 }
 
-void scanner::pass_token(bool worked, turn& current) {
+void scanner::pass_token(chunk_result result, turn& current) {
+  const bool worked = result == chunk_result::worked;
   ++chunks_;
   std::vector<msg::scan_cursor> cursors;
   for (auto& [node, scanned] : chains_) {

@@ -50,7 +50,8 @@ private:
   void wake(turn& current);
   void begin_chunk(turn& current);
   bool hand_over(chain& scanned, std::vector<block_ref> missing, turn& current);
-  void pass_token(bool worked, turn& current);
+  enum class chunk_result { idle, worked };
+  void pass_token(chunk_result result, turn& current);
 
   lane role_;
   config::scan_settings scan_;

@@ -19,7 +19,8 @@ bool download_board::can_serve(const block_source& source, const wanted_block& b
   // A new tip lies above the stored chain of the node that announced it.
   const bool has_it =
       source.view.node == block.chain || block.height <= chain.shared_up_to[source.position];
-  return has_it && block.height >= std::max(chain.floor, servable_by(source.view).first) &&
+  const bool in_reach = !source.is_risky(block.height) || source.reach.risky().contains(block.height);
+  return has_it && block.height >= chain.floor && in_reach &&
          std::ranges::find(block.refusers, source.view.node) == block.refusers.end();
 }
 
@@ -27,10 +28,10 @@ bool download_board::anyone_can_serve(const wanted_block& block) const {
   return std::ranges::any_of(sources, [&](const auto& s) { return can_serve(s.second, block); });
 }
 
-void download_board::enqueue(const hash256& hash, wanted_block& block, bool at_front) {
+void download_board::enqueue(const hash256& hash, wanted_block& block, queue_end end) {
   block.now = wanted_block::stage::queued;
   auto& line = block.from == lane::tip ? tips : queues[{block.chain, block.from}].hashes;
-  line.insert(at_front ? line.begin() : line.end(), hash);
+  line.insert(end == queue_end::front ? line.begin() : line.end(), hash);
 }
 
 void download_board::claim(const hash256& hash, wanted_block& block, block_source& source) {

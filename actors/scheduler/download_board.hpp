@@ -33,6 +33,7 @@ struct block_source {
   /// Its place in the view.
   std::size_t position = 0;
   node_pace pace;
+  node_reach reach;
   /// Blocks from claim to commit, by lane.
   std::array<std::int64_t, 3> unsaved{};
   bool stalled = false;
@@ -45,6 +46,7 @@ struct block_source {
   std::array<node_id, 3> last_chain{};
 
   bool ready() const { return view.state == link_state::ready; }
+  bool is_risky(block_height height) const { return height < reach.safe(view).first; }
   bool usable() const { return ready() && !stalled; }
   std::int64_t& unsaved_in(lane from) { return unsaved[static_cast<std::size_t>(from)]; }
 };
@@ -74,7 +76,8 @@ struct download_board {
   bool can_serve(const block_source& source, const wanted_block& block) const;
   bool anyone_can_serve(const wanted_block& block) const;
 
-  void enqueue(const hash256& hash, wanted_block& block, bool at_front);
+  enum class queue_end { front, back };
+  void enqueue(const hash256& hash, wanted_block& block, queue_end end);
   void claim(const hash256& hash, wanted_block& block, block_source& source);
   /// Gives back its place in the buffer.
   void release(const hash256& hash, wanted_block& block);

@@ -3,6 +3,8 @@
 namespace dovetail {
 namespace {
 
+using queue_end = download_board::queue_end;
+
 class chooser {
 public:
   chooser(download_board& board, instant now) : board_{board}, now_{now} {}
@@ -33,13 +35,13 @@ public:
     for (auto& [key, queue] : board_.queues) trim(queue, key.second);
     std::vector<block_source*> open;
     for (auto& [node, source] : board_.sources) {
-      if (source.usable() && source.pace.has_room(true)) open.push_back(&source);
+      if (source.usable() && source.pace.has_room_for_batch()) open.push_back(&source);
     }
     while (!open.empty()) {
       const auto soonest = std::ranges::min_element(open, {}, [&](const block_source* source) {
         return source->pace.finish_time(lane::tails, now_);
       });
-      if (!give_block_to(**soonest) || !(*soonest)->pace.has_room(false)) open.erase(soonest);
+      if (!give_block_to(**soonest) || !(*soonest)->pace.has_room_for_block()) open.erase(soonest);
     }
   }
 
@@ -56,7 +58,8 @@ private:
     return nullptr;
   }
 
-  wanted_block* trim(block_queue& queue, lane from, bool front = true) {
+  wanted_block* trim(block_queue& queue, lane from, queue_end end = queue_end::front) {
+    const bool front = end == queue_end::front;
     while (!queue.hashes.empty()) {
       if (auto* block = live(front ? queue.hashes.front() : queue.hashes.back(), from))
         return block;
@@ -94,8 +97,9 @@ private:
 
   // A queue runs in height order, so what a pruned or lagging node has lies at one of its ends.
   bool give_from(block_queue& queue, lane from, block_source& source) {
-    for (const bool front : {true, false}) {
-      wanted_block* block = trim(queue, from, front);
+    for (const queue_end end : {queue_end::front, queue_end::back}) {
+      const bool front = end == queue_end::front;
+      wanted_block* block = trim(queue, from, end);
       if (block == nullptr) return false;
       if (!board_.can_serve(source, *block) || another_is_sooner(source, *block, queue)) continue;
       board_.claim(front ? queue.hashes.front() : queue.hashes.back(), *block, source);

@@ -16,10 +16,6 @@ height_range capped(height_range range, block_height last) {
 
 }  // namespace
 
-height_range servable_by(const msg::tracked_node& node) {
-  return {node.link.pruned ? std::max(0, node.tip.height + 1 - pruned_depth) : 0, node.tip.height};
-}
-
 void gap_tracker::withheld(node_id chain, block_height height, const std::vector<node_id>& refusers,
                            instant now) {
   auto& blocks = withheld_[chain];
@@ -53,9 +49,11 @@ void gap_tracker::retry_with(node_id newcomer) {
   }
 }
 
-bool gap_tracker::update(const msg::chain_view& view, const std::vector<node_progress>& progress) {
+bool gap_tracker::update(const msg::chain_view& view, const std::vector<node_progress>& progress, std::span<node_reach* const> reaches) {
   msg::gap_report fresh;
-  for (const auto& node : view.nodes) {
+  std::map<std::size_t, prospects> missing;
+  for (std::size_t i = 0; i < view.nodes.size(); ++i) {
+    const auto& node = view.nodes[i];
     const auto stored = std::ranges::find(progress, node.node, &node_progress::node);
     if (stored == progress.end() || stored->tip != node.tip) {
       // The view and the saved ranges come by different ways; wait until they agree.
@@ -69,33 +67,58 @@ bool gap_tracker::update(const msg::chain_view& view, const std::vector<node_pro
       if (own->second.heights.empty()) withheld_.erase(own);
     }
     if (node.leader == 0) continue;
-    auto gaps = gaps_of(view, node, stored->saved.missing_from({node.floor, node.tip.height}));
-    if (!gaps.gaps.empty()) fresh.nodes.push_back(std::move(gaps));
+    missing[i] = sort_missing(view, node, reaches, stored->missing(node.floor));
+    reaches[i]->aim(missing[i].unserved);
   }
+  for (auto& [i, heights] : missing) {
+    auto gaps = gaps_of(view, view.nodes[i], reaches, std::move(heights));
+    if (!gaps.gaps.empty() || !gaps.skipped.empty()) fresh.nodes.push_back(std::move(gaps));
+  }
+  std::ranges::sort(fresh.nodes, {}, &msg::node_gaps::node);
   return std::exchange(report_, fresh).nodes != fresh.nodes;
 }
 
-msg::node_gaps gap_tracker::gaps_of(const msg::chain_view& view, const msg::tracked_node& node,
-                                    const height_set& missing) const {
-  height_set pruned = missing;
-  height_set servable;
-  height_set unreachable;
-  height_set refused;
-  msg::node_gaps result{node.node};
+gap_tracker::prospects gap_tracker::sort_missing(const msg::chain_view& view, const msg::tracked_node& node, std::span<node_reach* const> reaches, height_set missing) {
+  prospects result{std::move(missing)};
   for (std::size_t i = 0; i < view.nodes.size(); ++i) {
     if (view.nodes[i].state != link_state::ready) continue;
-    move_heights(pruned, capped(servable_by(view.nodes[i]), node.shared_up_to[i]), servable);
+    height_range heights = reaches[i]->safe(view.nodes[i]);
+    if (reaches[i]->is_being_tested()) heights.first = 0;
+    move_heights(result.unserved, capped(heights, node.shared_up_to[i]), result.servable);
   }
   for (std::size_t i = 0; i < view.nodes.size(); ++i) {
     const auto& other = view.nodes[i];
+    if (other.state == link_state::ready || other.genesis != node.genesis) continue;
+    // Unless it was seen on another branch, it may have caught up by the time it is ready.
     const block_height shared = node.shared_up_to[i];
-    if (other.state != link_state::ready && other.genesis == node.genesis) {
-      // Unless it was seen on another branch, it may have caught up by the time it is ready.
-      const bool forked = shared < std::min(other.tip.height, node.tip.height);
-      const block_height last = forked ? shared : node.tip.height;
-      const block_height first = other.link.pruned ? last + 1 - pruned_depth : 0;
-      move_heights(pruned, {first, last}, unreachable);
+    const bool forked = shared < std::min(other.tip.height, node.tip.height);
+    const block_height last = forked ? shared : node.tip.height;
+    const bool may_have_all = !other.link.pruned || (other.link.may_hold_more && other.state != link_state::down);
+    move_heights(result.unserved, {may_have_all ? 0 : last + 1 - pruned_depth, last}, result.unreachable);
+  }
+  return result;
+}
+
+msg::node_gaps gap_tracker::gaps_of(const msg::chain_view& view, const msg::tracked_node& node, std::span<node_reach* const> reaches, prospects missing) const {
+  msg::node_gaps result{node.node};
+  height_set& servable = missing.servable;
+  height_set limited;
+  height_set refused;
+  const auto take_unserved = [&](height_set& into, const auto& heights_of) {
+    for (std::size_t i = 0; i < view.nodes.size(); ++i) {
+      if (view.nodes[i].state != link_state::ready) continue;
+      move_heights(missing.unserved, capped(heights_of(*reaches[i], view.nodes[i]), node.shared_up_to[i]), into);
     }
+  };
+  take_unserved(servable, [](const node_reach& reach, const auto&) { return reach.risky(); });
+  // What waits for its turn to be tried is passed over, but is no gap yet.
+  take_unserved(result.skipped, [](const node_reach& reach, const auto& other) { return reach.hoped_for(other); });
+  take_unserved(limited, [](const node_reach& reach, const auto& other) {
+    return reach.is_at_upload_limit() ? height_range{0, other.tip.height} : height_range{};
+  });
+  for (std::size_t i = 0; i < view.nodes.size(); ++i) {
+    const auto& other = view.nodes[i];
+    const block_height shared = node.shared_up_to[i];
     const auto theirs = withheld_.find(other.node);
     if (theirs == withheld_.end()) continue;
     for (const height_range range : theirs->second.heights.ranges()) {
@@ -108,7 +131,7 @@ msg::node_gaps gap_tracker::gaps_of(const msg::chain_view& view, const msg::trac
   }
 
   for (const auto& [heights, reason] :
-       {std::pair{&pruned, gap_reason::pruned}, std::pair{&unreachable, gap_reason::unreachable},
+       {std::pair{&missing.unserved, gap_reason::pruned}, std::pair{&missing.unreachable, gap_reason::unreachable}, std::pair{&limited, gap_reason::upload_limit},
         std::pair{&refused, gap_reason::withheld}}) {
     for (const height_range range : heights->ranges()) {
       result.gaps.push_back({range.first, range.last, reason});

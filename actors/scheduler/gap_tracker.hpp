@@ -3,19 +3,13 @@
 #include <map>
 #include <set>
 
-#include "actors/shell/turn.hpp"
+#include "actors/scheduler/node_reach.hpp"
 
 namespace dovetail {
 
-/// A pruned node is asked for this many blocks, its tip included.
-inline constexpr block_height pruned_depth = 288;
-
-/// The heights of `node`'s own chain that it may be asked for.
-height_range servable_by(const msg::tracked_node& node);
-
 /// Works out which missing blocks no node can serve, and when to try them again.
 ///
-/// Pruned and unreachable gaps follow from the view alone, so they open and close with it.
+/// Pruned and unreachable gaps follow from the view and the nodes' reach, so they open and close with it.
 /// Withheld ones are remembered.
 class gap_tracker {
 public:
@@ -32,8 +26,8 @@ public:
   void retry_all() { retry_with(0); }
   bool awaits_retry() const { return !withheld_.empty(); }
 
-  /// Returns whether the report has changed.
-  bool update(const msg::chain_view& view, const std::vector<node_progress>& progress);
+  /// `reaches` are in the order of the view, and are aimed. Returns whether the report has changed.
+  bool update(const msg::chain_view& view, const std::vector<node_progress>& progress, std::span<node_reach* const> reaches);
   const msg::gap_report& report() const { return report_; }
   bool skips(node_id chain, block_height height) const;
 
@@ -46,8 +40,15 @@ private:
     instant retry_at{};
   };
 
-  msg::node_gaps gaps_of(const msg::chain_view& view, const msg::tracked_node& node,
-                         const height_set& missing) const;
+  /// A chain's missing heights, by who could serve them.
+  struct prospects {
+    height_set unserved;
+    height_set servable;
+    height_set unreachable;
+  };
+
+  static prospects sort_missing(const msg::chain_view& view, const msg::tracked_node& node, std::span<node_reach* const> reaches, height_set missing);
+  msg::node_gaps gaps_of(const msg::chain_view& view, const msg::tracked_node& node, std::span<node_reach* const> reaches, prospects missing) const;
 
   std::map<node_id, withheld_blocks> withheld_;
   msg::gap_report report_;

@@ -84,11 +84,11 @@ duration node_pace::finish_time(lane from, instant now) const {
   return latency_ + backlog() + block_time(from) + waited(now);
 }
 
-bool node_pace::has_room(bool slack) const {
+bool node_pace::has_room_under(duration target) const {
   if (depth() == 0) return true;
   // The pipeline at most doubles in a round trip, however fast the first blocks were.
   if (!measured() || depth() > delivered_) return false;
-  return backlog() < latency_ + (slack ? pipeline_target * 3 / 4 : pipeline_target);
+  return backlog() < latency_ + target;
 }
 
 }  // namespace dovetail

@@ -49,13 +49,15 @@ public:
   duration block_time(lane from) const;
   /// When one more block would arrive, counting from now.
   duration finish_time(lane from, instant now) const;
-  /// `slack` asks for enough room to be worth a message, rather than for one block.
-  bool has_room(bool slack) const;
+  bool has_room_for_block() const { return has_room_under(pipeline_target); }
+  /// Enough to be worth a message.
+  bool has_room_for_batch() const { return has_room_under(pipeline_target * 3 / 4); }
 
 private:
   std::optional<download> take(const hash256& hash);
   duration time_for(std::int64_t work) const;
   duration backlog() const;
+  bool has_room_under(duration target) const;
 
   duration latency_;
   std::deque<download> pending_;

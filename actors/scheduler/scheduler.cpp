@@ -21,12 +21,19 @@ scheduler::scheduler(const config::scan_settings& scan, const config::download_s
 void scheduler::receive(const message& body, turn& current) {
   last_turn_ = current.now();
   dispatch(*this, body, current);
-  const bool gaps_changed = std::exchange(gaps_stale_, false) && gaps_.update(view_, progress_);
+  for (auto& [node, source] : board_.sources) gaps_stale_ |= source.reach.retry_due(current.now());
+  const bool gaps_changed = std::exchange(gaps_stale_, false) && update_gaps();
   if (std::exchange(resend_gaps_, false) || gaps_changed) {
     current.send_all(gaps_.report(), to::heads_scanner, to::tails_scanner, to::monitor);
   }
   if (!paused_) choose_downloads(board_, current.now());
   flush(current);
+}
+
+bool scheduler::update_gaps() {
+  std::vector<node_reach*> reaches;
+  for (const auto& node : view_.nodes) reaches.push_back(&board_.sources.at(node.node).reach);
+  return gaps_.update(view_, progress_, reaches);
 }
 
 void scheduler::flush(turn& current) {
@@ -71,6 +78,7 @@ void scheduler::handle(const msg::set_paused& pause, turn& /*current*/) { paused
 
 void scheduler::handle(const msg::rescan& /*rescan*/, turn& /*current*/) {
   gaps_.retry_all();
+  for (auto& [node, source] : board_.sources) source.reach.retry_now();
   gaps_stale_ = true;
 }
 
@@ -93,7 +101,10 @@ void scheduler::handle(const msg::chain_view& view, turn& current) {
     block_source& source = board_.sources[node.node] = std::move(old_sources[node.node]);
     const bool newly_ready =
         node.state == link_state::ready && (!source.ready() || cut_off.contains(node.node));
-    if (newly_ready) gaps_.retry_with(node.node);
+    if (newly_ready) {
+      gaps_.retry_with(node.node);
+      source.reach.connected(node, current.now());
+    }
     if (!node.tip_saved && (newly_ready || node.tip != source.view.tip)) {
       if (node.state == link_state::ready) with_new_tip.push_back(&node);
     }
@@ -172,14 +183,14 @@ void scheduler::want(const block_ref& block, const msg::tracked_node& chain, bra
   if (!is_new && !(not_sent && from == lane::tip && wanted.from != lane::tip)) return;
   board_.withdraw(block.hash, wanted);
   wanted.from = from;
-  board_.enqueue(block.hash, wanted, false);
+  board_.enqueue(block.hash, wanted, download_board::queue_end::back);
 }
 
 void scheduler::requeue(const hash256& hash, instant now) {
   wanted_block& block = board_.blocks.at(hash);
   board_.withdraw(hash, block);
   if (board_.anyone_can_serve(block)) {
-    board_.enqueue(hash, block, true);
+    board_.enqueue(hash, block, download_board::queue_end::front);
     return;
   }
   if (!block.refusers.empty() && block.chain != 0) {
@@ -194,7 +205,8 @@ void scheduler::requeue_all(const std::vector<hash256>& hashes, instant now) {
 }
 
 void scheduler::handle(const msg::space_granted& granted, turn& current) {
-  std::map<node_id, std::vector<msg::block_request>> requests;
+  // By node, and by whether they are risky.
+  std::map<std::pair<node_id, bool>, std::vector<msg::block_request>> requests;
   for (const auto& reservation : granted.reservations) {
     wanted_block* block = board_.find(reservation.hash);
     if (block == nullptr || block->ticket != reservation.ticket) {
@@ -211,11 +223,12 @@ void scheduler::handle(const msg::space_granted& granted, turn& current) {
     block->now = stage::requested;
     source.pace.count_claim(block->from, block->known_size, -1);
     source.pace.sent({reservation.hash, block->from, block->known_size, current.now()});
-    requests[block->source].push_back({{block->height, reservation.hash}, reservation.bytes});
+    requests[{block->source, source.is_risky(block->height)}].push_back({{block->height, reservation.hash}, reservation.bytes});
   }
-  for (auto& [node, blocks] : requests) {
+  for (auto& [route, blocks] : requests) {
+    const auto [node, risky] = route;
     current.send(to::connection(node),
-                 msg::request_blocks{board_.sources.at(node).view.link.session, std::move(blocks)});
+                 msg::request_blocks{board_.sources.at(node).view.link.session, std::move(blocks), risky});
   }
 }
 
@@ -226,6 +239,7 @@ void scheduler::handle(const msg::block_outcomes& outcomes, turn& current) {
     if (arrived && source != nullptr &&
         source->pace.arrived(outcome.hash, outcome.size, current.now())) {
       source->stalled = false;
+      if (const wanted_block* block = board_.find(outcome.hash)) gaps_stale_ |= source->reach.delivered(block->height);
     }
     apply(outcomes.node, outcome, current.now());
   }
@@ -264,13 +278,22 @@ void scheduler::handle(const msg::blocks_withheld& withheld, turn& current) {
   block_source* source = board_.find(withheld.node);
   if (source == nullptr || source->view.link.session != withheld.session) return;
   std::vector<hash256> reassigned;
+  std::optional<block_height> lowest;
   for (const hash256& hash : withheld.hashes) {
     if (!source->pace.withheld(hash, current.now())) continue;
     wanted_block* block = board_.find(hash);
     if (block == nullptr) continue;
-    block->refusers.push_back(withheld.node);
+    lowest = std::min(lowest.value_or(block->height), block->height);
+    if (withheld.how == msg::withholding::silence) {
+      const bool is_ordinary = !withheld.risky || source->reach.is_being_tested();
+      if (is_ordinary) block->refusers.push_back(withheld.node);
+      if (withheld.risky) gaps_stale_ |= source->reach.withheld(block->height, withheld.how, current.now());
+    }
     const bool waiting_here = block->now == stage::requested && block->source == withheld.node;
     if (waiting_here || block->now == stage::queued) reassigned.push_back(hash);
+  }
+  if (lowest && withheld.how != msg::withholding::silence) {
+    gaps_stale_ |= source->reach.withheld(*lowest, withheld.how, current.now());
   }
   std::ranges::sort(reassigned);
   reassigned.erase(std::ranges::unique(reassigned).begin(), reassigned.end());
@@ -390,7 +413,7 @@ std::string scheduler::why_skipped(const block_source& source) const {
   if (source.stalled) return "stalled";
   if (source.pace.depth() > std::ssize(source.pace.pending())) return "waiting for buffer space";
   if (!source.pace.measured() && source.pace.depth() > 0) return "waiting for its first block";
-  if (!source.pace.has_room(true)) return "pipeline full";
+  if (!source.pace.has_room_for_batch()) return "pipeline full";
   const bool work = std::ranges::any_of(
       board_.queues, [](const auto& queue) { return !queue.second.hashes.empty(); });
   return work ? "lacks the queued blocks, or another node is sooner" : "nothing queued";

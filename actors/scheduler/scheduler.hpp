@@ -49,6 +49,7 @@ private:
   void apply(node_id node, const msg::block_outcome& outcome, instant now);
   void watch_for_stall(block_source& source, turn& current);
   void hedge(block_source& source, turn& current);
+  bool update_gaps();
   void flush(turn& current);
   void report(turn& current);
   std::string why_skipped(const block_source& source) const;

@@ -6,7 +6,9 @@
 
 namespace dovetail {
 
-/// Gives each configured node its lasting id, before the actors start.
+/// With its lasting id, and what the store knows of it.
+node_spec registered_in(storage::writer& store, node_spec node);
+/// The same for each configured node, before the actors start.
 std::vector<node_spec> register_nodes(storage::writer& store, const config::settings& settings);
 
 }  // namespace dovetail

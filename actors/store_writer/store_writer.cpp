@@ -5,15 +5,19 @@
 namespace dovetail {
 
 store_writer::store_writer(std::shared_ptr<storage::writer> store,
-                           std::unique_ptr<worker_port> worker)
-    : store_{std::move(store)}, worker_{std::move(worker)} {}
+                           std::unique_ptr<worker_port> worker, block_height keep_blocks)
+    : store_{std::move(store)}, keep_blocks_{keep_blocks}, worker_{std::move(worker)} {}
 
 void store_writer::receive(const message& body, turn& current) {
   dispatch(*this, body, current);
   if (!running_) start_job(current);
 }
 
-void store_writer::handle(const msg::start& /*started*/, turn& current) {
+void store_writer::handle(const msg::start& started, turn& current) {
+  for (const node_spec& node : started.nodes) followed_.insert(node.id);
+  next_.followed = followed_;
+  // What an earlier writer committed last may never have been told.
+  current.send(to::publisher, msg::commit_summary{.much_changed = true});
   progress_ = store_->progress();
   pruning_due_ = store_->pruning_due();
   last_chain_write_ = last_upkeep_ = current.now();
@@ -54,12 +58,27 @@ void store_writer::handle(const msg::register_node& request, turn& /*current*/) 
   next_.registrations.push_back(request);
 }
 
-void store_writer::handle(const msg::drain& /*drain*/, turn& /*current*/) { draining_ = true; }
+void store_writer::handle(const msg::forget_node& request, turn& /*current*/) {
+  next_.forgettings.push_back(request);
+}
+
+void store_writer::handle(const msg::node_added& added, turn& /*current*/) {
+  followed_.insert(added.node.id);
+  next_.followed = followed_;
+}
+
+void store_writer::handle(const msg::node_removed& removed, turn& /*current*/) {
+  followed_.erase(removed.node);
+  next_.followed = followed_;
+}
+
+void store_writer::handle(const msg::drain& drain, turn& /*current*/) { draining_ = drain; }
 
 bool store_writer::upkeep_due(instant now) const {
-  if (draining_) return pruning_due_ || (in_debt_ && !history_.empty());
+  if (draining_) return (pruning_due_ && draining_->after_pruning) || (in_debt_ && !history_.empty());
   const bool idle = history_.empty() && now - last_chain_write_ >= idle_before_upkeep;
-  return in_debt_ || (more_upkeep_ && idle) || now - last_upkeep_ >= upkeep_interval_max;
+  const bool prunes = pruning_due_ && (history_.empty() || upkeep_turn_);
+  return in_debt_ || prunes || (more_upkeep_ && idle) || now - last_upkeep_ >= upkeep_interval_max;
 }
 
 void store_writer::take_history() {
@@ -86,9 +105,15 @@ void store_writer::start_job(turn& current) {
   }
   // A steady stream of small writes takes turns with upkeep, or upkeep would never run.
   upkeep_turn_ = !upkeep;
+  if (upkeep && pruning_due_) announce_pruning(current);
   running_ =
       std::make_shared<write_job>(upkeep ? write_job{.upkeep = true} : std::exchange(next_, {}));
   worker_->run([job = running_, store = store_] { job->run(*store); });
+}
+
+void store_writer::announce_pruning(turn& current) {
+  if (keep_blocks_ == 0 || std::exchange(pruning_announced_, true)) return;
+  current.info("keep_blocks is {}: deleting older blocks, now and as new ones come", keep_blocks_);
 }
 
 void store_writer::handle(const msg::job_finished& /*finished*/, turn& current) {
@@ -109,10 +134,10 @@ void store_writer::handle(const msg::job_finished& /*finished*/, turn& current) 
   pruning_due_ = job->pruning_due;
 }
 
-void store_writer::report(const write_job& job, turn& current) {
+void store_writer::report(write_job& job, turn& current) {
   progress_ = job.progress;
   const bool pruned = job.upkeep && pruning_due_;
-  if (!job.blocks.empty() || !job.chains.empty() || pruned) {
+  if (!job.blocks.empty() || !job.chains.empty() || !job.forgettings.empty() || pruned) {
     msg::committed commit{.progress = progress_};
     commit.blocks.reserve(job.blocks.size());
     for (const auto& block : job.blocks) {
@@ -121,10 +146,11 @@ void store_writer::report(const write_job& job, turn& current) {
     }
     current.send_all(std::move(commit), to::block_buffer, to::monitor);
   }
-  if (job.writes() || pruned) current.send(to::http, msg::store_changed{});
+  if (!job.summary.empty()) current.send(to::publisher, std::move(job.summary));
   for (const auto& write : job.chains) {
     const auto progress = std::ranges::find(progress_, write.node, &node_progress::node);
-    if (progress == progress_.end()) throw std::logic_error{"a chain for an unregistered node"};
+    // Its node has been forgotten.
+    if (progress == progress_.end()) continue;
     current.send(to::chain_tracker, msg::chain_written{write.request, *progress});
   }
   if (!job.mempools.empty() || !job.written.departures.empty()) {
@@ -134,18 +160,19 @@ void store_writer::report(const write_job& job, turn& current) {
   }
   for (const auto& loaded : job.mempools_loaded) current.send(to::mempool_tracker, loaded);
   for (const auto& registered : job.registered) current.send(to::admin, registered);
+  for (const auto& forgotten : job.forgotten) current.send(to::admin, forgotten);
 }
 
-// No restart cures a full disk or a damaged file, so these end the run at once.
+// No restart cures a full disk, or a file that is damaged or gone, so these end the run at once.
 void store_writer::fail(const std::exception_ptr& failure, turn& current) {
   try {
     std::rethrow_exception(failure);
   } catch (const storage::error& problem) {
-    if (problem.kind() != storage::fault::disk_full && problem.kind() != storage::fault::damaged) {
-      throw;
-    }
+    using enum storage::fault;
+    const storage::fault kind = problem.kind();
+    if (kind != disk_full && kind != damaged && kind != replaced) throw;
     broken_ = true;
-    current.send(to::supervisor, msg::stop{1, {problem.what()}});
+    current.send(to::supervisor, msg::stop{1, {fmt::format("{}{}", problem.what(), storage::remedy_for(kind))}});
   }
 }
 
@@ -160,7 +187,7 @@ nlohmann::json store_writer::state() const {
 
 std::unique_ptr<actor_logic> make_store_writer(const actor_setting& setting) {
   return std::make_unique<store_writer>(
-      setting.world.store, setting.world.make_worker(setting.poster_for<store_writer>()));
+      setting.world.store, setting.world.make_worker(setting.poster_for<store_writer>()), setting.plan.settings.scan.keep_blocks);
 }
 
 }  // namespace dovetail

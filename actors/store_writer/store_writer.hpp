@@ -13,8 +13,9 @@ namespace dovetail {
 ///
 /// 1. Whatever is waiting when the store is free is committed; nothing waits to fill a batch.
 /// 2. A tip is committed ahead of history and without it.
-/// 3. Upkeep runs when no blocks or headers are coming, and at least every second. When it has
-///    fallen too far behind, history waits for it; tips, headers and mempools never do.
+/// 3. Upkeep runs when no blocks or headers are coming, at least every second, and in turn with
+///    history while there are blocks to delete. When it has fallen too far behind, history waits
+///    for it; tips, headers and mempools never do.
 class store_writer final : public actor_logic {
 public:
   using accepts = msg::to_store_writer;
@@ -24,7 +25,7 @@ public:
   static constexpr duration idle_before_upkeep = 200ms;
   static constexpr duration upkeep_interval_max = 1s;
 
-  store_writer(std::shared_ptr<storage::writer> store, std::unique_ptr<worker_port> worker);
+  store_writer(std::shared_ptr<storage::writer> store, std::unique_ptr<worker_port> worker, block_height keep_blocks);
 
   void receive(const message& body, turn& current) override;
   nlohmann::json state() const override;
@@ -37,6 +38,9 @@ public:
   void handle(const msg::write_mempool& write, turn& current);
   void handle(const msg::load_mempool& load, turn& current);
   void handle(const msg::register_node& request, turn& current);
+  void handle(const msg::forget_node& request, turn& current);
+  void handle(const msg::node_added& added, turn& current);
+  void handle(const msg::node_removed& removed, turn& current);
   void handle(const msg::job_finished& finished, turn& current);
   void handle(const msg::drain& drain, turn& current);
 
@@ -44,7 +48,8 @@ private:
   bool upkeep_due(instant now) const;
   void take_history();
   void start_job(turn& current);
-  void report(const write_job& job, turn& current);
+  void announce_pruning(turn& current);
+  void report(write_job& job, turn& current);
   void fail(const std::exception_ptr& failure, turn& current);
 
   std::shared_ptr<storage::writer> store_;
@@ -59,7 +64,10 @@ private:
   instant last_chain_write_{};
   instant last_upkeep_{};
   bool upkeep_turn_ = false;
-  bool draining_ = false;
+  std::optional<msg::drain> draining_;
+  std::set<node_id> followed_;
+  block_height keep_blocks_;
+  bool pruning_announced_ = false;
   bool broken_ = false;
   std::int64_t commits_ = 0;
   std::int64_t upkeep_steps_ = 0;

@@ -1,6 +1,7 @@
 #include "actors/store_writer/write_job.hpp"
 
 #include "storage/core/sync_reader.hpp"
+#include "actors/store_writer/registration.hpp"
 
 namespace dovetail {
 namespace {
@@ -8,7 +9,7 @@ namespace {
 msg::node_registered register_in(storage::writer& store, const msg::register_node& request) {
   msg::node_registered answer{request.request, request.node};
   try {
-    answer.node.id = store.register_node(request.node.name, request.node.network);
+    answer.node = registered_in(store, request.node);
   } catch (const storage::error& problem) {
     if (problem.kind() != storage::fault::conflict) throw;
     answer.error = problem.what();
@@ -17,7 +18,7 @@ msg::node_registered register_in(storage::writer& store, const msg::register_nod
 }
 
 storage::write_batch batch_of(write_job& job) {
-  storage::write_batch batch{.mempools = job.mempools};
+  storage::write_batch batch{.followed = job.followed, .mempools = job.mempools};
   for (const auto& write : job.chains) {
     if (write.greeting) batch.greetings.push_back(*write.greeting);
     if (write.condition) batch.conditions.emplace_back(write.node, *write.condition);
@@ -33,12 +34,14 @@ storage::write_batch batch_of(write_job& job) {
 void write_job::run(storage::writer& store) noexcept {
   try {
     const auto now = std::chrono::system_clock::now();
+    for (const auto& [request, name] : forgettings) forgotten.push_back({request, name, store.forget_node(name)});
     for (const auto& request : registrations) registered.push_back(register_in(store, request));
     if (writes()) written = store.commit(batch_of(*this), now);
     for (const node_id node : mempools_to_load) {
       mempools_loaded.push_back({node, storage::sync_reader{store.connection()}.mempool(node)});
     }
     more_upkeep = !upkeep || store.upkeep(now);
+    summary = store.take_summary();
     progress = store.progress();
     in_debt = store.in_debt();
     pruning_due = store.pruning_due();

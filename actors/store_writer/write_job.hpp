@@ -8,6 +8,8 @@ namespace dovetail {
 /// One visit to the store. The writer's thread has it while it runs, the actor before and after.
 struct write_job {
   std::vector<msg::register_node> registrations;
+  std::vector<msg::forget_node> forgettings;
+  std::optional<std::set<node_id>> followed;
   std::vector<msg::write_chain> chains;
   std::vector<msg::decoded_block> blocks;
   std::vector<mempool_change> mempools;
@@ -15,7 +17,9 @@ struct write_job {
   bool upkeep = false;
 
   std::vector<msg::node_registered> registered;
+  std::vector<msg::node_forgotten> forgotten;
   storage::write_result written;
+  msg::commit_summary summary;
   std::vector<msg::mempool_loaded> mempools_loaded;
   std::vector<node_progress> progress;
   bool more_upkeep = false;
@@ -23,8 +27,8 @@ struct write_job {
   bool pruning_due = false;
   std::exception_ptr failure;
 
-  bool writes() const { return !chains.empty() || !blocks.empty() || !mempools.empty(); }
-  bool empty() const { return !writes() && registrations.empty() && mempools_to_load.empty(); }
+  bool writes() const { return followed || !chains.empty() || !blocks.empty() || !mempools.empty(); }
+  bool empty() const { return !writes() && registrations.empty() && forgettings.empty() && mempools_to_load.empty(); }
   /// Fills in the second group of members.
   void run(storage::writer& store) noexcept;
 };

@@ -101,7 +101,7 @@ void supervisor::handle(const msg::restart_due& due, turn& current) {
       current.send_all(msg::rescan{}, to::heads_scanner, to::tails_scanner);
       break;
     case actor_kind::store_writer:
-      if (stopping_) current.send(to::store_writer, msg::drain{});
+      if (stopping_) current.send(to::store_writer, msg::drain{stopping_->after_pruning});
       break;
     default:
       break;
@@ -120,7 +120,7 @@ void supervisor::handle(const msg::node_added& added, turn& current) {
 void supervisor::handle(const msg::node_removed& removed, turn& current) {
   const auto node = std::ranges::find(nodes_, removed.node, &node_spec::id);
   if (node == nodes_.end()) return;
-  current.info("{}: removed; what is stored for it stays", node->name);
+  current.info("{}: removed; its chain stays stored until it is forgotten", node->name);
   nodes_.erase(node);
   retire(to::connection(removed.node));
   tell_all(msg::node_disconnected{removed.node, "removed"}, current);
@@ -140,13 +140,14 @@ void supervisor::handle(const msg::stop& stop, turn& current) {
     stopping_->exit_status = std::max(stopping_->exit_status, stop.exit_status);
     stopping_->problems.insert(stopping_->problems.end(), stop.problems.begin(),
                                stop.problems.end());
+    if (!stop.after_pruning && std::exchange(stopping_->after_pruning, false)) current.send(to::store_writer, msg::drain{});
     return;
   }
   stopping_ = stop;
   for (const auto& node : nodes_) retire(to::connection(node.id));
   retire(to::monitor);
   current.send(to::scheduler, msg::set_paused{true});
-  current.send(to::store_writer, msg::drain{});
+  current.send(to::store_writer, msg::drain{stop.after_pruning});
 }
 
 void supervisor::handle(const msg::drained& /*drained*/, turn& /*current*/) {
@@ -167,7 +168,7 @@ nlohmann::json supervisor::state() const {
 
 std::unique_ptr<actor_logic> make_supervisor(const actor_setting& setting) {
   return std::make_unique<supervisor>(*setting.host, setting.plan.decoders,
-                                      static_cast<bool>(setting.world.make_http));
+                                      static_cast<bool>(setting.world.serve_http));
 }
 
 }  // namespace dovetail

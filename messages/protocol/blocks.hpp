@@ -48,8 +48,10 @@ DOVETAIL_FIELDS(block_request, block, reserved)
 struct request_blocks {
   session_id session;
   std::vector<block_request> requests;
+  /// The node may hang up on these, so they go over the second connection.
+  bool risky = false;
 };
-DOVETAIL_FIELDS(request_blocks, session, requests)
+DOVETAIL_FIELDS(request_blocks, session, requests, risky)
 
 /// The node has stalled: its requests have lost their reservations, and it is to be pinged.
 struct probe_node {
@@ -97,13 +99,23 @@ struct block_progress {
 };
 DOVETAIL_FIELDS(block_progress, node)
 
-/// A pong has proved that these are not coming.
+enum class withholding {
+  silence,      ///< A pong has proved it.
+  hung_up,      ///< The node ended the second connection because of them.
+  interrupted,  ///< That connection ended for another reason.
+  unasked,      ///< The node refuses a second connection.
+};
+BOOST_DESCRIBE_ENUM(withholding, silence, hung_up, interrupted, unasked)
+
+/// These are not coming.
 struct blocks_withheld {
   node_id node = 0;
   session_id session;
   std::vector<hash256> hashes;
+  bool risky = false;
+  withholding how = withholding::silence;
 };
-DOVETAIL_FIELDS(blocks_withheld, node, session, hashes)
+DOVETAIL_FIELDS(blocks_withheld, node, session, hashes, risky, how)
 
 struct latency_measured {
   node_id node = 0;

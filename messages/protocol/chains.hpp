@@ -32,10 +32,24 @@ struct node_connected {
   session_id session;
   block_height announced_height = 0;
   bool pruned = false;
-  bool lists_mempool = false;
+  /// It signals pruning and is not declared pruned, so it may have older blocks than it promises.
+  bool may_hold_more = false;
+  /// The connection over which its mempool can be listed, if there is one.
+  session_id listing_session;
   duration latency{};
+  /// It ended the last connection while it owed a block of this height, and none lower; or -1.
+  block_height hung_up_at = -1;
 };
-DOVETAIL_FIELDS(node_connected, greeting, session, announced_height, pruned, lists_mempool, latency)
+DOVETAIL_FIELDS(node_connected, greeting, session, announced_height, pruned, may_hold_more,
+                listing_session, latency, hung_up_at)
+
+/// The second connection has proved able to list the mempool, or has ended.
+struct listing_moved {
+  node_id node = 0;
+  session_id session;
+  session_id listing_session;
+};
+DOVETAIL_FIELDS(listing_moved, node, session, listing_session)
 
 struct node_disconnected {
   node_id node = 0;

@@ -37,8 +37,10 @@ struct node_spec {
   std::uint16_t port = 0;
   dovetail::network network;
   bool pruned = false;
+  /// It has given headers on this network in an earlier run.
+  bool proven = false;
 };
-DOVETAIL_FIELDS(node_spec, id, name, host, port, network, pruned)
+DOVETAIL_FIELDS(node_spec, id, name, host, port, network, pruned, proven)
 
 /// "scheduler", "decoder:2" or "node_connection:NAME".
 std::string actor_name(actor_id who, const std::vector<node_spec>& nodes);

@@ -63,8 +63,10 @@ struct stop {
   std::int32_t exit_status = 0;
   /// One line for each thing that went wrong.
   std::vector<std::string> problems;
+  /// Nobody is waiting for the end, so blocks that are due to be deleted go first.
+  bool after_pruning = false;
 };
-DOVETAIL_FIELDS(stop, exit_status, problems)
+DOVETAIL_FIELDS(stop, exit_status, problems, after_pruning)
 
 struct actor_entry {
   actor_id who;

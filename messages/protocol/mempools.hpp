@@ -9,8 +9,10 @@ namespace dovetail::msg {
 struct transactions_announced {
   node_id node = 0;
   std::vector<hash256> txids;
+  /// A node serves a recent transaction only over a connection that it announced it on.
+  bool on_second_connection = false;
 };
-DOVETAIL_FIELDS(transactions_announced, node, txids)
+DOVETAIL_FIELDS(transactions_announced, node, txids, on_second_connection)
 
 /// Fetches `txids`, and with `list` has the node announce its whole mempool.
 struct query_mempool {

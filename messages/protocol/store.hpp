@@ -75,18 +75,31 @@ struct node_registered {
 };
 DOVETAIL_FIELDS(node_registered, request, node, error)
 
+struct forget_node {
+  request_id request;
+  std::string name;
+};
+DOVETAIL_FIELDS(forget_node, request, name)
+
+struct node_forgotten {
+  request_id request;
+  std::string name;
+  bool was_stored = false;
+};
+DOVETAIL_FIELDS(node_forgotten, request, name, was_stored)
+
 /// The writer's own thread has finished a job.
 struct job_finished {};
 DOVETAIL_FIELDS(job_finished)
 
 /// Commit everything waiting, then answer `drained`.
-struct drain {};
-DOVETAIL_FIELDS(drain)
+struct drain {
+  bool after_pruning = false;
+};
+DOVETAIL_FIELDS(drain, after_pruning)
 
 struct drained {};
 DOVETAIL_FIELDS(drained)
 
-struct store_changed {};
-DOVETAIL_FIELDS(store_changed)
 
 }  // namespace dovetail::msg

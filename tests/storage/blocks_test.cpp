@@ -18,14 +18,14 @@ void check_round_trip(const bytes& raw) {
   writer store{":memory:"};
   store.commit({.blocks = {prepare_block(std::make_shared<const bytes>(raw), 7)}}, noon);
   block_reader reader{store.connection()};
-  const block_extent extent =
+  const block_place extent =
       reader.extent(find_block(store.connection(), block_hash(raw)).value()).value();
-  CHECK(extent.height() == 7);
+  CHECK(extent.height == 7);
   CHECK((reader.raw(extent) == raw));
   block_view view{raw};
-  transaction_number number = extent.first;
+  transaction_number number = extent.first_transaction;
   for (transaction_view tx; view.next(tx); ++number) {
-    REQUIRE(reader.locate(number)->block == extent.block);
+    REQUIRE(reader.locate(number)->block == extent.id);
     REQUIRE(std::ranges::equal(reader.transaction(extent, number), tx.raw()));
   }
   CHECK_FALSE(reader.locate(number).has_value());

@@ -139,7 +139,7 @@ bound_field binder::bind_rows(const entity& source, const wanted_field& field, c
     whole_chain_nodes_->insert(nodes.begin(), nodes.end());
   }
   const bool leads_from_node = link != nullptr && link->remote.front()->name == "node_internal_id";
-  if (!named_ && !leads_from_node && bound.kind != bound_field::form::object) {
+  if (!own && !leads_from_node && bound.kind != bound_field::form::object) {
     list.where = followed_only(source, list.where);
   }
   if (link != nullptr) list.where = within(*link, list.where);

@@ -101,13 +101,16 @@ shared_filter binder::read_negated_spend(const entity& output, const relation& l
   return any_of({exists(link, inner), negated(is_set(output, "is_accepted"))});
 }
 
-// Rule V1.
+// Rule V1. The entities that it applies to have a node's id as their first column.
 shared_filter binder::followed_only(const entity& source, const shared_filter& where) const {
   const auto is_followed = [](const query::stored_node& node) { return node.standing.followed; };
   if (source.find_column("is_followed") == nullptr || std::ranges::all_of(store_.nodes(), is_followed)) {
     return where;
   }
-  return all_of({where, is_set(source, "is_followed")});
+  std::vector<cell> named;
+  for (const node_id id : named_.value_or(std::set<node_id>{})) named.push_back(to_cell(id));
+  const auto is_named = compare(source.columns.front(), filter::form::among, std::move(named));
+  return all_of({where, any_of({is_set(source, "is_followed"), is_named})});
 }
 
 binder::node_set binder::nodes_named_in(const entity& source, const filter& where) {

@@ -1,0 +1,14 @@
+// What to tell the user when a connection fails: only the causes that fit that moment.
+#pragma once
+
+#include "actors/node_connection/peer_session.hpp"
+
+namespace dovetail {
+
+std::string dial_failure_hint(const node_spec& node, const std::string& reason);
+/// For a node that accepted the connection, and ended it before the handshake.
+std::string early_hang_up_hint(const node_spec& node);
+/// For a node that ended `peer` after the handshake.
+std::string hang_up_hint(const peer_session& peer, const std::string& reason);
+
+}  // namespace dovetail

@@ -1,0 +1,59 @@
+// Clients, their queries, and the changes that they wait for.
+#pragma once
+
+#include "messages/interest.hpp"
+#include "messages/protocol/common.hpp"
+
+namespace dovetail::net {
+struct event;
+}
+
+namespace dovetail::msg {
+
+/// Something that a client of the actor's listener did.
+struct client_event {
+  opaque<const net::event> event;
+};
+DOVETAIL_FIELDS(client_event, event)
+
+enum class read_outcome {
+  done,
+  /// Its time ran out, perhaps before it began.
+  out_of_time,
+  /// Too many slow reads are waiting.
+  busy,
+  failed,
+};
+BOOST_DESCRIBE_ENUM(read_outcome, done, out_of_time, busy, failed)
+
+/// From the read pool.
+struct read_finished {
+  request_id request;
+  read_outcome outcome = read_outcome::done;
+  /// How long its last attempt ran.
+  duration took{};
+  std::string failure;
+};
+DOVETAIL_FIELDS(read_finished, request, outcome, took, failure)
+
+/// Has the publisher start, or stop, telling `who` of each commit.
+struct watch_store {
+  actor_id who;
+  bool watching = true;
+};
+DOVETAIL_FIELDS(watch_store, who, watching)
+
+/// A new watcher first gets one in which everything has changed.
+struct store_changed {
+  opaque<const commit_summary> summary;
+  opaque<const commit_effect> effect;
+};
+DOVETAIL_FIELDS(store_changed, summary, effect)
+
+/// An actor's own timer, for one thing that waits.
+struct retry_due {
+  request_id request;
+};
+DOVETAIL_FIELDS(retry_due, request)
+
+}  // namespace dovetail::msg
