@@ -40,7 +40,7 @@ using to_store_reader = list<start, find_missing, load_chain>;
 using to_admin = list<start, roster, node_added, node_removed, admin_request, admin_deadline,
                       actor_report, node_registered, node_forgotten, client_event>;
 using to_publisher = list<start, commit_summary, watch_store>;
-using to_http = list<start, tick, actor_restarted, status_report, store_changed, client_event, read_finished, retry_due>;
+using to_http = list<start, actor_restarted, status_report, store_changed, client_event, read_finished, retry_due>;
 
 /// Handled for every actor by its shell.
 using to_shell = list<inspect, crash>;

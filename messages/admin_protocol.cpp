@@ -5,8 +5,17 @@
 #include <unistd.h>
 
 #include "messages/chain/codec.hpp"
+#include "messages/chain/text.hpp"
 
 namespace dovetail::admin_protocol {
+
+std::string line_of(const nlohmann::json& answer) {
+  return answer.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
+}
+
+nlohmann::json forgetting(const std::string& name, bool was_stored) {
+  return was_stored ? success({{"forgotten", name}}) : refusal("no node called " + in_quotes(name) + " is stored");
+}
 
 socket_path::socket_path(const std::filesystem::path& database) {
   constexpr std::size_t name_bytes_max = 70;

@@ -18,6 +18,12 @@ inline nlohmann::json refusal(const std::string& why, int exit_status = 1) {
   return {{"error", why}, {"exit_status", exit_status}};
 }
 
+/// Without its ending.
+std::string line_of(const nlohmann::json& answer);
+
+/// The answer to "node forget", which the CLI also gives when no Dovetail is running.
+nlohmann::json forgetting(const std::string& name, bool was_stored);
+
 /// The socket beside a database. A socket address holds about 100 bytes, so it is reached through
 /// a descriptor of its folder, however deep that lies.
 class socket_path {

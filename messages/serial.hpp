@@ -24,7 +24,7 @@ struct serial {
 
 /// One connection to a node, from dialling to hanging up.
 using session_id = serial<struct session_kind>;
-/// One connection from a client.
+/// One connection from a client. A listener never uses one twice.
 using client_id = serial<struct client_kind>;
 /// A question, repeated in its answer.
 using request_id = serial<struct request_kind>;

@@ -11,8 +11,8 @@ namespace dovetail {
 using admin_protocol::refusal;
 using admin_protocol::success;
 
-admin::admin(std::vector<network> networks, reply_function reply)
-    : networks_{std::move(networks)}, reply_{std::move(reply)} {}
+admin::admin(std::vector<network> networks, std::shared_ptr<net::server_port> clients)
+    : networks_{std::move(networks)}, clients_{std::move(clients)} {}
 
 void admin::receive(const message& body, turn& current) { dispatch(*this, body, current); }
 
@@ -32,9 +32,30 @@ void admin::handle(const msg::node_removed& removed, turn& /*current*/) {
   std::erase_if(nodes_, [&](const node_spec& node) { return node.id == removed.node; });
 }
 
+// The command goes round as a message of its own, so that a trace shows it.
+void admin::handle(const msg::client_event& news, turn& current) {
+  const net::event& event = *news.event.value;
+  const auto* line = std::get_if<net::text>(&event.what);
+  if (line == nullptr) return;
+  try {
+    const auto request = nlohmann::json::parse(line->content);
+    if (request.at("version") > admin_protocol::version) {
+      return reply(event.from, refusal("the running Dovetail is older than this one"));
+    }
+    current.send(to::admin, msg::admin_request{event.from, request.at("words").get<std::vector<std::string>>()});
+  } catch (const nlohmann::json::exception&) {
+    reply(event.from, refusal("malformed admin request", 2));
+  }
+}
+
+void admin::reply(client_id client, const nlohmann::json& answer) {
+  clients_->send(client, admin_protocol::line_of(answer));
+  clients_->close(client, {});
+}
+
 void admin::handle(const msg::admin_request& request, turn& current) {
   ++commands_;
-  if (const auto answer = carry_out(request, current)) reply_(request.client, *answer);
+  if (const auto answer = carry_out(request, current)) reply(request.client, *answer);
 }
 
 std::optional<nlohmann::json> admin::carry_out(const msg::admin_request& request, turn& current) {
@@ -47,6 +68,7 @@ std::optional<nlohmann::json> admin::carry_out(const msg::admin_request& request
   if (is("inspect", 1)) return ask(request.client, topic::inspect, words[1], current);
   if (is("node", 2) && words[1] == "add") return add_node(request.client, words[2], current);
   if (is("node", 2) && words[1] == "remove") return remove_node(words[2], current);
+  if (is("node", 2) && words[1] == "forget") return forget_node(request.client, words[2], current);
   if (is("pause") || is("resume")) {
     current.send(to::supervisor, msg::set_paused{is("pause")});
     return success({{"paused", is("pause")}});
@@ -58,7 +80,9 @@ std::optional<nlohmann::json> admin::carry_out(const msg::admin_request& request
   if (is("stop")) {
     current.info("stopping, as the admin asked");
     current.send(to::supervisor, msg::stop{});
-    return success({{"stopped", true}});
+    // Left open: the client takes the socket's end as proof that the database is closed.
+    clients_->send(request.client, admin_protocol::line_of(success({{"stopped", true}})));
+    return std::nullopt;
   }
   return refusal("unknown admin command", 2);
 }
@@ -100,7 +124,7 @@ void admin::handle(const msg::actor_report& report, turn& current) {
 
 void admin::handle(const msg::admin_deadline& deadline, turn& /*current*/) {
   const auto open = inquiries_.extract(deadline.request);
-  if (!open.empty()) reply_(open.mapped().client, answer_to(open.mapped()));
+  if (!open.empty()) reply(open.mapped().client, answer_to(open.mapped()));
 }
 
 nlohmann::json admin::answer_to(const inquiry& question) {
@@ -121,7 +145,7 @@ nlohmann::json admin::answer_to(const inquiry& question) {
   }
   if (question.about == topic::actors) return success(rows);
   if (question.about == topic::inspect) return success(rows[0]);
-  if (question.about == topic::registration) return refusal("store_writer did not answer");
+  if (question.about == topic::store_change) return refusal("store_writer did not answer");
   return question.answers.empty() ? refusal("monitor did not answer; try again")
                                   : success(rows[0]["state"]);
 }
@@ -140,23 +164,27 @@ std::optional<nlohmann::json> admin::add_node(client_id client, const std::strin
   if (nodes_.size() >= config::nodes_max) {
     return refusal(fmt::format("at most {} nodes can be followed", config::nodes_max), 2);
   }
-  const request_id request = next_request_.take();
-  inquiries_[request] = {client, topic::registration};
-  current.send(to::store_writer, msg::register_node{request, std::move(node)});
-  current.after(*this, registration_deadline, msg::admin_deadline{request});
+  current.send(to::store_writer, msg::register_node{await_store(client, current), std::move(node)});
   return std::nullopt;
+}
+
+request_id admin::await_store(client_id client, turn& current) {
+  const request_id request = next_request_.take();
+  inquiries_[request] = {client, topic::store_change};
+  current.after(*this, store_deadline, msg::admin_deadline{request});
+  return request;
 }
 
 void admin::handle(const msg::node_registered& registered, turn& current) {
   const auto open = inquiries_.extract(registered.request);
   if (open.empty()) return;
   if (!registered.error.empty()) {
-    reply_(open.mapped().client, refusal(registered.error, 2));
+    reply(open.mapped().client, refusal(registered.error, 2));
     return;
   }
   handle(msg::node_added{registered.node}, current);
   current.send(to::supervisor, msg::node_added{registered.node});
-  reply_(open.mapped().client,
+  reply(open.mapped().client,
          success({{"added", registered.node.name}, {"internal_id", registered.node.id}}));
 }
 
@@ -171,12 +199,27 @@ nlohmann::json admin::remove_node(const std::string& name, turn& current) {
   return answer;
 }
 
+std::optional<nlohmann::json> admin::forget_node(client_id client, const std::string& name, turn& current) {
+  const std::string bare{trim(name)};
+  if (std::ranges::find(nodes_, bare, &node_spec::name) != nodes_.end()) {
+    return refusal(fmt::format("{} is followed: first run 'dovetail admin node remove', and take it out of the configuration", in_quotes(bare)), 2);
+  }
+  current.send(to::store_writer, msg::forget_node{await_store(client, current), bare});
+  return std::nullopt;
+}
+
+void admin::handle(const msg::node_forgotten& forgotten, turn& current) {
+  if (forgotten.was_stored) current.info("{}: forgotten", forgotten.name);
+  const auto open = inquiries_.extract(forgotten.request);
+  if (!open.empty()) reply(open.mapped().client, admin_protocol::forgetting(forgotten.name, forgotten.was_stored));
+}
+
 nlohmann::json admin::state() const {
   return {{"commands", commands_}, {"open_questions", inquiries_.size()}};
 }
 
 std::unique_ptr<actor_logic> make_admin(const actor_setting& setting) {
-  return std::make_unique<admin>(setting.plan.settings.networks, setting.world.admin_reply);
+  return std::make_unique<admin>(setting.plan.settings.networks, setting.world.serve_admin(setting.poster_for<admin>()));
 }
 
 }  // namespace dovetail

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "actors/shell/logic.hpp"
+#include "actors/net/port.hpp"
 
 namespace dovetail {
 
@@ -13,11 +14,9 @@ public:
   using accepts = msg::to_admin;
 
   static constexpr duration answer_deadline = 70ms;
-  static constexpr duration registration_deadline = 30s;
+  static constexpr duration store_deadline = 30s;
 
-  using reply_function = std::function<void(client_id client, const nlohmann::json& answer)>;
-
-  admin(std::vector<network> networks, reply_function reply);
+  admin(std::vector<network> networks, std::shared_ptr<net::server_port> clients);
 
   void receive(const message& body, turn& current) override;
   nlohmann::json state() const override;
@@ -26,13 +25,15 @@ public:
   void handle(const msg::roster& roster, turn& current);
   void handle(const msg::node_added& added, turn& current);
   void handle(const msg::node_removed& removed, turn& current);
+  void handle(const msg::client_event& news, turn& current);
   void handle(const msg::admin_request& request, turn& current);
   void handle(const msg::admin_deadline& deadline, turn& current);
   void handle(const msg::actor_report& report, turn& current);
   void handle(const msg::node_registered& registered, turn& current);
+  void handle(const msg::node_forgotten& forgotten, turn& current);
 
 private:
-  enum class topic { status, actors, inspect, registration };
+  enum class topic { status, actors, inspect, store_change };
 
   struct inquiry {
     client_id client;
@@ -47,10 +48,13 @@ private:
                                     turn& current);
   std::optional<nlohmann::json> add_node(client_id client, const std::string& text, turn& current);
   nlohmann::json remove_node(const std::string& name, turn& current);
+  std::optional<nlohmann::json> forget_node(client_id client, const std::string& name, turn& current);
+  request_id await_store(client_id client, turn& current);
+  void reply(client_id client, const nlohmann::json& answer);
   static nlohmann::json answer_to(const inquiry& question);
 
   std::vector<network> networks_;
-  reply_function reply_;
+  std::shared_ptr<net::server_port> clients_;
   std::vector<node_spec> nodes_;
   std::vector<msg::actor_entry> actors_;
   std::map<request_id, inquiry> inquiries_;

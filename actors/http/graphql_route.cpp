@@ -10,11 +10,11 @@ namespace {
 /// One request's progress, kept between attempts so that no part of a batch is run twice.
 class exchange {
 public:
-  explicit exchange(request asked) : asked_{std::move(asked)} {}
+  explicit exchange(std::shared_ptr<const request> asked) : asked_{std::move(asked)} {}
 
-  void run(const attempt& tried, graphql::execution_options options) {
+  void run(const attempt& tried) {
     if (!body_) body_ = read_body();
-    options.limit = tried.limit;
+    graphql::execution_options options = tried.options;
     if (!body_->is_array()) {
       text_ = answer(*body_, tried, options);
       return;
@@ -38,10 +38,10 @@ public:
 
 private:
   graphql::json read_body() const {
-    if (asked_.method == "POST") return graphql::parse_json(asked_.body);
-    const auto variables = asked_.parameter("variables").value_or("");
-    return {{"query", asked_.parameter("query").value_or("")},
-            {"operationName", asked_.parameter("operationName").value_or("")},
+    if (asked_->method == "POST") return graphql::parse_json(asked_->body);
+    const auto variables = asked_->parameter("variables").value_or("");
+    return {{"query", asked_->parameter("query").value_or("")},
+            {"operationName", asked_->parameter("operationName").value_or("")},
             {"variables", graphql::parse_json(variables.empty() ? "null" : variables)}};
   }
 
@@ -53,17 +53,17 @@ private:
         throw graphql::error{graphql::code::validation_failed,
                              "subscriptions need a WebSocket, on this same path"};
       }
-      if (operation.kind == graphql::definition_kind::mutation && asked_.method != "POST") {
+      if (operation.kind == graphql::definition_kind::mutation && asked_->method != "POST") {
         throw graphql::error{graphql::code::validation_failed, "mutations need POST"};
       }
-      return std::move(graphql::execute(tried.source, operation, options)->text);
+      return graphql::execute(tried.read.source, operation, options).text;
     } catch (const graphql::error& failure) {
       if (tried.retries(failure)) throw;
       return failure.response();
     }
   }
 
-  request asked_;
+  std::shared_ptr<const request> asked_;
   std::optional<graphql::json> body_;
   std::size_t answered_ = 0;
   std::string text_;
@@ -71,22 +71,21 @@ private:
 
 }  // namespace
 
-void serve_graphql(request asked, const responder& respond, query_pool& pool,
-                   const graphql::execution_options& options) {
+void serve_graphql(std::shared_ptr<const request> asked, const responder& respond, query_desk& desk, instant now) {
   constexpr auto methods = "GET, POST, OPTIONS";
   response reply{.headers = {{"Vary", "Origin"}}};
-  if (!asked.origin.empty()) {
-    reply.headers.emplace_back("Access-Control-Allow-Origin", asked.origin);
+  if (const auto origin = asked->header("origin"); !origin.empty()) {
+    reply.headers.emplace_back("Access-Control-Allow-Origin", origin);
     reply.headers.emplace_back("Access-Control-Allow-Credentials", "true");
   }
-  if (asked.method == "OPTIONS") {
+  if (asked->method == "OPTIONS") {
     reply.status = 204;
     reply.headers.emplace_back("Access-Control-Allow-Methods", methods);
-    reply.headers.emplace_back("Access-Control-Allow-Headers", asked.requested_headers);
+    reply.headers.emplace_back("Access-Control-Allow-Headers", asked->header("access-control-request-headers"));
     reply.headers.emplace_back("Access-Control-Max-Age", "86400");
     return respond(std::move(reply));
   }
-  if (asked.method != "POST" && (asked.method != "GET" || !asked.parameter("query"))) {
+  if (asked->method != "POST" && (asked->method != "GET" || !asked->parameter("query"))) {
     auto refused = refusal(405, graphql::code::parse_failed,
                            R"(POST a JSON body such as {"query": "{ node { name } }"})");
     refused.headers = std::move(reply.headers);
@@ -94,12 +93,11 @@ void serve_graphql(request asked, const responder& respond, query_pool& pool,
     return respond(std::move(refused));
   }
   const auto progress = std::make_shared<exchange>(std::move(asked));
-  pool.submit(query_pool::requests,
-              {[progress, &options](const attempt& tried) { progress->run(tried, options); },
-               [progress, respond, reply = std::move(reply)](const auto& failure) mutable {
-                 reply.body = failure ? failure->response() : progress->take();
+  desk.submit({read_lane::requests, [progress](const attempt& tried) { progress->run(tried); },
+               [progress, respond, reply = std::move(reply)](const query_end& end, turn& /*current*/) mutable {
+                 reply.body = end.failure ? end.failure->response() : progress->take();
                  respond(std::move(reply));
-               }});
+               }}, now);
 }
 
 }  // namespace dovetail::http

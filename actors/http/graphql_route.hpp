@@ -1,12 +1,14 @@
 #pragma once
 
-#include "actors/http/query_pool.hpp"
+#include "actors/http/query_desk.hpp"
+#include "actors/http/responses.hpp"
 
 namespace dovetail::http {
 
-/// Answers GraphQL by POST, queries also by GET, and CORS preflights. `options` must outlive
-/// `pool`.
-void serve_graphql(request asked, const responder& respond, query_pool& pool,
-                   const graphql::execution_options& options);
+using responder = std::function<void(response)>;
+
+/// Answers GraphQL by POST, queries also by GET, and CORS preflights.
+void serve_graphql(std::shared_ptr<const request> asked, const responder& respond, query_desk& desk,
+                   instant now);
 
 }  // namespace dovetail::http

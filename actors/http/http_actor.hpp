@@ -1,33 +1,46 @@
 #pragma once
 
-#include "actors/http/server.hpp"
+#include "actors/http/monitoring.hpp"
+#include "actors/http/subscription_hub.hpp"
 #include "actors/shell/logic.hpp"
+#include "config/settings.hpp"
 
 namespace dovetail {
 
-/// The other actors' side of the HTTP server, whose own threads do the serving.
+/// Serves GraphQL, metrics, health and the status page. Bytes are moved by the network's thread and
+/// queries are run by the read pool; all else is decided here.
+///
+/// When it fails, its ports go with it: every client is told to try again, and the listener keeps
+/// new ones waiting for the next.
 class http_actor final : public actor_logic {
 public:
   using accepts = msg::to_http;
 
-  explicit http_actor(http::server& server) : server_{&server} {}
+  http_actor(std::shared_ptr<net::server_port> clients, std::unique_ptr<read_port> pool,
+             const config::settings& settings);
 
   void receive(const message& body, turn& current) override { dispatch(*this, body, current); }
-  nlohmann::json state() const override { return server_->inspect(); }
+  nlohmann::json state() const override;
 
-  void handle(const msg::start& /*started*/, turn& /*current*/) { server_->store_changed(); }
-  void handle(const msg::store_changed& /*changed*/, turn& /*current*/) {
-    server_->store_changed();
-  }
-  void handle(const msg::status_report& report, turn& /*current*/) {
-    server_->publish(*report.status.value);
-  }
-  static void handle(const msg::broadcast_transaction& broadcast, turn& current) {
-    current.send(to::connection(broadcast.node), broadcast);
-  }
+  static void handle(const msg::start& /*started*/, turn& /*current*/) {}
+  void handle(const msg::actor_restarted& restarted, turn& current);
+  void handle(const msg::status_report& report, turn& current);
+  void handle(const msg::store_changed& changed, turn& current);
+  void handle(const msg::client_event& news, turn& current);
+  void handle(const msg::read_finished& finished, turn& current);
+  void handle(const msg::retry_due& due, turn& current);
 
 private:
-  http::server* server_;
+  void route(client_id client, std::shared_ptr<const http::request> asked, turn& current);
+  http::response from_memory(const http::request& asked) const;
+  http::server_load load() const;
+
+  std::shared_ptr<net::server_port> clients_;
+  std::shared_ptr<const std::vector<network>> networks_;
+  http::timers later_;
+  http::query_desk desk_;
+  http::subscription_hub hub_;
+  std::uint64_t requests_ = 0;
 };
 
 }  // namespace dovetail

@@ -1,6 +1,6 @@
 #pragma once
 
-// docs/http.md lists these for clients, with those of storage/graphql/limits.hpp.
+// docs/http.md lists these for clients, with those of messages/graphql/limits.hpp.
 
 #include <chrono>
 
@@ -8,21 +8,16 @@ namespace dovetail::http::limits {
 
 using namespace std::chrono_literals;
 
-/// Half of the usual allowance of file descriptors.
+/// Fewer if the process is short of file descriptors.
 inline constexpr std::size_t connections = 512;
 /// WebSockets stay open, so they must leave some connections for requests.
 inline constexpr std::size_t sockets = 400;
 inline constexpr std::uint32_t header_bytes = 32'000;
 /// For a request to arrive, a response to leave, or a WebSocket's peer to show life.
 inline constexpr auto transfer_time = 60s;
-/// Large bodies on their way in or out, over all connections.
-inline constexpr std::size_t buffered_bytes = 400'000'000;
 
 /// From a query's arrival to its answer.
 inline constexpr auto query_time = 10s;
-/// A query that runs longer starts again among the slow ones, so that it delays only those.
-inline constexpr auto quick_query_time = 100ms;
-inline constexpr std::size_t slow_queries_waiting = 100;
 /// How long a query waits for a block whose header has just arrived.
 inline constexpr auto arrival_time = 2s;
 
@@ -33,6 +28,9 @@ inline constexpr std::size_t subscription_bytes = 200'000'000;
 inline constexpr std::size_t subscription_bytes_per_socket = 10'000'000;
 inline constexpr std::size_t unsent_messages = 1'000;
 inline constexpr auto greeting_time = 10s;
+/// The least time between two runs of one subscription.
 inline constexpr auto refresh_interval = 100ms;
+/// How many runs of a subscription in a row may run out of time before it is ended.
+inline constexpr int overruns = 3;
 
 }  // namespace dovetail::http::limits

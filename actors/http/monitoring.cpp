@@ -53,8 +53,13 @@ void add_node_metrics(exposition& out) {
   out.per_node("up", "Whether the node is connected and its tip is known.",
                [](const node& each) { return each.state == link_state::ready; });
   out.per_node("stalled", "Whether the node is leaving requests unanswered.", &node::stalled);
-  out.per_node("following_tip", "Whether the node is up and its tip is saved.",
+  out.per_node("following_tip", "Whether the node is up and current, and its tip is saved.",
                &node::following_tip);
+  out.per_node("behind", "Whether the node's tip is old, or far under another node's.", &node::behind);
+  out.per_node("out_of_touch", "Whether the node has fallen silent.", &node::out_of_touch);
+  out.per_node("catching_up", "Whether the node is rebuilding a chain that it had.", &node::catching_up);
+  out.per_node("tip_age_seconds", "The age of the node's tip by its timestamp; NaN if unknown.",
+               [](const node& each) { return each.tip_age_seconds ? static_cast<double>(*each.tip_age_seconds) : std::numeric_limits<double>::quiet_NaN(); });
   out.per_node("history_complete", "Whether every block from floor to tip is saved.",
                &node::history_complete);
   out.per_node("tip_height", "The height of the node's best header.", &node::tip_height);
@@ -85,7 +90,9 @@ response health(const sync_status& status, bool needs_history) {
                      {"following_tip", node.following_tip},
                      {"history_complete", node.history_complete},
                      {"tip_height", node.tip_height},
-                     {"blocks_missing", node.blocks_total - node.blocks_saved}});
+                     {"blocks_missing", node.blocks_total - node.blocks_saved},
+ {"behind", node.behind}, {"out_of_touch", node.out_of_touch}, {"catching_up", node.catching_up},
+ {"tip_age_seconds", node.tip_age_seconds ? graphql::json(*node.tip_age_seconds) : graphql::json{}}});
   }
   return {following && (complete || !needs_history) ? 200U : 503U,
           graphql::to_text(
@@ -107,6 +114,7 @@ response metrics(const sync_status& status, const server_load& load) {
           buffer.blocks_dropped);
   add_node_metrics(out);
   out.add("http_connections", "Open HTTP and WebSocket connections.", load.connections);
+  out.add("client_buffered_bytes", "Bytes on their way from or to clients.", load.buffered_bytes);
   out.add("http_requests_total", "HTTP requests received.", load.requests);
   out.add("subscriptions", "Operations running over WebSocket.", load.subscriptions);
   out.add("queries_waiting", "Queries waiting for a thread.", load.queries_waiting);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "actors/http/message.hpp"
+#include "actors/http/responses.hpp"
 #include "messages/status.hpp"
 
 namespace dovetail::http {
@@ -13,9 +13,10 @@ struct server_load {
   std::uint64_t requests = 0;
   std::uint64_t queries = 0;
   std::uint64_t slow_queries = 0;
+  std::size_t buffered_bytes = 0;
 };
 DOVETAIL_FIELDS(server_load, connections, subscriptions, queries_waiting, requests, queries,
-                slow_queries)
+                slow_queries, buffered_bytes)
 
 /// 200 if on every network some node's tip is being followed, and with `needs_history` that some
 /// node's history is complete too; otherwise 503.

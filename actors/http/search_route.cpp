@@ -36,26 +36,28 @@ query::json find_all(query::reader& source, const std::string& text, const query
 
 }  // namespace
 
-void serve_search(const request& asked, const responder& respond, query_pool& pool,
-                  const std::vector<network>& networks) {
+void serve_search(const request& asked, const responder& respond, query_desk& desk,
+                  std::shared_ptr<const std::vector<network>> networks, instant now) {
   const auto reply = std::make_shared<response>();
-  const auto search =
-      [reply, text = std::string{trim(asked.parameter("q").value_or(""))},
-       view = query::context{asked.parameter("node"), networks, listed_max}](const attempt& tried) {
-        try {
-          graphql::read_within(tried.source, tried.limit, [&] {
-            reply->body = graphql::to_text(find_all(tried.source, text, view));
-          });
-        } catch (const query::not_found& absent) {
-          *reply = refusal(404, "not-found", absent.what());
-        } catch (const query::bad_question& unclear) {
-          *reply = refusal(400, graphql::code::data_exception, unclear.what());
-        }
-      };
-  pool.submit(query_pool::requests,
-              {search, [reply, respond](const auto& failure) {
-                 respond(failure ? response{503, failure->response()} : *reply);
-               }});
+  auto search = [reply, text = std::string{trim(asked.parameter("q").value_or(""))},
+                 node = asked.parameter("node"), networks = std::move(networks)](const attempt& tried) {
+    query::reader& source = tried.read.source;
+    try {
+      graphql::read_within(source, tried.read.limit, [&] {
+        const query::reader::snapshot state{source};
+        source.limit_candidates(graphql::limits::working_bytes / query::reader::bytes_per_candidate);
+        reply->body = graphql::to_text(find_all(source, text, {node, *networks, listed_max}));
+      });
+    } catch (const query::not_found& absent) {
+      *reply = refusal(404, "not-found", absent.what());
+    } catch (const query::bad_question& unclear) {
+      *reply = refusal(400, graphql::code::data_exception, unclear.what());
+    }
+  };
+  desk.submit({read_lane::requests, std::move(search),
+               [reply, respond](const query_end& end, turn& /*current*/) {
+                 respond(end.failure ? response{503, end.failure->response()} : std::move(*reply));
+               }}, now);
 }
 
 }  // namespace dovetail::http

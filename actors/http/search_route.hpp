@@ -1,12 +1,11 @@
 #pragma once
 
-#include "actors/http/query_pool.hpp"
+#include "actors/http/graphql_route.hpp"
 
 namespace dovetail::http {
 
 /// The status page's search: `q` is a height, a hash or an address, and `node` whose view counts.
-/// `networks` must outlive `pool`.
-void serve_search(const request& asked, const responder& respond, query_pool& pool,
-                  const std::vector<network>& networks);
+void serve_search(const request& asked, const responder& respond, query_desk& desk,
+                  std::shared_ptr<const std::vector<network>> networks, instant now);
 
 }  // namespace dovetail::http

@@ -3,7 +3,6 @@
 #include <boost/asio/executor_work_guard.hpp>
 #include <thread>
 
-#include "actors/io/admin_listener.hpp"
 #include "actors/io/tcp_socket.hpp"
 
 namespace dovetail {
@@ -19,7 +18,7 @@ io_thread::io_thread() : state_{std::make_unique<state>()} {}
 
 io_thread::~io_thread() { stop(); }
 
-// Queued behind what is already posted, so that a last admin answer still goes out.
+// Queued behind what is already posted, so that sockets are closed in order.
 void io_thread::stop() {
   if (!state_->thread.joinable()) return;
   boost::asio::post(state_->context, [this] { state_->context.stop(); });
@@ -28,11 +27,6 @@ void io_thread::stop() {
 
 std::unique_ptr<socket_port> io_thread::make_socket(socket_port::events post) {
   return std::make_unique<io::tcp_socket>(state_->context, std::move(post));
-}
-
-std::unique_ptr<admin_socket> io_thread::listen_for_admin(
-    const std::filesystem::path& database, admin_socket::request_function on_request) {
-  return std::make_unique<io::admin_listener>(state_->context, database, std::move(on_request));
 }
 
 }  // namespace dovetail

@@ -1,6 +1,6 @@
 #include "actors/runtime/runtime.hpp"
 
-#include "actors/http/http_actor.hpp"
+#include "actors/runtime/listeners.hpp"
 #include "actors/io/io_thread.hpp"
 #include "actors/io/worker_thread.hpp"
 #include "actors/shell/caf/caf_host.hpp"
@@ -19,9 +19,15 @@ constexpr std::int32_t spare_threads = 3;
 struct runtime::state {
   explicit state(const runtime_options& options) : plan{options.plan} {
     const config::settings& settings = plan.settings;
+    const auto gate = std::make_shared<storage::reader_gate>();
     world.store = std::make_shared<storage::writer>(
         settings.database,
-        storage::writer_options{settings.scan.keep_blocks, settings.mempool.history});
+        storage::writer_options{.keep_blocks = settings.scan.keep_blocks,
+                                .mempool_history = settings.mempool.history,
+                                .detailed_summaries = settings.http.listen.has_value(),
+                                .readers = gate});
+    // Before any node is recorded, so that a port that is taken leaves the store as it was.
+    listening.emplace(settings, gate, world);
     nodes = register_nodes(*world.store, settings);
     if (options.recording) recorder.emplace(*options.recording, plan_to_json(plan));
     world.open_reader = [this] {
@@ -33,9 +39,6 @@ struct runtime::state {
     world.make_worker = [](worker_port::events post) {
       return std::make_unique<worker_thread>(std::move(post));
     };
-    world.admin_reply = [this](client_id client, const auto& answer) {
-      admin->reply(client, answer);
-    };
     world.on_status = options.on_status;
     host = caf_host::create(
         plan.decoders + spare_threads,
@@ -43,24 +46,15 @@ struct runtime::state {
           return make_logic({who, plan, world, &owner, post});
         },
         recorder ? &*recorder : nullptr);
-    if (settings.http.listen) {
-      http = std::make_unique<http::server>(settings, [this](node_id node, shared_bytes raw) {
-        host->send(to::http, msg::broadcast_transaction{node, std::move(raw)});
-      });
-      world.make_http = [this] { return std::make_unique<http_actor>(*http); };
-    }
-    admin = io.listen_for_admin(settings.database, [this](msg::admin_request request) {
-      host->send(to::admin, std::move(request));
-    });
   }
 
   // The admin socket closes last: `admin stop` takes that as proof of a clean end.
   void close() {
     io.stop();
-    http.reset();
+    if (listening) listening->stop_serving();
     world.store.reset();
     recorder.reset();
-    admin.reset();
+    listening.reset();
   }
 
   run_plan plan;
@@ -68,9 +62,8 @@ struct runtime::state {
   std::optional<trace::recorder> recorder;
   surroundings world;
   io_thread io;
+  std::optional<listeners> listening;
   std::unique_ptr<caf_host> host;
-  std::unique_ptr<http::server> http;
-  std::unique_ptr<admin_socket> admin;
 };
 
 runtime::runtime(const runtime_options& options) : state_{std::make_unique<state>(options)} {
@@ -91,12 +84,7 @@ msg::stop runtime::wait() {
 }
 
 std::optional<config::endpoint> runtime::http_address() const {
-  if (!state_->http) return std::nullopt;
-  return state_->http->address();
-}
-
-std::unique_ptr<actor_logic> make_http(const actor_setting& setting) {
-  return setting.world.make_http();
+  return state_->listening ? state_->listening->http_address() : std::nullopt;
 }
 
 }  // namespace dovetail

@@ -55,6 +55,9 @@ public:
   virtual void run(std::function<void()> job) = 0;
 };
 
+/// What the clients of an actor's listener do. It answers them through a `net::server_port`.
+using client_events = poster<msg::list<msg::client_event>>;
+
 /// Where the supervisor's actors live.
 class actor_host {
 public:

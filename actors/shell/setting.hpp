@@ -7,6 +7,10 @@
 #include "actors/shell/run_plan.hpp"
 
 namespace dovetail {
+class read_port;
+namespace net {
+class server_port;
+}
 namespace storage {
 class sync_reader;
 class writer;
@@ -18,9 +22,10 @@ struct surroundings {
   std::function<std::unique_ptr<storage::sync_reader>()> open_reader;
   std::function<std::unique_ptr<socket_port>(socket_port::events)> make_socket;
   std::function<std::unique_ptr<worker_port>(worker_port::events)> make_worker;
-  std::function<void(client_id client, const nlohmann::json& answer)> admin_reply;
-  /// Unset when nothing is served.
-  std::function<std::unique_ptr<actor_logic>()> make_http;
+  std::function<std::shared_ptr<net::server_port>(client_events)> serve_admin;
+  /// These two are unset when nothing is served.
+  std::function<std::shared_ptr<net::server_port>(client_events)> serve_http;
+  std::function<std::unique_ptr<read_port>(poster<msg::list<msg::read_finished>>)> open_read_port;
   std::function<void(const sync_status&)> on_status;
   /// For what is shown or stored. No message may depend on it, or a replay would differ.
   std::function<wall_time()> wall_clock = std::chrono::system_clock::now;

@@ -1,0 +1,133 @@
+#include "actors/http/http_actor.hpp"
+
+#include "actors/http/graphql_route.hpp"
+#include "actors/http/search_route.hpp"
+#include "actors/shell/setting.hpp"
+#include "status_page.hpp"
+
+namespace dovetail {
+namespace {
+
+constexpr std::string_view graphql_path = "/v1/graphql";
+
+http::response page_file(std::string_view text, std::string_view type) {
+  return {200,
+          std::string{text},
+          fmt::format("text/{}; charset=utf-8", type),
+          {{"Content-Security-Policy",
+            "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'"}}};
+}
+
+std::set<node_id> nodes_behind(const sync_status& status) {
+  std::set<node_id> behind;
+  for (const auto& node : status.nodes) {
+    if (node.behind) behind.insert(node.internal_id);
+  }
+  return behind;
+}
+
+}  // namespace
+
+http_actor::http_actor(std::shared_ptr<net::server_port> clients, std::unique_ptr<read_port> pool,
+                       const config::settings& settings)
+    : clients_{std::move(clients)},
+      networks_{std::make_shared<const std::vector<network>>(settings.networks)},
+      desk_{std::move(pool), later_, settings.http.allow_partial},
+      hub_{*clients_, desk_, later_} {}
+
+void http_actor::handle(const msg::actor_restarted& restarted, turn& current) {
+  if (restarted.who.kind == actor_kind::publisher) hub_.publisher_restarted(current);
+}
+
+void http_actor::handle(const msg::status_report& report, turn& current) {
+  // A tip grows old without any commit, and that changes answers too.
+  const bool standings_differ = nodes_behind(desk_.status()) != nodes_behind(*report.status.value);
+  desk_.set_status(report.status.value);
+  if (!standings_differ) return;
+  hub_.store_changed(std::make_shared<const commit_effect>(commit_effect{.everything = true}), current);
+}
+
+void http_actor::handle(const msg::store_changed& changed, turn& current) {
+  hub_.store_changed(changed.effect.value, current);
+}
+
+void http_actor::handle(const msg::read_finished& finished, turn& current) {
+  desk_.finish(finished, current);
+}
+
+void http_actor::handle(const msg::retry_due& due, turn& current) { later_.fire(due, current); }
+
+void http_actor::handle(const msg::client_event& news, turn& current) {
+  const net::event& event = *news.event.value;
+  if (const auto* asked = std::get_if<net::request>(&event.what)) {
+    // The request keeps its event alive, and with it its share of the network's budget.
+    route(event.from, {news.event.value, asked}, current);
+  } else if (const auto* text = std::get_if<net::text>(&event.what)) {
+    hub_.receive(event.from, text->content, current);
+  } else if (std::holds_alternative<net::drained>(event.what)) {
+    hub_.drained(event.from, current);
+  } else if (std::holds_alternative<net::closed>(event.what)) {
+    hub_.closed(event.from, current);
+  }
+}
+
+void http_actor::route(client_id client, std::shared_ptr<const http::request> asked, turn& current) {
+  const bool is_graphql = asked->path() == graphql_path;
+  if (is_graphql && asked->wants_websocket) return hub_.open(client, *asked, current);
+  ++requests_;
+  const auto respond = [this, client](http::response answer) { clients_->respond(client, std::move(answer)); };
+  if (is_graphql) return serve_graphql(std::move(asked), respond, desk_, current.now());
+  if (asked->method != "GET") {
+    auto refused = http::refusal(405, "bad-request", "only GET is allowed here; GraphQL is at /v1/graphql");
+    refused.headers.emplace_back("Allow", "GET, HEAD");
+    return respond(std::move(refused));
+  }
+  if (asked->path() == "/page/search") return serve_search(*asked, respond, desk_, networks_, current.now());
+  respond(from_memory(*asked));
+}
+
+http::response http_actor::from_memory(const http::request& asked) const {
+  const auto path = asked.path();
+  const sync_status& status = desk_.status();
+  if (path == "/") return page_file(http::page::index_html, "html");
+  if (path == "/page/style.css") return page_file(http::page::style_css, "css");
+  if (path == "/page/script.js") return page_file(http::page::script_js, "javascript");
+  if (path == "/page/status") {
+    return {200, to_json(status).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace)};
+  }
+  if (path == "/metrics") return metrics(status, load());
+  if (path == "/healthz") return {200, "OK", "text/plain"};
+  if (path != "/health") {
+    return http::refusal(404, "not-found", "no such page: try /, /v1/graphql, /metrics or /health");
+  }
+  const auto needed = asked.parameter("require").value_or("tip");
+  if (needed == "tip" || needed == "history") return http::health(status, needed == "history");
+  return http::refusal(400, "bad-request", "require is tip or history");
+}
+
+http::server_load http_actor::load() const {
+  const net::listener_load clients = clients_->load();
+  const read_load reads = desk_.load();
+  return {.connections = clients.connections,
+          .subscriptions = hub_.operations(),
+          .queries_waiting = reads.waiting,
+          .requests = requests_,
+          .queries = reads.finished,
+          .slow_queries = reads.slowed,
+          .buffered_bytes = clients.buffered_bytes};
+}
+
+nlohmann::json http_actor::state() const {
+  nlohmann::json report = to_json(load());
+  report["address"] = clients_->address();
+  report.update(hub_.state());
+  return report;
+}
+
+std::unique_ptr<actor_logic> make_http(const actor_setting& setting) {
+  const auto post = setting.poster_for<http_actor>();
+  return std::make_unique<http_actor>(setting.world.serve_http(post), setting.world.open_read_port(post),
+                                      setting.plan.settings);
+}
+
+}  // namespace dovetail

@@ -1,0 +1,26 @@
+#include "actors/http/listening.hpp"
+
+#include "actors/http/limits.hpp"
+#include "messages/graphql/error.hpp"
+#include "messages/graphql/limits.hpp"
+
+namespace dovetail::http {
+
+net::listener_options listening_on(const config::endpoint& address, std::size_t connections) {
+  return {.address = net::tcp_address{address.host, address.port},
+          .framing = net::framing::http,
+          .limits = {.connections = connections,
+                     .message_bytes = graphql::limits::request_bytes,
+                     .header_bytes = limits::header_bytes,
+                     .unsent_messages = limits::unsent_messages,
+                     .idle_time = limits::transfer_time,
+                     .transfer_time = limits::transfer_time},
+          .word_refusal = [](net::refusal kind, const std::string& why) {
+            const char* code = graphql::code::server_busy;
+            if (kind == net::refusal::malformed) code = graphql::code::parse_failed;
+            if (kind == net::refusal::too_long) code = graphql::code::limit_exceeded;
+            return graphql::error{code, why}.response();
+          }};
+}
+
+}  // namespace dovetail::http

@@ -1,0 +1,196 @@
+#include "actors/net/connection.hpp"
+
+#include <boost/asio/write.hpp>
+
+namespace dovetail::net {
+namespace {
+
+constexpr std::size_t read_bytes_min = 2'048;
+constexpr std::size_t read_bytes_max = 65'536;
+
+}  // namespace
+
+asio::mutable_buffer inbox::space() {
+  return buffer_.prepare(std::clamp(buffer_.size(), read_bytes_min, read_bytes_max));
+}
+
+bool inbox::commit(std::size_t size) {
+  if (!room_.grow(size)) return false;
+  buffer_.commit(size);
+  return true;
+}
+
+std::string_view inbox::view() const {
+  return {static_cast<const char*>(buffer_.data().data()), buffer_.size()};
+}
+
+lease inbox::take(std::size_t size) {
+  buffer_.consume(size);
+  if (buffer_.capacity() > 4 * std::max(buffer_.size(), read_bytes_min)) buffer_.shrink_to_fit();
+  return room_.split(size);
+}
+
+connection::connection(client_link link)
+    : link_{std::move(link)},
+      input_deadline_{link_.home->context()},
+      output_deadline_{link_.home->context()} {}
+
+void connection::start() {
+  set_idle();
+  secure_then([this] { begin(); });
+}
+
+void connection::turn_away(const std::string& why) {
+  secure_then([this, why] { refuse(refusal::busy, why); });
+}
+
+void connection::take_over() {
+  phase_ = phase::open;
+  owes_closed_ = true;
+  writing_ = true;
+}
+
+void connection::secure_then(std::function<void()> next) {
+  expect_input_within(limits().transfer_time);
+  stream().handshake(
+      [this, self = shared_from_this(), next = std::move(next)](error_code failed, std::size_t) {
+        if (failed || phase_ != phase::handshaking) return abort();
+        phase_ = phase::open;
+        expect_no_input();
+        next();
+      });
+}
+
+void connection::make_way(const std::string& why) {
+  lingers_ = false;
+  refuse(refusal::busy, why);
+}
+
+void connection::refuse(refusal kind, const std::string& why) {
+  if (phase_ == phase::handshaking) return abort();
+  if (!is_open()) return;
+  explain(kind, why);
+  begin_closing();
+}
+
+void connection::begin_closing() {
+  if (!is_open()) return;
+  phase_ = phase::closing;
+  set_busy();
+  tell_closed();
+  // One deadline for all that is left, so that a slow reader cannot keep its bytes for long.
+  arm(input_deadline_, limits().transfer_time);
+  if (!writing_) write_next();
+}
+
+void connection::abort() {
+  if (std::exchange(phase_, phase::gone) == phase::gone) return;
+  const auto self = shared_from_this();
+  set_busy();
+  disarm(input_deadline_);
+  disarm(output_deadline_);
+  stream().close();
+  link_.home->remove(id());
+  tell_closed();
+}
+
+std::string connection::worded(refusal kind, const std::string& why) const {
+  return link_.home->options().word_refusal(kind, why);
+}
+
+completion connection::while_open(completion handler) {
+  return [self = shared_from_this(), handler = std::move(handler)](error_code failed,
+                                                                   std::size_t size) {
+    if (self->is_open()) handler(failed, size);
+  };
+}
+
+void connection::tell(decltype(event::what) news, lease room) {
+  owes_closed_ = true;
+  link_.home->tell_owner({id(), std::move(news), std::move(room)});
+}
+
+void connection::tell_closed() {
+  if (std::exchange(owes_closed_, false)) link_.home->tell_owner({id(), closed{}, {}});
+}
+
+void connection::deliver(std::string content, lease room) {
+  ++unanswered_;
+  tell(text{std::move(content)}, std::move(room));
+}
+
+void connection::allow_next() {
+  if (!is_open() || unanswered_ == 0) return;
+  --unanswered_;
+  resume_reading();
+}
+
+void connection::report_drained() {
+  owes_drained_ = true;
+  if (is_open() && !writing_) write_next();
+}
+
+void connection::queue_counted(std::string head, std::string body) {
+  lease room{link_.bytes};
+  if (unsent_.size() < limits().unsent_messages && room.grow(head.size() + body.size())) {
+    return queue({std::move(head), std::move(body), std::move(room)});
+  }
+  // All but the piece that is being written.
+  if (!unsent_.empty()) unsent_.resize(1);
+  refuse(refusal::busy, "too much is waiting to be sent");
+}
+
+void connection::queue(piece next) {
+  unsent_.push_back(std::move(next));
+  if (!writing_) write_next();
+}
+
+void connection::write_next() {
+  if (phase_ == phase::gone) return;
+  writing_ = !unsent_.empty() || phase_ == phase::closing;
+  const auto self = shared_from_this();
+  if (!unsent_.empty()) {
+    arm(output_deadline_, limits().transfer_time);
+    write(unsent_.front(), [this, self](error_code failed, std::size_t) {
+      if (failed) return abort();
+      unsent_.pop_front();
+      write_next();
+    });
+  } else if (phase_ == phase::closing) {
+    if (!lingers_) return abort();
+    arm(output_deadline_, linger_time);
+    end_stream([self](error_code, std::size_t) { self->abort(); });
+  } else {
+    disarm(output_deadline_);
+    if (std::exchange(owes_drained_, false)) link_.home->tell_owner({id(), drained{}, {}});
+    flushed();
+  }
+}
+
+void connection::write(const piece& next, completion done) {
+  const std::array<asio::const_buffer, 2> parts{asio::buffer(next.head), asio::buffer(next.body)};
+  asio::async_write(stream(), parts, std::move(done));
+}
+
+void connection::end_stream(completion done) { stream().finish(std::move(done)); }
+
+void connection::set_idle() {
+  if (idle_place_ == 0) idle_place_ = link_.home->list_as_idle(id());
+}
+
+void connection::set_busy() { link_.home->unlist(std::exchange(idle_place_, 0)); }
+
+void connection::arm(asio::steady_timer& deadline, std::chrono::milliseconds time) {
+  deadline.expires_after(time);
+  deadline.async_wait([weak = weak_from_this(), &deadline](error_code cancelled) {
+    const auto self = cancelled ? nullptr : weak.lock();
+    // The deadline may have been moved after it expired and before this was called.
+    if (self && deadline.expiry() <= asio::steady_timer::clock_type::now()) self->abort();
+  });
+}
+
+void connection::disarm(asio::steady_timer& deadline) {
+  deadline.expires_at(asio::steady_timer::time_point::max());
+}
+
+}  // namespace dovetail::net

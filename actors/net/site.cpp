@@ -1,0 +1,186 @@
+#include "actors/net/site.hpp"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/local/stream_protocol.hpp>
+
+#include "actors/net/connection.hpp"
+
+namespace dovetail::net {
+namespace {
+
+using tcp = asio::ip::tcp;
+using any_endpoint = asio::generic::stream_protocol::endpoint;
+
+tcp::endpoint as_tcp(const any_endpoint& any) {
+  tcp::endpoint endpoint;
+  std::memcpy(endpoint.data(), any.data(), std::min(any.size(), endpoint.capacity()));
+  return endpoint;
+}
+
+std::string host_and_port(const std::string& host, std::uint16_t port) {
+  return host.find(':') == host.npos ? fmt::format("{}:{}", host, port)
+                                     : fmt::format("[{}]:{}", host, port);
+}
+
+asio::ssl::context tls_context(const tls_files& files) {
+  asio::ssl::context tls{asio::ssl::context::tls_server};
+  SSL_CTX_set_min_proto_version(tls.native_handle(), TLS1_2_VERSION);
+  // OpenSSL would otherwise ask the terminal for an encrypted key's password.
+  tls.set_password_callback([](std::size_t, auto) { return std::string{}; });
+  error_code failed;
+  tls.use_certificate_chain_file(files.certificate_chain, failed);
+  if (failed) {
+    throw listen_error{fmt::format("cannot read a PEM certificate from {}: {}",
+                                   files.certificate_chain.string(), failed.message())};
+  }
+  tls.use_private_key_file(files.key, asio::ssl::context::pem, failed);
+  if (failed || SSL_CTX_check_private_key(tls.native_handle()) != 1) {
+    throw listen_error{fmt::format("cannot read the unencrypted PEM key of {} from {}",
+                                   files.certificate_chain.string(), files.key.string())};
+  }
+  return tls;
+}
+
+}  // namespace
+
+site::site(asio::io_context& context, std::shared_ptr<budget> bytes, listener_options options)
+    : context_{&context},
+      budget_{std::move(bytes)},
+      options_{std::move(options)},
+      acceptor_{context},
+      pause_{context} {
+  if (options_.tls) tls_.emplace(tls_context(*options_.tls));
+  try {
+    std::visit([this](const auto& address) { listen_on(address); }, options_.address);
+  } catch (const boost::system::system_error& failure) {
+    throw listen_error{failure.code().message()};
+  }
+}
+
+void site::listen_on(const tcp_address& address) {
+  const auto found = tcp::resolver{*context_}.resolve(address.host, std::to_string(address.port));
+  acceptor_ = decltype(acceptor_){*context_, any_endpoint{found.begin()->endpoint()}};
+  port_ = as_tcp(acceptor_.local_endpoint()).port();
+}
+
+void site::listen_on(const unix_address& address) {
+  const any_endpoint endpoint{asio::local::stream_protocol::endpoint{address.path}};
+  // Any file other than a socket stays, and makes `bind` fail.
+  if (std::filesystem::is_socket(address.path)) std::filesystem::remove(address.path);
+  acceptor_.open(endpoint.protocol());
+  // Set before binding, so that there is no moment in which others could connect.
+  ::fchmod(acceptor_.native_handle(), S_IRUSR | S_IWUSR);
+  acceptor_.bind(endpoint);
+  acceptor_.listen();
+}
+
+std::string site::address() const {
+  if (const auto* local = std::get_if<unix_address>(&options_.address)) return local->path;
+  return host_and_port(std::get<tcp_address>(options_.address).host, port_);
+}
+
+listener_load site::load() const {
+  return {connection_count_, options_.limits.connections, budget_->bytes};
+}
+
+void site::accept_next() {
+  acceptor_.async_accept([this, self = shared_from_this()](error_code failed, any_socket socket) {
+    if (!acceptor_.is_open()) return;
+    if (failed) {
+      // The process is most likely out of descriptors, which takes a while to pass.
+      pause_.expires_after(std::chrono::milliseconds{100});
+      pause_.async_wait([self](error_code) { self->accept_next(); });
+    } else if (owner_) {
+      accept_next();
+      admit(std::move(socket));
+    } else {
+      parked_ = std::move(socket);
+    }
+  });
+}
+
+void site::admit(any_socket socket) {
+  const std::size_t limit = options_.limits.connections;
+  if (connections_.size() >= descriptors_for(limit)) return;
+  std::string peer;
+  if (port_ != 0) {
+    error_code ignored;
+    socket.set_option(tcp::no_delay{true}, ignored);
+    const auto remote = as_tcp(socket.remote_endpoint(ignored));
+    peer = host_and_port(remote.address().to_string(), remote.port());
+  }
+  client_link link{shared_from_this(), client_id{++last_id_}, std::move(peer),
+                   byte_stream{std::move(socket), tls_ ? &*tls_ : nullptr},
+                   std::make_shared<account>(budget_)};
+  const auto added = options_.framing == framing::lines ? make_line_connection(std::move(link))
+                                                        : make_http_connection(std::move(link));
+  add(added);
+  if (connections_.size() <= limit) return added->start();
+  const auto why = fmt::format("the server has its limit of {} connections", limit);
+  if (idle_.empty()) return added->turn_away(why);
+  find(idle_.begin()->second)->make_way(why);
+  added->start();
+}
+
+void site::attach(std::shared_ptr<site_owner> owner) {
+  owner_ = std::move(owner);
+  if (!parked_) return;
+  accept_next();
+  admit(*std::exchange(parked_, std::nullopt));
+}
+
+void site::detach() {
+  owner_.reset();
+  for (const auto& each : everyone()) {
+    each->refuse(refusal::busy, "the server is restarting or stopping: try again");
+  }
+}
+
+void site::stop() {
+  if (const auto* local = std::get_if<unix_address>(&options_.address)) {
+    ::unlink(local->path.c_str());
+  }
+  error_code ignored;
+  acceptor_.close(ignored);
+  pause_.cancel();
+  parked_.reset();
+  for (const auto& each : everyone()) each->abort();
+}
+
+std::vector<std::shared_ptr<connection>> site::everyone() const {
+  std::vector<std::shared_ptr<connection>> all;
+  all.reserve(connections_.size());
+  for (const auto& [id, each] : connections_) all.push_back(each);
+  return all;
+}
+
+std::shared_ptr<connection> site::find(client_id id) const {
+  const auto found = connections_.find(id);
+  return found == connections_.end() ? nullptr : found->second;
+}
+
+void site::add(const std::shared_ptr<connection>& added) {
+  connections_[added->id()] = added;
+  connection_count_ = connections_.size();
+}
+
+void site::remove(client_id id) {
+  connections_.erase(id);
+  connection_count_ = connections_.size();
+}
+
+void site::tell_owner(event news) {
+  if (!owner_) return;
+  const std::scoped_lock lock{owner_->mutex};
+  if (owner_->sink) owner_->sink(std::make_shared<const event>(std::move(news)));
+}
+
+std::uint64_t site::list_as_idle(client_id id) {
+  idle_[++last_place_] = id;
+  return last_place_;
+}
+
+}  // namespace dovetail::net

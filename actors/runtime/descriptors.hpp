@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstddef>
+
+namespace dovetail {
+
+/// How many clients each listener may have, so that nodes and the store always have descriptors.
+struct client_quota {
+  std::size_t admin = 0;
+  std::size_t http = 0;
+};
+
+/// Raises the process's limit on open files as far as it may, and returns it.
+std::size_t raise_descriptor_limit();
+
+client_quota share_descriptors(std::size_t limit, std::size_t nodes, std::size_t read_threads);
+
+}  // namespace dovetail
