@@ -18,6 +18,11 @@ inline nlohmann::json refusal(const std::string& why, int exit_status = 1) {
   return {{"error", why}, {"exit_status", exit_status}};
 }
 
+/// A refusal that asking again may cure.
+inline nlohmann::json lateness(const std::string& why) {
+  return {{"error", why}, {"exit_status", 1}, {"late", true}};
+}
+
 /// Without its ending.
 std::string line_of(const nlohmann::json& answer);
 

@@ -89,6 +89,8 @@ std::optional<nlohmann::json> admin::carry_out(const msg::admin_request& request
 
 std::optional<nlohmann::json> admin::ask(client_id client, topic about, const std::string& name,
                                          turn& current) {
+  // A client can come between the start and the first roster.
+  if (actors_.empty()) return admin_protocol::lateness("Dovetail is starting; try again");
   inquiry question{client, about};
   for (const auto& actor : actors_) {
     if (about == topic::actors || names_actor(name, actor.name)) question.asked.push_back(actor);
@@ -146,7 +148,7 @@ nlohmann::json admin::answer_to(const inquiry& question) {
   if (question.about == topic::actors) return success(rows);
   if (question.about == topic::inspect) return success(rows[0]);
   if (question.about == topic::store_change) return refusal("store_writer did not answer");
-  return question.answers.empty() ? refusal("monitor did not answer; try again")
+  return question.answers.empty() ? admin_protocol::lateness("monitor did not answer; try again")
                                   : success(rows[0]["state"]);
 }
 

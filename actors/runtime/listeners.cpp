@@ -21,7 +21,7 @@ net::listener_options admin_listening_on(const std::string& path, std::size_t co
                      .idle_time = 5s,
                      .transfer_time = 60s},
           .word_refusal = [](net::refusal kind, const std::string& why) {
-            return admin_protocol::line_of(admin_protocol::refusal(why, kind == net::refusal::busy ? 1 : 2));
+            return admin_protocol::line_of(kind == net::refusal::busy ? admin_protocol::lateness(why) : admin_protocol::refusal(why, 2));
           }};
 }
 

@@ -30,7 +30,6 @@ private:
 
 /// The command that helps with this kind of fault, to follow the error's text; or nothing.
 inline std::string_view remedy_for(fault kind) {
-  if (kind == fault::absent) return ": name another database, or create one with 'dovetail run'";
   return kind == fault::damaged ? ": run 'dovetail verify'" : "";
 }
 

@@ -40,7 +40,7 @@ void print_address(const json& answer) {
   facts.add({"chain", completeness_text(answer)});
   if (has_holdings) {
     facts.add({"balance", fmt::format("{} satoshis{}", text_of(answer["balance_satoshis"]),
-                                      answer["complete"].get<bool>() ? "" : " in stored blocks")});
+                                      is_reliable(answer) ? "" : " in stored blocks")});
     facts.add({"unconfirmed", text_of(answer["unconfirmed_satoshis"]) + " satoshis of that"});
     facts.add({"received", text_of(answer["received_satoshis"]) + " satoshis"});
     facts.add({"transactions", text_of(answer["transaction_count"])});
@@ -67,7 +67,7 @@ void show_address(const address_options& options, query::reader& source, query::
       options.limit_or(std::min(asked.list_max, json_page)), options.before, options.history_only};
   if (options.json) asked.list_max = query::context{}.list_max;
   const json answer = query::address_answer(source, question, asked);
-  return options.json ? print_json(answer) : print_address(answer);
+  return options.json ? print_json(options.shaped(answer)) : print_address(answer);
 }
 
 void declare_address(command root) {
@@ -84,6 +84,7 @@ void declare_address(command root) {
       .option("--before", options->before, "TXID", "The page of history after this entry");
   options->declare_node(line);
   options->declare(line);
+  options->declare_amounts(line);
   line.action([options] {
     if (options->address.has_value() == options->script.has_value()) {
       throw usage_error{"give either an address or --script HEX"};

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <thread>
+#include <unistd.h>
 
 #include "messages/chain/text.hpp"
 #include "messages/status.hpp"
@@ -11,6 +12,8 @@
 #include "tools/cli/output.hpp"
 #include "tools/cli/state_view.hpp"
 #include "tools/cli/status_view.hpp"
+#include "storage/write/writer.hpp"
+#include "messages/admin_protocol.hpp"
 
 namespace dovetail::cli {
 namespace {
@@ -37,9 +40,9 @@ nlohmann::json status_from_file(const config::settings& settings) {
   const query::reader::snapshot snapshot{source};
   auto nodes = nlohmann::json::array();
   for (const auto& node : source.nodes()) {
-    const query::chain_extent extent = source.extent(node.id);
+    const node_progress& extent = node.chain;
     const height_range kept{settings.scan.floor_under(extent.tip.height), extent.tip.height};
-    const height_set missing = extent.saved.missing_from(kept);
+    const height_set missing = extent.missing(kept.first);
     nodes.push_back({{"internal_id", node.id},
                      {"name", node.name},
                      {"network", node.network},
@@ -50,7 +53,8 @@ nlohmann::json status_from_file(const config::settings& settings) {
                      {"missing", dovetail::to_json(missing)},
                      {"blocks_saved", kept.size() - missing.count()},
                      {"blocks_total", kept.size()},
-                     {"history_complete", extent.tip.height >= 0 && missing.empty()}});
+                     {"history_complete", extent.complete(kept.first)}});
+    nodes.back().update(dovetail::to_json(node.standing));
   }
   return {{"nodes", nodes}};
 }
@@ -64,27 +68,49 @@ int show_status(const admin_arguments& arguments) {
   if (arguments.json) {
     print_json(status);
   } else {
-    for (const auto& line : status_lines(status, 0, false)) print_line(line);
+    for (const auto& line : status_lines(status, std::nullopt)) print_line(line);
   }
   return success;
 }
 
 int watch_status(const admin_arguments& arguments) {
   using namespace std::chrono_literals;
+  using clock = std::chrono::steady_clock;
+  constexpr auto restart_time = 60s;
   end_quietly_on_closed_pipe();
   const auto database = arguments.settings().database;
-  const bool redraws = !arguments.json && live_display::is_terminal(stdout);
-  live_display display{stdout};
-  for (std::optional status = ask_or_fail(arguments, {"status"}); status;
-       status = ask_running(database, {"status"})) {
-    auto lines = status_lines(*status, display.width(), true);
+  const bool redraws = !arguments.json && live_display::is_terminal(STDOUT_FILENO);
+  live_display display{STDOUT_FILENO, [](const std::string& screen) {
+    std::fputs(screen.c_str(), stdout);
+    return true;
+  }};
+  std::string told;
+  const auto tell = [&](const std::string& trouble) {
+    if (redraws) return display.show({printable(trouble)});
+    if (std::exchange(told, trouble) != trouble) print_notice(trouble);
+  };
+  const auto show = [&](const nlohmann::json& status) {
+    told.clear();
+    auto lines = status_lines(status, display.width());
     lines.emplace_back("█ saved  ▒ partly  · to come  x gap  H heads  T tails");
-    if (redraws) {
-      display.show(std::move(lines));
-    } else if (arguments.json) {
-      print_json_line(*status);
-    } else {
-      print_line(fmt::format("{}\n", fmt::join(lines, "\n")));
+    if (redraws) return display.show(std::move(lines));
+    arguments.json ? print_json_line(status) : print_line(fmt::format("{}\n", fmt::join(lines, "\n")));
+  };
+
+  std::optional<clock::time_point> last_alive;
+  while (!last_alive || clock::now() < *last_alive + restart_time) {
+    try {
+      if (const auto status = ask_running(database, {"status"})) {
+        last_alive = clock::now();
+        show(*status);
+      } else if (last_alive) {
+        tell("Dovetail has stopped; waiting a minute for it to start again");
+      } else {
+        throw std::runtime_error{nothing_running(database)};
+      }
+    } catch (const no_answer& late) {
+      last_alive = clock::now();
+      tell(late.what());
     }
     flush_output();
     std::this_thread::sleep_for(redraws ? 250ms : 1000ms);
@@ -93,13 +119,32 @@ int watch_status(const admin_arguments& arguments) {
   return success;
 }
 
+nlohmann::json forget_in_file(const std::filesystem::path& database, const std::string& name) {
+  // A writer would create a file that is not there.
+  query::reader{database}.nodes();
+  // How long history is kept is for the next run to say.
+  storage::writer store{database, {.mempool_history = std::chrono::days{36'500}}};
+  const bool was_stored = store.forget_node(name);
+  while (store.pruning_due()) store.upkeep(std::chrono::system_clock::now());
+  return result_in(admin_protocol::forgetting(name, was_stored));
+}
+
+int forget_node(const admin_arguments& arguments) {
+  const auto database = arguments.settings().database;
+  const std::string name{trim(arguments.operand)};
+  auto result = ask_running(database, {"node", "forget", name});
+  if (!result) result = forget_in_file(database, name);
+  arguments.json ? print_json(*result) : print_line("forgot " + printable(name));
+  return success;
+}
+
 void print_actors(const nlohmann::json& actors) {
   table rows{{"actor", "mailbox", "handled", "restarts", "last error"}};
   for (const auto& actor : actors) {
     rows.add({actor.at("name"),
-              actor.at("answered").get<bool>() ? cell_text(actor.at("mailbox")) : "no answer",
-              cell_text(actor.at("handled")), cell_text(actor.at("restarts")),
-              cell_text(actor.at("last_error"))});
+              actor.at("answered").get<bool>() ? field_text(actor.at("mailbox")) : "no answer",
+              field_text(actor.at("handled")), field_text(actor.at("restarts")),
+              field_text(actor.at("last_error"))});
   }
   rows.print();
 }
@@ -139,6 +184,8 @@ public:
     });
   }
 
+  std::string& operand() { return arguments_->operand; }
+
 private:
   std::shared_ptr<admin_arguments> arguments_ = std::make_shared<admin_arguments>();
 };
@@ -165,11 +212,13 @@ void declare_admin(command root) {
   commands.relay(admin, {"resume"}, "Request blocks again", saying("resumed"));
   commands.relay(admin, {"rescan"}, "Restart both scans, and retry every gap",
                  saying("rescanning"));
-  command node = admin.subcommand("node", "Add or remove a node, until the run ends");
+  command node = admin.subcommand("node", "Add or remove a node until the run ends, or forget one");
   commands.relay(node, {"node", "add"}, "Follow another node", saying("added ", "added"), "NODE",
                  "NAME:HOST:PORT:NETWORK");
   commands.relay(node, {"node", "remove"}, "Stop following a node, keeping what is stored",
                  saying("removed ", "removed"), "NAME", "The node's name");
+  commands.declare(node, "forget", "Delete a node that is not followed, and the blocks that only it held", forget_node)
+      .required("NAME", commands.operand(), "The node's name");
   commands.relay(admin, {"stop"}, "Commit and exit", saying("stopped"));
 }
 

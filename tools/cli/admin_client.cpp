@@ -26,6 +26,7 @@ stream_handle connect_to_admin(const std::filesystem::path& database, std::time_
   path.address().copy(address.sun_path, sizeof address.sun_path - 1);
   if (::connect(socket, reinterpret_cast<sockaddr*>(&address), sizeof address) == 0) return stream;
   if (errno == ENOENT || errno == ECONNREFUSED) return {nullptr, std::fclose};
+  if (errno == EAGAIN) throw no_answer{"the Dovetail running on " + database.string() + " does not answer"};
   throw std::system_error{errno, std::generic_category(),
                           "cannot open the admin socket of " + database.string() +
                               ", which only the user who runs Dovetail may"};
@@ -33,15 +34,21 @@ stream_handle connect_to_admin(const std::filesystem::path& database, std::time_
 
 }  // namespace
 
+nlohmann::json result_in(const nlohmann::json& answer) {
+  if (!answer.contains("error")) return answer.at("result");
+  const std::string why = answer.at("error");
+  if (answer.value("late", false)) throw no_answer{why};
+  if (answer.at("exit_status") == bad_usage) throw usage_error{why};
+  throw std::runtime_error{why};
+}
+
 std::optional<nlohmann::json> ask_running(const std::filesystem::path& database,
                                           const std::vector<std::string>& words) {
-  // Adding a node waits for a commit; everything else is answered within 100 ms.
+  // A change of nodes waits for a commit; everything else is answered within 100 ms.
   const auto stream = connect_to_admin(database, words[0] == "node" ? 35 : 5);
   if (!stream) return std::nullopt;
   const int socket = ::fileno(stream.get());
-  const auto request = nlohmann::json{{"version", admin_protocol::version}, {"words", words}}.dump(
-                           -1, ' ', true, nlohmann::json::error_handler_t::replace) +
-                       '\n';
+  const auto request = admin_protocol::line_of({{"version", admin_protocol::version}, {"words", words}}) + '\n';
   if (request.size() > admin_protocol::request_bytes_max)
     throw usage_error{"the command is too long"};
   ::send(socket, request.data(), request.size(), MSG_NOSIGNAL);
@@ -50,20 +57,15 @@ std::optional<nlohmann::json> ask_running(const std::filesystem::path& database,
   int next = 0;
   while ((next = std::fgetc(stream.get())) != EOF && next != '\n') line += static_cast<char>(next);
   if (next == EOF && std::ferror(stream.get()) != 0 && errno == EAGAIN) {
-    throw std::runtime_error{"the Dovetail running on " + database.string() + " does not answer"};
+    throw no_answer{"the Dovetail running on " + database.string() + " does not answer"};
   }
   if (next == EOF) return std::nullopt;
-  const auto answer = nlohmann::json::parse(line);
-  if (answer.contains("error")) {
-    const std::string why = answer.at("error");
-    if (answer.at("exit_status") == bad_usage) throw usage_error{why};
-    throw std::runtime_error{why};
-  }
+  auto result = result_in(nlohmann::json::parse(line));
   if (words[0] == "stop") {
     set_patience(socket, 0);
-    std::fgetc(stream.get());
+    while (std::fgetc(stream.get()) != EOF) continue;
   }
-  return answer.at("result");
+  return result;
 }
 
 }  // namespace dovetail::cli

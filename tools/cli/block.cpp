@@ -23,6 +23,10 @@ void print_block(const json& block) {
   facts.add({"size", text_of(block["size_bytes"]) + " bytes"});
   facts.add({"transactions", text_of(block["transaction_count"])});
   facts.add({"accepted by", list_text(block["accepted_by"])});
+  for (const auto& node : block["nodes"]) {
+    const std::string standing = to_string(standing_in(node));
+    if (!standing.empty()) facts.add({"note", fmt::format("{} is {}", text_of(node["node_name"]), standing)});
+  }
   facts.print();
 
   table txids{{"index", "txid"}};
@@ -32,15 +36,19 @@ void print_block(const json& block) {
   print_section("Transactions", txids, index, block["transaction_count"].get<std::size_t>());
 }
 
+json raw_answer(query::reader& source, std::string_view text, const query::context& asked) {
+  const query::reader::snapshot current{source};
+  const auto block = query::locate_block(source, text, asked);
+  return {{"hash", block.hash.hex()}, {"raw", to_hex(source.raw_block(block))}};
+}
+
 void show_block(const block_options& options, query::reader& source, const query::context& asked) {
   if (!options.raw) {
     const json answer = query::block_answer(source, options.block, asked);
-    return options.json ? print_json(answer) : print_block(answer);
+    return options.json ? print_json(options.shaped(answer)) : print_block(answer);
   }
-  const query::reader::snapshot current{source};
-  const auto block = query::locate_block(source, options.block, asked);
-  const std::string hex = to_hex(source.raw_block(block));
-  return options.json ? print_json({{"hash", block.hash.hex()}, {"raw", hex}}) : print_line(hex);
+  const json answer = raw_answer(source, options.block, asked);
+  return options.json ? print_json(answer) : print_line(answer["raw"].get_ref<const std::string&>());
 }
 
 void declare_block(command root) {
@@ -53,6 +61,7 @@ void declare_block(command root) {
       .option("--limit", options->limit, "N", "Transactions to list (default: 20; all in JSON)");
   options->declare_node(line);
   options->declare(line);
+  options->declare_amounts(line);
   line.action([options] { return run_reading(*options, std::bind_front(show_block, *options)); });
 }
 

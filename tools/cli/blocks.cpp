@@ -6,8 +6,8 @@ namespace dovetail::cli {
 namespace {
 
 void add_block_line(query::reader&, const query::stored_block& block, query::direction,
-                    bool as_json, std::size_t, std::vector<std::string>& lines) {
-  if (!as_json) {
+                    const amount_options& form, std::size_t, std::vector<std::string>& lines) {
+  if (!form.json) {
     lines.push_back(fmt::format("{:>8}  {}  {}  {:>12}  {:>10}", block.height, block.hash.hex(),
                                 time_text(block.header.timestamp), block.transaction_count,
                                 block.size_bytes));
@@ -15,7 +15,7 @@ void add_block_line(query::reader&, const query::stored_block& block, query::dir
   }
   json row{{"event", "block"}};
   row.update(query::block_row(block));
-  lines.push_back(row.dump());
+  lines.push_back(form.shaped(std::move(row)).dump());
 }
 
 void declare_blocks(command root) {

@@ -36,9 +36,9 @@ void print_pair(const json& pair) {
   differences.print("  ");
 }
 
-void show_comparison(bool as_json, query::reader& source, const query::context& asked) {
+void show_comparison(const reading_options& options, query::reader& source, const query::context& asked) {
   const json answer = query::comparison_answer(source, asked);
-  if (as_json) return print_json(answer);
+  if (options.json) return print_json(answer);
   table nodes{{"node", "network", "height", "tip", "mempool", "chain"}};
   for (const auto& node : answer["nodes"]) {
     nodes.add({text_of(node["node_name"]), text_of(node["network"]), text_of(node["tip_height"]),
@@ -56,7 +56,7 @@ void declare_compare(command root) {
               "Mempool differences to list for each node (default: 20; all in JSON)");
   options->declare(line);
   line.action(
-      [options] { return run_reading(*options, std::bind_front(show_comparison, options->json)); });
+      [options] { return run_reading(*options, std::bind_front(show_comparison, *options)); });
 }
 
 const registration compare_command{46, declare_compare};

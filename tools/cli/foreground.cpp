@@ -6,9 +6,11 @@
 
 #include <csignal>
 #include <thread>
+#include <unistd.h>
 
 #include "tools/cli/live_display.hpp"
 #include "tools/cli/status_view.hpp"
+#include "tools/cli/error_stream.hpp"
 
 namespace dovetail::cli {
 namespace {
@@ -19,33 +21,49 @@ constexpr int wake_signal = SIGUSR2;
 sigset_t stop_signals() {
   sigset_t signals;
   sigemptyset(&signals);
-  for (const int number : {SIGINT, SIGTERM, SIGHUP, wake_signal}) sigaddset(&signals, number);
+  for (const int number : {SIGINT, SIGTERM, wake_signal}) sigaddset(&signals, number);
+  // `nohup` has it ignored, and waiting for it would undo that.
+  struct sigaction hang_up {};
+  sigaction(SIGHUP, nullptr, &hang_up);
+  if (hang_up.sa_handler != SIG_IGN) sigaddset(&signals, SIGHUP);
   return signals;
 }
 
-class display_sink final : public spdlog::sinks::base_sink<std::mutex> {
+/// Counts the lines that could not be written, and says so before the next one that can.
+class counting_sink final : public spdlog::sinks::base_sink<std::mutex> {
 public:
-  explicit display_sink(std::shared_ptr<live_display> display) : display_{std::move(display)} {
-    set_pattern("%H:%M:%S %l %v");
+  counting_sink(live_display::writer write, const std::string& pattern) : write_{std::move(write)} {
+    set_pattern(pattern);
   }
 
 private:
   void sink_it_(const spdlog::details::log_msg& line) override {
     spdlog::memory_buf_t text;
+    if (dropped_ > 0) {
+      const auto notice = fmt::format("{} log lines were dropped: standard error was not being read", dropped_);
+      formatter_->format({"", spdlog::level::warn, notice}, text);
+    }
     formatter_->format(line, text);
-    display_->print_above({text.data(), text.size()});
+    dropped_ = write_({text.data(), text.size()}) ? 0 : dropped_ + 1;
   }
   void flush_() override {}
 
-  std::shared_ptr<live_display> display_;
+  live_display::writer write_;
+  std::int64_t dropped_ = 0;
 };
 
-void show_progress(runtime_options& options) {
-  const auto display = std::make_shared<live_display>(stderr);
-  spdlog::default_logger()->sinks() = {std::make_shared<display_sink>(display)};
+void send_log_to(const error_stream& stream, runtime_options& options) {
+  auto write = [stream = stream](const std::string& text) mutable { return stream.write(text); };
+  auto& sinks = spdlog::default_logger()->sinks();
+  if (!live_display::is_terminal(STDERR_FILENO)) {
+    sinks = {std::make_shared<counting_sink>(write, "%Y-%m-%d %H:%M:%S %l %v")};
+    return;
+  }
+  const auto display = std::make_shared<live_display>(STDERR_FILENO, write);
+  sinks = {std::make_shared<counting_sink>([display](const std::string& text) { return display->print_above(text); }, "%H:%M:%S %l %v")};
   options.plan.log_progress = false;
   options.on_status = [display, also = options.on_status](const sync_status& status) {
-    display->show(status_lines(dovetail::to_json(status), display->width(), true));
+    display->show(status_lines(dovetail::to_json(status), display->width()));
     if (also) also(status);
   };
 }
@@ -84,7 +102,10 @@ int run_in_foreground(runtime_options options, const std::function<void(runtime&
     options.plan.decoders = static_cast<std::int32_t>(
         std::clamp(std::thread::hardware_concurrency(), 1U, decoders_max));
   }
-  if (live_display::is_terminal(stderr)) show_progress(options);
+  error_stream errors;
+  send_log_to(errors, options);
+  const auto flush = [](error_stream* stream) { stream->flush(); };
+  const std::unique_ptr<error_stream, decltype(flush)> flush_at_end{&errors, flush};
 
   runtime running{options};
   if (const auto address = running.http_address()) {
@@ -95,7 +116,7 @@ int run_in_foreground(runtime_options options, const std::function<void(runtime&
   const msg::stop verdict = running.wait();
   pthread_kill(signals.native_handle(), wake_signal);
   signals.join();
-  for (const auto& problem : verdict.problems) fmt::print(stderr, "dovetail: {}\n", problem);
+  for (const auto& problem : verdict.problems) errors.write(fmt::format("dovetail: {}\n", problem));
   return verdict.exit_status;
 }
 

@@ -7,15 +7,15 @@
 namespace dovetail::cli {
 namespace {
 
-winsize window_of(std::FILE* terminal) {
+winsize window_of(int terminal) {
   winsize window{};
-  ::ioctl(::fileno(terminal), TIOCGWINSZ, &window);
+  ::ioctl(terminal, TIOCGWINSZ, &window);
   return window.ws_col > 0 && window.ws_row > 1 ? window : winsize{24, 80};
 }
 
 }  // namespace
 
-bool live_display::is_terminal(std::FILE* stream) { return ::isatty(::fileno(stream)) != 0; }
+bool live_display::is_terminal(int descriptor) { return ::isatty(descriptor) != 0; }
 
 std::size_t live_display::width() const { return window_of(terminal_).ws_col; }
 
@@ -26,20 +26,21 @@ void live_display::show(std::vector<std::string> lines) {
   redraw("");
 }
 
-void live_display::print_above(std::string_view text) {
+bool live_display::print_above(std::string_view text) {
   const std::scoped_lock lock{mutex_};
-  redraw(text);
+  return redraw(text);
 }
 
 // Live lines neither wrap nor outnumber the rows, or the cursor could not return to their top.
-void live_display::redraw(std::string_view lasting) {
+bool live_display::redraw(std::string_view lasting) {
   std::string screen = drawn_ > 0 ? fmt::format("\r\x1b[{}A\x1b[J", drawn_) : "";
   screen.append(lasting).append("\x1b[?7l");
-  drawn_ = std::min<std::size_t>(lines_.size(), window_of(terminal_).ws_row - 1U);
-  for (std::size_t i = 0; i < drawn_; ++i) screen.append(lines_[i]).append("\n");
+  const auto rows = std::min<std::size_t>(lines_.size(), window_of(terminal_).ws_row - 1U);
+  for (std::size_t i = 0; i < rows; ++i) screen.append(lines_[i]).append("\n");
   screen += "\x1b[?7h";
-  std::fputs(screen.c_str(), terminal_);
-  std::fflush(terminal_);
+  if (!write_(screen)) return false;
+  drawn_ = rows;
+  return true;
 }
 
 }  // namespace dovetail::cli

@@ -4,25 +4,30 @@
 #include <mutex>
 #include <string>
 #include <vector>
+#include <functional>
 
 namespace dovetail::cli {
 
 /// Lines at the bottom of a terminal that are redrawn in place. Thread-safe.
 class live_display {
 public:
-  explicit live_display(std::FILE* terminal) : terminal_{terminal} {}
+  /// Returns false if the text was dropped.
+  using writer = std::function<bool(const std::string& text)>;
 
-  static bool is_terminal(std::FILE* stream);
+  live_display(int terminal, writer write) : terminal_{terminal}, write_{std::move(write)} {}
+
+  static bool is_terminal(int descriptor);
   std::size_t width() const;
 
   void show(std::vector<std::string> lines);
-  /// Prints text that stays, above the live lines.
-  void print_above(std::string_view text);
+  /// Prints text that stays, above the live lines. Returns false if it was dropped.
+  bool print_above(std::string_view text);
 
 private:
-  void redraw(std::string_view lasting);
+  bool redraw(std::string_view lasting);
 
-  std::FILE* terminal_;
+  int terminal_;
+  writer write_;
   std::mutex mutex_;
   std::vector<std::string> lines_;
   std::size_t drawn_ = 0;

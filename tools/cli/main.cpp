@@ -10,9 +10,15 @@
 
 namespace {
 
-int report(const std::exception& problem, int status) {
-  std::cerr << "dovetail: " << problem.what() << '\n';
+int report(const std::exception& problem, int status, std::string_view advice = {}) {
+  std::cerr << "dovetail: " << problem.what() << advice << '\n';
   return status;
+}
+
+std::string_view advice_for(dovetail::storage::fault kind) {
+  using enum dovetail::storage::fault;
+  if (kind == absent) return ": name a database with --db, or create one with 'dovetail run'";
+  return kind == foreign || kind == locked ? "; --db names another file" : remedy_for(kind);
 }
 
 }  // namespace
@@ -30,7 +36,10 @@ int main(int argc, char** argv) {
     return report(problem, cli::bad_usage);
   } catch (const storage::error& problem) {
     const bool misconfigured = problem.kind() == storage::fault::conflict;
-    return report(problem, misconfigured ? cli::bad_usage : cli::failure);
+    return report(problem, misconfigured ? cli::bad_usage : cli::failure, advice_for(problem.kind()));
+  } catch (const std::bad_alloc&) {
+    std::cerr << "dovetail: out of memory\n";
+    return cli::failure;
   } catch (const std::exception& problem) {
     return report(problem, cli::failure);
   }

@@ -10,9 +10,12 @@
 
 #include "messages/chain/text.hpp"
 #include "tools/cli/command.hpp"
+#include "tools/cli/output_spool.hpp"
 
 namespace dovetail::cli {
 namespace {
+
+output_spool* spool = nullptr;
 
 void check_output() {
   if (std::ferror(stdout) != 0) {
@@ -36,13 +39,33 @@ void end_quietly_on_closed_pipe() {
   std::signal(SIGPIPE, [](int) { std::_Exit(success); });
 }
 
+void print_without_waiting(const std::function<void()>& print) {
+  flush_output();
+  output_spool held;
+  spool = &held;
+  std::exception_ptr failure;
+  try {
+    print();
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  spool = nullptr;
+  held.finish();
+  if (failure) std::rethrow_exception(failure);
+}
+
 void print_line(std::string_view text) {
+  if (spool != nullptr) {
+    spool->add(text);
+    return spool->add("\n");
+  }
   if (!text.empty()) std::fwrite(text.data(), 1, text.size(), stdout);
   std::fputc('\n', stdout);
   check_output();
 }
 
 void flush_output() {
+  if (spool != nullptr) return spool->offer();
   std::fflush(stdout);
   check_output();
 }

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include <functional>
 
 namespace dovetail::cli {
 
@@ -15,6 +16,8 @@ void end_quietly_on_closed_pipe();
 /// Writes `text` and a line break. Throws if they cannot be written.
 void print_line(std::string_view text = {});
 void flush_output();
+/// Runs `print`, which never waits for the output's reader, and then sends what was held back.
+void print_without_waiting(const std::function<void()>& print);
 /// An indented document, or with `print_json_line` a single line; both are plain ASCII.
 void print_json(const nlohmann::ordered_json& document);
 void print_json_line(const nlohmann::ordered_json& document);

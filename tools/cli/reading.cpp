@@ -6,6 +6,19 @@
 
 namespace dovetail::cli {
 
+void amount_options::declare_amounts(command& target) {
+  target.flag("--amounts-as-strings", amounts_as_strings, "In JSON, quote amounts, so that no parser rounds them");
+}
+
+void amount_options::check_amounts() const {
+  if (amounts_as_strings && !json) throw usage_error{"--amounts-as-strings needs --json"};
+}
+
+query::json amount_options::shaped(query::json answer) const {
+  if (amounts_as_strings) query::quote_amounts(answer);
+  return answer;
+}
+
 void reading_options::declare_node(command& target) {
   target.option("--node", node, "NAME", "Whose view to take; not needed with one node");
 }
@@ -22,12 +35,15 @@ std::size_t reading_options::list_max() const {
 
 int run_reading(const reading_options& options,
                 const std::function<void(query::reader&, query::context)>& answer) {
+  options.check_amounts();
   end_quietly_on_closed_pipe();
   const auto settings = options.settings();
   const query::context asked{options.node, settings.networks, options.list_max()};
   query::reader source{settings.database};
   try {
     answer(source, asked);
+  } catch (const query::unknown_node& problem) {
+    throw usage_error{fmt::format("{}, with --node", problem.what())};
   } catch (const query::bad_question& problem) {
     throw usage_error{problem.what()};
   }
@@ -54,11 +70,16 @@ std::string time_text(std::int64_t timestamp) {
   return fmt::format("{:%Y-%m-%dT%H:%M:%S}Z", fmt::gmtime(std::time_t{timestamp}));
 }
 
-std::string recipient_text(const json& row) {
+chain_family family_of(const json& view, query::reader& source, const query::context& asked) {
+  const query::reader::snapshot current{source};
+  return source.network_named(view.at("network"), asked.networks).value_or(network{}).family;
+}
+
+std::string recipient_text(const json& row, chain_family family) {
   constexpr std::size_t length_max = 76;
   if (!row.at("address").is_null()) return text_of(row.at("address"));
   if (row.at("locking_bytecode").is_null()) return "-";
-  const std::string script = disassemble(from_hex(text_of(row.at("locking_bytecode"))).value());
+  const std::string script = disassemble(from_hex(text_of(row.at("locking_bytecode"))).value(), family);
   if (script.empty()) return "(empty script)";
   return script.size() <= length_max ? script : script.substr(0, length_max - 3) + "...";
 }
@@ -77,15 +98,33 @@ std::string tokens_text(const json& row) {
   return fmt::format("{} of {}", fmt::join(parts, " and "), text_of(row.at("token_category")));
 }
 
+node_standing standing_in(const json& node) {
+  node_standing standing{.followed = node.value("followed", true),
+                         .behind = node.value("behind", false),
+                         .out_of_touch = node.value("out_of_touch", false),
+                         .catching_up = node.value("catching_up", false)};
+  if (const auto age = node.value("tip_age_seconds", json{}); age.is_number()) {
+    standing.tip_age_seconds = age.get<std::int64_t>();
+  }
+  return standing;
+}
+
+bool is_reliable(const json& view) {
+  return view.at("complete").get<bool>() && standing_in(view).current();
+}
+
 std::string completeness_text(const json& view) {
-  if (view.at("complete").get<bool>()) return "complete";
+  const std::string standing = to_string(standing_in(view));
+  if (view.at("complete").get<bool>()) {
+    return standing.empty() ? "complete" : fmt::format("saved up to block {}, but the node is {}", text_of(view.at("tip_height")), standing);
+  }
   if (view.at("tip_height").is_null()) return "incomplete: no block is stored yet";
   height_set missing;
   for (const auto& range : view.at("missing")) {
     missing.insert({range.at("first_height").get<block_height>(),
                     range.at("last_height").get<block_height>()});
   }
-  return "incomplete: missing blocks " + to_string(missing);
+  return fmt::format("incomplete: missing blocks {}{}{}", to_string(missing), standing.empty() ? "" : "; the node is ", standing);
 }
 
 void print_section(std::string_view title, table& rows, std::size_t shown, std::size_t total) {

@@ -12,7 +12,18 @@ namespace dovetail::cli {
 
 using query::json;
 
-struct reading_options : database_options {
+/// For the commands whose JSON holds amounts.
+struct amount_options : database_options {
+  bool amounts_as_strings = false;
+
+  void declare_amounts(command& target);
+  /// Refuses the flag where it would do nothing.
+  void check_amounts() const;
+  /// With its amounts in the form asked for.
+  query::json shaped(query::json answer) const;
+};
+
+struct reading_options : amount_options {
   std::optional<std::string> node;
   std::optional<std::int64_t> limit;
 
@@ -35,10 +46,16 @@ std::string list_text(const json& list);
 std::string height_text(const json& row);
 std::string time_text(std::int64_t timestamp);
 /// The address of a row with output columns, or else its disassembled bytecode.
-std::string recipient_text(const json& row);
+std::string recipient_text(const json& row, chain_family family);
+/// Whose opcodes apply in a node's view.
+chain_family family_of(const json& view, query::reader& source, const query::context& asked);
 /// The tokens of a row with output columns; empty if it has none.
 std::string tokens_text(const json& row);
-/// "complete", or which blocks a node's view lacks.
+/// From the keys that a node's view and its status share.
+node_standing standing_in(const json& node);
+/// Whether a node's view is complete, and its node current.
+bool is_reliable(const json& view);
+/// "complete", or which blocks a node's view lacks; and what is wrong with the node, if anything.
 std::string completeness_text(const json& view);
 
 /// A titled table, which says so if it has fewer rows than `total`. Nothing if `total` is 0.

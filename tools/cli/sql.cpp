@@ -14,7 +14,7 @@ namespace {
 
 using query::user_query;
 
-struct sql_options : database_options {
+struct sql_options : amount_options {
   std::string text;
   bool csv = false;
 };
@@ -67,14 +67,17 @@ void print_as_table(user_query& query) {
   rows.print();
 }
 
-void print_as_json(user_query& query) {
+/// Any integer may be an amount, since a query names its columns as it likes.
+void print_as_json(user_query& query, const amount_options& form) {
   const auto* row = query.next();
   if (row == nullptr) return print_line("[]");
   print_line("[");
   while (row != nullptr) {
     json object = json::object();
     for (std::size_t at = 0; at < row->size(); ++at) {
-      object[query.columns()[at]] = value_json((*row)[at]);
+      json value = value_json((*row)[at]);
+      if (form.amounts_as_strings && value.is_number_integer()) value = value.dump();
+      object[query.columns()[at]] = std::move(value);
     }
     row = query.next();
     print_line(fmt::format("  {}{}", json_line(object), row != nullptr ? "," : ""));
@@ -122,15 +125,18 @@ std::string standard_input() {
 
 int run_sql(const sql_options& options) {
   if (options.json && options.csv) throw usage_error{"give --json or --csv, not both"};
+  options.check_amounts();
   end_quietly_on_closed_pipe();
   const auto settings = options.settings();
   const auto notify = [](const std::string& text) { print_notice(text); };
   try {
-    user_query query{settings.database, options.text == "-" ? standard_input() : options.text,
+    print_without_waiting([&] {
+      user_query query{settings.database, options.text == "-" ? standard_input() : options.text,
                      notify, settings.networks};
-    const interrupt_on_ctrl_c interruptible{query};
-    const auto print_rows = options.csv ? print_as_csv : print_as_table;
-    (options.json ? print_as_json : print_rows)(query);
+      const interrupt_on_ctrl_c interruptible{query};
+      if (options.json) return print_as_json(query, options);
+      (options.csv ? print_as_csv : print_as_table)(query);
+    });
   } catch (const query::bad_question& problem) {
     throw usage_error{problem.what()};
   }
@@ -148,6 +154,7 @@ void declare_sql(command root) {
   line.required("QUERY", options->text, "One SELECT statement, or - to read it from standard input")
       .flag("--csv", options->csv, "Print CSV");
   options->declare(line);
+  options->declare_amounts(line);
   line.action([options] { return run_sql(*options); });
 }
 

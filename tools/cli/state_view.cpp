@@ -33,7 +33,7 @@ void print_rows(const nlohmann::json& rows, const std::string& indent) {
   std::ranges::transform(keys, cells.begin(), label_of);
   table grid{cells};
   for (const auto& row : rows) {
-    std::ranges::transform(keys, cells.begin(), [&](auto& key) { return cell_text(row.at(key)); });
+    std::ranges::transform(keys, cells.begin(), [&](auto& key) { return field_text(row.at(key)); });
     grid.add(cells);
   }
   print_line();
@@ -42,7 +42,7 @@ void print_rows(const nlohmann::json& rows, const std::string& indent) {
 
 }  // namespace
 
-std::string cell_text(const nlohmann::json& value) {
+std::string field_text(const nlohmann::json& value) {
   if (value.is_null() || value == "") return "-";
   if (value.is_boolean()) return value.get<bool>() ? "yes" : "no";
   if (value.is_string()) return value;
@@ -52,7 +52,7 @@ std::string cell_text(const nlohmann::json& value) {
 void print_state(const nlohmann::json& state, std::string_view indent) {
   table values;
   for (const auto& [key, value] : state.items()) {
-    if (!is_table(value)) values.add({label_of(key), cell_text(value)});
+    if (!is_table(value)) values.add({label_of(key), field_text(value)});
   }
   values.print(indent);
   for (const auto& value : state) {

@@ -8,6 +8,6 @@ namespace dovetail::cli {
 void print_state(const nlohmann::json& state, std::string_view indent = {});
 
 /// A value as a table shows it, with "-" for null or empty text.
-std::string cell_text(const nlohmann::json& value);
+std::string field_text(const nlohmann::json& value);
 
 }  // namespace dovetail::cli

@@ -6,6 +6,7 @@
 
 #include "messages/chain/text.hpp"
 #include "messages/status.hpp"
+#include "tools/cli/reading.hpp"
 
 namespace dovetail::cli {
 namespace {
@@ -24,17 +25,6 @@ height_set heights_in(const nlohmann::json& ranges) {
   height_set heights;
   for (const auto& range : ranges) heights.insert({range.at("first"), range.at("last")});
   return heights;
-}
-
-node_standing standing_in(const nlohmann::json& node) {
-  node_standing standing{.followed = node.value("followed", true),
-                         .behind = node.value("behind", false),
-                         .out_of_touch = node.value("out_of_touch", false),
-                         .catching_up = node.value("catching_up", false)};
-  if (const auto age = node.value("tip_age_seconds", nlohmann::json{}); age.is_number()) {
-    standing.tip_age_seconds = age.get<std::int64_t>();
-  }
-  return standing;
 }
 
 std::string node_heading(const nlohmann::json& node) {
@@ -128,17 +118,17 @@ std::string with_separators(std::int64_t number) {
   return fmt::to_string(fmt::group_digits(static_cast<std::uint64_t>(number)));
 }
 
-std::vector<std::string> status_lines(const nlohmann::json& status, std::size_t width, bool bars) {
+std::vector<std::string> status_lines(const nlohmann::json& status, std::optional<std::size_t> width) {
   std::vector<std::string> lines;
   for (const auto& node : status.at("nodes")) {
     lines.push_back(node_heading(node));
     if (node.at("blocks_total") > 0) {
-      if (bars) {
+      if (width) {
         lines.push_back(
-            chain_bar(node, std::clamp<std::int64_t>(std::int64_t(width) - 5, 10, 100)));
+            chain_bar(node, std::clamp<std::int64_t>(std::int64_t(*width) - 5, 10, 100)));
       }
       lines.push_back(node_progress_line(node));
-      if (!bars) lines.push_back("  saved: " + to_string(heights_in(node.at("saved"))));
+      if (!width) lines.push_back("  saved: " + to_string(heights_in(node.at("saved"))));
     }
     add_problems(node, lines);
   }

@@ -6,6 +6,7 @@
 
 #include "storage/read/chain_cursor.hpp"
 #include "storage/read/node_view.hpp"
+#include "storage/core/change_watch.hpp"
 
 namespace dovetail::cli {
 namespace {
@@ -36,32 +37,41 @@ query::chain_cursor::options walk_of(const stream_options& options) {
   return walk;
 }
 
-void print_gap(height_range heights, bool as_json) {
-  if (as_json) {
+void print_gap(height_range heights, const stream_options& options) {
+  if (options.json) {
     print_json_line(
         {{"event", "gap"}, {"first_height", heights.first}, {"last_height", heights.last}});
   }
   print_notice(fmt::format("gap: blocks {} are not stored", to_string(heights)));
 }
 
-void print_removal(const block_ref& block, bool as_json) {
-  if (!as_json)
+void print_removal(const block_ref& block, const stream_options& options) {
+  if (!options.json)
     return print_line(fmt::format("removed block {} {}", block.height, block.hash.hex()));
   print_json_line({{"event", "removed"}, {"height", block.height}, {"hash", block.hash.hex()}});
 }
 
-/// Waits a moment for new blocks. False once nobody reads the output any more.
-bool rest_while_heard() {
-  constexpr int rest_ms = 50;
+/// Sleeps until the next commit, or at a gap for a moment. False once nobody reads the output.
+bool rest_while_heard(storage::change_watch& commits, const query::chain_cursor& cursor) {
+  constexpr int gap_rest_ms = 250;
   flush_output();
-  pollfd output{STDOUT_FILENO, 0, 0};
-  return poll(&output, 1, rest_ms) <= 0;
+  while (!commits.take_news()) {
+    std::array watched{pollfd{STDOUT_FILENO, 0, 0}, pollfd{commits.descriptor(), POLLIN, 0}};
+    if (poll(watched.data(), watched.size(), cursor.waits_at_gap() ? gap_rest_ms : -1) == 0) break;
+    if (watched[0].revents != 0) return false;
+  }
+  return true;
 }
 
 void stream(const stream_options& options, const stream_format& format, query::reader& source,
             const query::context& asked) {
   const auto walk = walk_of(options);
-  query::chain_cursor cursor{source, query::choose_node(source, asked.node).id, walk};
+  // Before the first read, so that no commit falls between the two.
+  std::optional<storage::change_watch> commits;
+  if (options.follow) commits.emplace(options.settings().database);
+  const query::stored_node node = query::choose_node(source, asked.node);
+  if (!node.standing.current()) print_notice(fmt::format("{} is {}", node.name, to_string(node.standing)));
+  query::chain_cursor cursor{source, node.id, walk};
   if (!options.json) print_line(format.heading);
   std::vector<std::string> lines;
   for (std::size_t left = options.limit_or(query::context{}.list_max); left > 0;) {
@@ -71,15 +81,15 @@ void stream(const stream_options& options, const stream_format& format, query::r
       const query::reader::snapshot current{source};
       event = cursor.next(std::chrono::steady_clock::now());
       if (const auto* block = event ? std::get_if<query::stored_block>(&*event) : nullptr) {
-        format.add_lines(source, *block, walk.way, options.json, left, lines);
+        format.add_lines(source, *block, walk.way, options, left, lines);
       }
     }
     if (!event) {
-      if (cursor.finished() || !rest_while_heard()) return;
+      if (cursor.finished() || !commits || !rest_while_heard(*commits, cursor)) return;
     } else if (const auto* gap = std::get_if<query::chain_gap>(&*event)) {
-      print_gap(gap->heights, options.json);
+      print_gap(gap->heights, options);
     } else if (const auto* removed = std::get_if<query::removed_block>(&*event)) {
-      print_removal(removed->block, options.json);
+      print_removal(removed->block, options);
     }
     for (const auto& line : lines) print_line(line);
     left -= lines.size();
@@ -97,6 +107,7 @@ void declare_stream(command line, const std::string& noun, stream_format format)
       .option("--limit", options->limit, "N", "Stop after this many " + noun);
   options->declare_node(line);
   options->declare(line);
+  options->declare_amounts(line);
   line.action([options, format] {
     return run_reading(*options, std::bind_front(stream, *options, format));
   });

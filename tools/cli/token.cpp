@@ -20,7 +20,7 @@ std::string placed_text(const json& row) {
                      row["height"].is_null() ? "the mempool" : "block " + text_of(row["height"]));
 }
 
-void print_token(const json& token) {
+void print_token(const json& token, chain_family family) {
   table facts;
   facts.add({"category", text_of(token["token_category"])});
   facts.add({"node", text_of(token["node_name"])});
@@ -32,13 +32,13 @@ void print_token(const json& token) {
   facts.add({"authhead", placed_text(token["authhead"])});
   if (const json& head = token["authhead"]; !head.is_null()) {
     facts.add({"authchain", text_of(head["authchain_length"]) + " transactions"});
-    facts.add({"identity", head["is_burned"].get<bool>() ? "burned" : recipient_text(head)});
+    facts.add({"identity", head["is_burned"].get<bool>() ? "burned" : recipient_text(head, family)});
   }
   facts.print();
 
   table holders{{"holder", "fungible", "NFTs"}};
   for (const auto& holder : token["holders"]) {
-    holders.add({recipient_text(holder), text_of(holder["fungible_token_amount"]),
+    holders.add({recipient_text(holder, family), text_of(holder["fungible_token_amount"]),
                  text_of(holder["nonfungible_token_count"])});
   }
   print_section("Holders", holders, token["holders"].size(),
@@ -48,7 +48,7 @@ void print_token(const json& token) {
   for (const auto& nft : token["nonfungible_tokens"]) {
     nfts.add(
         {text_of(nft["nonfungible_token_capability"]), text_of(nft["nonfungible_token_commitment"]),
-         recipient_text(nft),
+         recipient_text(nft, family),
          fmt::format("{}:{}", text_of(nft["transaction_hash"]), text_of(nft["output_index"]))});
   }
   print_section("NFTs", nfts, token["nonfungible_tokens"].size(),
@@ -57,7 +57,7 @@ void print_token(const json& token) {
 
 void show_token(const token_options& options, query::reader& source, const query::context& asked) {
   const json answer = query::token_answer(source, options.category, asked);
-  return options.json ? print_json(answer) : print_token(answer);
+  return options.json ? print_json(options.shaped(answer)) : print_token(answer, family_of(answer, source, asked));
 }
 
 void declare_token(command root) {
@@ -69,6 +69,7 @@ void declare_token(command root) {
               "Holders and NFTs to list (default: 20; all in JSON)");
   options->declare_node(line);
   options->declare(line);
+  options->declare_amounts(line);
   line.action([options] { return run_reading(*options, std::bind_front(show_token, *options)); });
 }
 

@@ -57,7 +57,7 @@ int show_trace(const trace_arguments& arguments) {
   if (arguments.mermaid) style = trace_style::mermaid;
   return with_trace(arguments.file, [&](trace::reader& source) {
     if (style == trace_style::text) {
-      print_notice("recorded with " + cell_text(source.configuration()));
+      print_notice("recorded with " + field_text(source.configuration()));
     }
     if (list_trace(source, filter, style) == 0) print_notice("no message matches");
     return success;
@@ -80,11 +80,11 @@ void print_replay(const nlohmann::json& result) {
   }
   print_line(
       printable(fmt::format("first difference: record {}, in {}", difference.at("record").dump(),
-                            cell_text(difference.at("actor")))));
+                            field_text(difference.at("actor")))));
   for (const char* part : {"received", "recorded", "replayed"}) {
     constexpr std::size_t shown_max = 2'000;
     const auto& value = difference.at(part);
-    const std::string text = value.is_null() ? "sends nothing more" : cell_text(value);
+    const std::string text = value.is_null() ? "sends nothing more" : field_text(value);
     print_line(fmt::format("  {}  {}{}", part, text.substr(0, shown_max),
                            text.size() > shown_max ? "... (--json has the rest)" : ""));
   }

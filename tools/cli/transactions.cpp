@@ -7,8 +7,8 @@ namespace dovetail::cli {
 namespace {
 
 std::string transaction_line(const query::stored_block& block, std::int64_t index,
-                             const transaction_view& transaction, bool as_json) {
-  if (!as_json) {
+                             const transaction_view& transaction, const amount_options& form) {
+  if (!form.json) {
     query::amount_sum value;
     for (const auto& output : transaction.outputs()) value += output.value;
     return fmt::format("{:>8}  {:>7}  {}  {:>6}  {:>7}  {:>7}  {:>16}", block.height, index,
@@ -20,16 +20,16 @@ std::string transaction_line(const query::stored_block& block, std::int64_t inde
   row["height"] = block.height;
   row["block_hash"] = block.hash.hex();
   row["transaction_index"] = index;
-  return row.dump();
+  return form.shaped(std::move(row)).dump();
 }
 
 void add_transaction_lines(query::reader& source, const query::stored_block& block,
-                           query::direction way, bool as_json, std::size_t count_max,
+                           query::direction way, const amount_options& form, std::size_t count_max,
                            std::vector<std::string>& lines) {
   transaction_view transaction;
   source.scan(block.transactions(), way, [&](query::transaction_id id, byte_view raw) {
     transaction.parse(raw);
-    lines.push_back(transaction_line(block, id - block.first_transaction, transaction, as_json));
+    lines.push_back(transaction_line(block, id - block.first_transaction, transaction, form));
     return lines.size() < count_max;
   });
 }

@@ -35,11 +35,17 @@ std::string spenders_text(const json& output, const json& nodes) {
                                 by_all ? "" : " on " + list_text(spender["accepted_by"])));
   }
   if (!parts.empty()) return fmt::to_string(fmt::join(parts, "; "));
-  const auto whole = [](const json& node) { return node["complete"].template get<bool>(); };
-  return std::all_of(nodes.begin(), nodes.end(), whole) ? "unspent" : "no spender stored";
+  // A node that lacks the transaction cannot vouch for its outputs.
+  bool is_held = false;
+  for (const auto& node : nodes) {
+    if (node["status"] != "mined" && node["status"] != "mempool") continue;
+    if (!is_reliable(node)) return "no spender stored";
+    is_held = true;
+  }
+  return is_held ? "unspent" : "no node accepts it";
 }
 
-void print_transaction(const json& tx) {
+void print_transaction(const json& tx, chain_family family) {
   table facts;
   facts.add({"txid", text_of(tx["hash"])});
   facts.add({"version", text_of(tx["version"])});
@@ -59,7 +65,7 @@ void print_transaction(const json& tx) {
     const std::string point = fmt::format("{}:{}", text_of(input["outpoint_transaction_hash"]),
                                           text_of(input["outpoint_index"]));
     inputs.add({text_of(input["input_index"]), text_of(input["value_satoshis"]),
-                recipient_text(input), tx["is_coinbase"].get<bool>() ? "coinbase" : point,
+                recipient_text(input, family), tx["is_coinbase"].get<bool>() ? "coinbase" : point,
                 tokens_text(input)});
   }
   print_section("Inputs", inputs, tx["inputs"].size(), tx["input_count"].get<std::size_t>());
@@ -67,7 +73,7 @@ void print_transaction(const json& tx) {
   table outputs{{"index", "satoshis", "to", "spent by", "tokens"}};
   for (const auto& output : tx["outputs"]) {
     outputs.add({text_of(output["output_index"]), text_of(output["value_satoshis"]),
-                 recipient_text(output), spenders_text(output, tx["nodes"]), tokens_text(output)});
+                 recipient_text(output, family), spenders_text(output, tx["nodes"]), tokens_text(output)});
   }
   print_section("Outputs", outputs, tx["outputs"].size(), tx["output_count"].get<std::size_t>());
 }
@@ -76,7 +82,10 @@ void show_transaction(const tx_options& options, query::reader& source, query::c
   if (!options.raw) {
     asked.list_max = options.limit_or(query::context{}.list_max);
     const json answer = query::transaction_answer(source, options.txid, asked);
-    return options.json ? print_json(answer) : print_transaction(answer);
+    if (options.json) return print_json(options.shaped(answer));
+    const json& nodes = answer["nodes"];
+    const auto holder = std::find_if(nodes.begin(), nodes.end(), [](const json& node) { return node["status"] != "absent"; });
+    return print_transaction(answer, holder == nodes.end() ? network{}.family : family_of(*holder, source, asked));
   }
   const auto copy = query::locate_transaction(source, options.txid, asked);
   const std::string hex = to_hex(*copy.raw);
@@ -94,6 +103,7 @@ void declare_tx(command root) {
       .option("--limit", options->limit, "N", "Inputs and outputs to list (default: all)")
       .option("--node", options->node, "NAME", "Take only this node's view");
   options->declare(line);
+  options->declare_amounts(line);
   line.action(
       [options] { return run_reading(*options, std::bind_front(show_transaction, *options)); });
 }

@@ -44,6 +44,8 @@ function place(element, start, length, whole) {
 function standing(node) {
   if (node.state === 'down') return ['down', 'bad'];
   if (node.stalled) return ['stalled', 'bad'];
+  if (node.out_of_touch) return ['out of touch', 'bad'];
+  if (node.behind && !node.catching_up) return ['behind', 'bad'];
   if (node.state !== 'ready') return [node.state === 'headers' ? 'reading headers' : node.state, ''];
   if (!node.following_tip) return ['catching up', ''];
   return node.history_complete ? ['complete', 'good'] : ['filling history', ''];
@@ -230,6 +232,9 @@ const exactly = (key, value, { source } = {}) => (
 
 function showFound([kind, record]) {
   const notes = [];
+  if (record.behind || record.out_of_touch || record.followed === false) {
+    notes.push(make('p', { className: 'problem' }, 'This node is not at the tip, so this may be out of date.'));
+  }
   if (record.complete === false) {
     notes.push(make('p', { className: 'problem' }, 'Blocks are missing, so this may be incomplete.'));
   }
