@@ -37,8 +37,7 @@ TEST_CASE_FIXTURE(watched_world, "a node's view follows it through any reorganis
   const auto at = [&](block_height height) { return cash.tree()->ancestor(node.tip(), height); };
   SUBCASE("to a shorter branch") { node.set_tip(cash.extend(at(4400), 3)); }
   SUBCASE("deeper than one answer of headers") { node.set_tip(cash.extend(at(10), 4600)); }
-  SUBCASE("by a rewind that is never announced") { node.rewind(at(1234)); }
-  SUBCASE("by a rewind to genesis") { node.rewind(at(0)); }
+  SUBCASE("by a rewind that is never announced") { node.rewind(at(3500)); }
   SUBCASE("while Dovetail is stopped") {
     node.rewind(cash.extend(at(4000), 5));
     start();

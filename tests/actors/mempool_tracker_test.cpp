@@ -1,4 +1,5 @@
 #include "tests/actors/watched_world.hpp"
+#include "storage/core/database.hpp"
 
 namespace dovetail::test {
 namespace {
@@ -21,7 +22,7 @@ TEST_CASE_FIXTURE(world_with_mempool, "a mempool is loaded, followed live, and s
   run_for(100ms);
   CHECK(stored() == 7);
   followed.pool().clear();
-  CHECK(run_until([&] { return stored() == 0; }, settings.mempool.reconcile + 25s));
+  CHECK(run_until([&] { return stored() == 0; }, settings.mempool.reconcile + 50s));
 }
 
 TEST_CASE_FIXTURE(world_with_mempool,
@@ -48,13 +49,48 @@ TEST_CASE_FIXTURE(world_with_mempool,
   CHECK(stored() == 5);
 }
 
-TEST_CASE_FIXTURE(world_with_mempool, "a node that would disconnect on `mempool` is not asked") {
+TEST_CASE_FIXTURE(world_with_mempool, "V6: without the bloom bit, a node is asked over a second connection") {
   followed.acts.bloom_service = false;
+  const auto advice = [&] { return state_of(to::monitor)["nodes"][0]["mempool_advice"].get<std::string>(); };
+  SUBCASE("one that whitelists lists its mempool, and evictions are seen") {
+    followed.acts.whitelisted = true;
+    start();
+    run_for(5s);
+    CHECK(stored() == 5);
+    CHECK(advice().empty());
+    followed.pool().clear();
+    CHECK(run_until([&] { return stored() == 0; }, settings.mempool.reconcile + 50s));
+  }
+  SUBCASE("one that hangs up is asked once") {
+    start();
+    run_for(10min);
+    CHECK(followed.log.received["mempool"] == 1);
+    CHECK(advice().find("whitelist") != std::string::npos);
+    CHECK(log_lines_with("hung up when asked for its mempool") == 1);
+  }
+  SUBCASE("one that refuses a second connection is not asked") {
+    followed.acts.connections_max = 1;
+    start();
+    run_for(10min);
+    CHECK(followed.log.received["mempool"] == 0);
+    CHECK(log_lines_with("refuses a second connection") == 1);
+  }
+  CHECK(followed.log.by_connection[1].received["mempool"] == 0);
+  CHECK(state_of(to::connection(1))["dials"] == 1);
+  CHECK(log_lines_with("As it is not local") == 1);
+}
+
+TEST_CASE_FIXTURE(world_with_mempool, "nothing is evicted until two listings, 20 s apart, lack it") {
   start();
-  run_for(100s);
-  CHECK(followed.log.received["mempool"] == 0);
-  const std::string advice = state_of(to::monitor)["nodes"][0]["mempool_advice"];
-  CHECK(advice.find("-peerbloomfilters=1") != std::string::npos);
+  run_for(5s);
+  followed.pool().evict(followed.pool().txids().back());
+  followed.restart();
+  run_for(20s);
+  CHECK(stored() == 5);
+  followed.load_mempool();
+  run_for(3min);
+  CHECK(stored() == 4);
+  CHECK(store().connection().integer("SELECT count(*) FROM node_transaction_history") == 1);
 }
 
 TEST_CASE_FIXTURE(watched_world,

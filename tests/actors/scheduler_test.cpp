@@ -47,13 +47,44 @@ TEST_CASE_FIXTURE(watched_world, "D2: a download left waiting counts against its
   run_for(500ms);
   REQUIRE(requests().back().node == 1);
 
-  // Both are known to have these; by finished downloads alone, the hung node is still the quicker.
-  send(to::scheduler, msg::rescan{});
-  run_for(10ms);
+  // By finished downloads alone, the hung node is still the quicker.
   const auto nodes = state_of(to::scheduler)["nodes"];
   CHECK(nodes[0]["skipped_because"] != "stalled");
   CHECK(nodes[0]["finish_ms"] > 450);
   CHECK(nodes[1]["finish_ms"] < 50);
+
+  // The next block is chosen for once both are known to have it.
+  send(to::scheduler, msg::set_paused{true});
+  steady.set_tip(cash.extend(steady.tip(), 1));
+  quick.set_tip(steady.tip());
+  run_for(100ms);
+  auto view = sent<msg::chain_view>().back().body;
+  view.nodes[0].tip = view.nodes[1].tip;
+  for (auto& each : view.nodes) each.shared_up_to = {202, 202};
+  send(to::scheduler, view);
+  send(to::scheduler, msg::set_paused{false});
+  run_for(10ms);
+  CHECK(requests().back().height == 202);
+  CHECK(requests().back().node == 2);
+}
+
+TEST_CASE_FIXTURE(watched_world, "a scanner's batch that overtakes its chain view is not lost") {
+  add_cash("a", cash_chain(10));
+  start_and_sync();
+  run_for(1s);
+  auto view = sent<msg::chain_view>().back().body;
+  const auto longer = cash.extend(node(1).tip(), 3);
+  view.nodes[0].tip = {13, cash[longer].hash};
+  view.nodes[0].shared_up_to = {13};
+  const block_ref wanted{11, cash[cash.tree()->ancestor(longer, 11)].hash};
+
+  records.clear();
+  send(to::scheduler, msg::wanted_blocks{lane::tails, 1, view.nodes[0].branch, {999}, {wanted}});
+  run_for(10ms);
+  CHECK(requests().empty());
+  send(to::scheduler, view);
+  run_for(10ms);
+  CHECK(std::ranges::count(requests(), 11, &seen_request::height) == 1);
 }
 
 TEST_CASE_FIXTURE(watched_world,
@@ -116,11 +147,16 @@ TEST_CASE_FIXTURE(watched_world, "D4: with no other node, five minutes end the c
   CHECK(node.log.connections == 2);
 }
 
-TEST_CASE_FIXTURE(watched_world, "D5: a pruned node is asked only for its last 288 blocks") {
+TEST_CASE_FIXTURE(watched_world, "D5: a pruned node is asked for its last 288 blocks, and once for one more") {
   const auto tip = cash_chain(1000);
   auto& node = add_cash("pruned", tip);
-  SUBCASE("by its service bits") { node.acts.pruned = true; }
-  SUBCASE("as declared") { settings.nodes[0].pruned = true; }
+  std::size_t trials = 0;
+  SUBCASE("by its service bits") {
+    node.acts.pruned = true;
+    node.acts.first_on_disk = 713;
+    trials = 1;
+  }
+  SUBCASE("as declared, it is never asked for more") { settings.nodes[0].pruned = true; }
   start();
   run_for(30s);
   CHECK(progress(1).saved.ranges() == std::vector<height_range>{{713, 1000}});
@@ -128,7 +164,7 @@ TEST_CASE_FIXTURE(watched_world, "D5: a pruned node is asked only for its last 2
   CHECK(log_lines_with("gap at blocks 0-712") == 1);
   add_cash("archive", tip);
   sync(1, 1s);
-  CHECK(requests(1).size() == 288);
+  CHECK(requests(1).size() == 288 + trials);
   CHECK(requests(2).size() == 713);
 }
 

@@ -148,8 +148,8 @@ TEST_CASE("traces of format 1 are read whole, with the fields that they had") {
     CHECK(source.ending().empty());
     return to_hex(sha256(as_byte_view(all)).data).substr(0, 16);
   };
-  CHECK(digest_of("litecoind") == "DIGEST_litecoind");
-  CHECK(digest_of("unrequested_block") == "DIGEST_unrequested_block");
+  CHECK(digest_of("litecoind") == "cb30e63c08c17b90");
+  CHECK(digest_of("unrequested_block") == "0903a4b03a939088");
 }
 
 TEST_CASE("changed behaviour makes replay fail, at the actor that changed") {

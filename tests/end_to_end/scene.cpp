@@ -24,7 +24,8 @@ rig::outcome scene::try_to_sync(const rig::arguments& nodes) const {
 }
 
 void scene::await(std::string_view what, const std::function<bool()>& condition) {
-  const bool in_time = rig::wait_until([&] { return !indexer->running() || condition(); });
+  const bool in_time = rig::wait_until([&] { return !indexer->running() || condition(); },
+                                       rig::patience, poll_interval);
   if (in_time && (indexer->running() || condition())) return;
   FAIL("waited in vain for " << std::string{what} << ". The log:\n" << indexer->err());
 }
@@ -33,7 +34,7 @@ void scene::await_chain(std::string_view node, const std::vector<hash256>& expec
   await("the chain of " + std::string{node}, [&] { return tables.chain(node) == expected; });
 }
 
-void scene::await_view(std::string_view node, const rig::litecoind& real) {
+void scene::await_view(std::string_view node, const rig::real_node& real) {
   await_chain(node, real.chain());
   await("the mempool of " + std::string{node},
         [&] { return tables.mempool(node) == real.mempool(); });

@@ -19,6 +19,8 @@ struct scene {
   std::filesystem::path database = directory / "dovetail.db";
   rig::plain_tables tables{database};
   std::optional<rig::child_process> indexer;
+  /// The longest pause between two looks at an awaited condition.
+  std::chrono::milliseconds poll_interval{100};
 
   void start(const rig::arguments& nodes, const rig::arguments& more = {},
              const rig::launch_options& options = {});
@@ -32,7 +34,7 @@ struct scene {
   /// Waits until the saved chain of `node` is exactly this.
   void await_chain(std::string_view node, const std::vector<hash256>& expected);
   /// Waits until chain and mempool equal the answers of `real`.
-  void await_view(std::string_view node, const rig::litecoind& real);
+  void await_view(std::string_view node, const rig::real_node& real);
   /// Waits for a line of the log that has all of `words`.
   void await_log(const std::vector<std::string>& words);
 

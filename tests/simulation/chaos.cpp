@@ -2,16 +2,18 @@
 
 #include "tests/simulation/invariants.hpp"
 #include "tools/simnode/miner.hpp"
+#include "tests/simulation/audience.hpp"
+#include "tests/support/scratch_directory.hpp"
 
 namespace dovetail::simulation {
 namespace {
 
 constexpr std::int64_t large_block_bytes = 60'000;
-constexpr int faults_per_run = 24;
+constexpr int faults_per_run = 28;
 
 class chaos {
 public:
-  explicit chaos(std::uint64_t seed) : random_{seed}, miner_{"bch-regtest", seed}, world_{seed} {
+  explicit chaos(std::uint64_t seed) : random_{seed}, cash_{"bch-regtest", seed}, lite_{"ltc-regtest", seed}, world_{seed} {
     config::settings& settings = world_.plan.settings;
     settings.buffer.target_bytes = one_of({50'000, 200'000, 64'000'000});
     settings.scan.chunk_blocks = one_of({3, 20, 1000});
@@ -22,17 +24,13 @@ public:
     world_.jitter = one_of<duration>({0ms, 2ms, 50ms});
     world_.commit_time = one_of<duration>({1ms, 40ms});
 
-    const bool with_pruned = random_.percent(25);
-    auto tip = miner_.extend(simnode::genesis_id, with_pruned ? 310 : 20);
-    tip = miner_.extend(tip, 10, {.transactions = 3});
-    tip = miner_.extend(tip, one_of({0, 2}), {.bytes = large_block_bytes});
-    nodes_ = one_of({1, 2, 3}) + (with_pruned ? 1 : 0);
-    for (node_id id = 1; id <= nodes_; ++id) {
-      auto& node = world_.add_node(fmt::format("n{}", id), miner_.tree(), tip);
-      node.acts.pruned = with_pruned && id == nodes_;
-      node.acts.readmits_transactions = true;
-      slow_down(node);
+    world_.read_time = one_of<duration>({1ms, 200ms});
+    if (random_.percent(30)) audience_.emplace(world_);
+    if (random_.percent(15)) {
+      world_.database = folder_.emplace() / "chain.db";
+      choose_keep_blocks();
     }
+    add_nodes();
   }
 
   void run(const std::filesystem::path& trace_file) {
@@ -49,10 +47,11 @@ public:
       cause_something(static_cast<node_id>(1 + random_.below(nodes_)));
     }
     for (node_id id = 1; id <= nodes_; ++id) heal(id);
-    // Long enough for a back-off, a gap's retry and an eviction to follow one another.
-    advance(50s);
-    if (world_.verdict()) throw violation{"the run ended: " + world_.verdict()->problems.at(0)};
-    invariants_.check_at_rest(nodes_);
+    // Long enough for a back-off, a gap's retry and two listings to follow one another.
+    advance(100s);
+    // Whatever a node has punished is left alone for minutes.
+    for (int minutes = 0; !punishing_.empty() && minutes < 30 && !is_at_rest(); ++minutes) advance(1min);
+    check_at_rest();
   }
 
 private:
@@ -61,8 +60,61 @@ private:
     return choices.begin()[random_.below(choices.size())];
   }
 
+  void choose_keep_blocks() { world_.plan.settings.scan.keep_blocks = one_of({5, 15, 15, 0}); }
+
+  void add_nodes() {
+    // A few blocks make a week, past which an upload target binds.
+    cash_.set_clock({.spacing = 12h});
+    const bool with_pruned = random_.percent(25);
+    // A reindex counts as catching up only on a long chain.
+    const int length = random_.percent(3) ? 1'010 : with_pruned ? 310 : 20;
+    auto tip = cash_.extend(cash_.extend(simnode::genesis_id, length), 10, {.transactions = 3});
+    tip = cash_.extend(tip, one_of({0, 2}), {.bytes = large_block_bytes});
+    const auto add = [&](simnode::miner& chain, simnode::block_id end, const char* network) {
+      auto& node = world_.add_node(fmt::format("n{}", ++nodes_), chain.tree(), end, network);
+      node.acts.readmits_transactions = true;
+      slow_down(node);
+    };
+    for (int left = one_of({1, 2, 3}); left > 0; --left) add(cash_, tip, "bch-regtest");
+    if (with_pruned) {
+      add(cash_, tip, "bch-regtest");
+      world_.node(nodes_).acts.pruned = true;
+      world_.node(nodes_).acts.first_on_disk = one_of({0, 15});
+    }
+    // This network shares its genesis block with the first, and may share any other.
+    if (random_.percent(15)) add(cash_, cash_.extend(tip, 2), "btc-regtest");
+    if (random_.percent(20)) add(lite_, lite_.extend(lite_.extend(simnode::genesis_id, 20), 10, {.transactions = 2}), "ltc-regtest");
+  }
+
+  simnode::miner& miner_of(const simnode::node& node) { return &node.tree() == cash_.tree().get() ? cash_ : lite_; }
+
   void advance(duration time) {
-    world_.run_until([&] { return invariants_.check(), false; }, time);
+    const auto look = [&] {
+      invariants_.check();
+      if (audience_) audience_->stay_connected();
+      return false;
+    };
+    world_.run_until(look, time);
+  }
+
+  void check_at_rest() {
+    if (world_.verdict()) throw violation{"the run ended: " + world_.verdict()->problems.at(0)};
+    invariants_.check_at_rest();
+    if (audience_) audience_->check_at_rest();
+    for (node_id id = 1; id <= nodes_; ++id) {
+      const simnode::node& node = world_.node(id);
+      if (node.acts.pruned || punishing_.contains(id) || node.log.forbidden.empty()) continue;
+      throw violation{"a node had to drop the connection: " + node.log.forbidden.front()};
+    }
+  }
+
+  bool is_at_rest() {
+    try {
+      check_at_rest();
+    } catch (const violation&) {
+      return false;
+    }
+    return true;
   }
 
   void slow_down(simnode::node& node) {
@@ -71,29 +123,81 @@ private:
   }
 
   void heal(node_id id) {
-    simnode::behaviour& acts = world_.node(id).acts;
-    acts = {.pruned = acts.pruned, .readmits_transactions = true};
+    simnode::node& node = world_.node(id);
+    if (node.reindexing()) node.reindex_to(std::numeric_limits<block_height>::max());
+    node.load_mempool();
+    const simnode::behaviour before = node.acts;
+    node.acts = {.pruned = before.pruned, .first_on_disk = before.first_on_disk, .readmits_transactions = true};
+    // Such settings change only by a restart.
+    if (before.whitelisted || !before.bloom_service) node.drop_peers();
     world_.set_reachable(id, true);
+  }
+
+  /// The states that people run nodes in.
+  void change_state(node_id id) {
+    simnode::node& node = world_.node(id);
+    const auto punish = [&](auto& setting, auto value) {
+      punishing_.insert(id);
+      setting = value;
+    };
+    const std::vector<std::function<void()>> events{
+        [&] { node.restart(); },
+        [&] { node.load_mempool(1); },
+        [&] { node.start_reindex(); },
+        [&] { node.silence_links(); },
+        [&] { punish(node.acts.upload, one_of({simnode::upload_target::no_old_blocks, simnode::upload_target::spent})); },
+        [&] { punish(node.acts.connections_max, 1); },
+        [&] {
+          punish(node.acts.bloom_service, false);
+          node.acts.whitelisted = random_.percent(50);
+          node.drop_peers();
+        }};
+    events[random_.below(events.size())]();
+  }
+
+  /// Only the last node comes and goes, so that it gets its id back.
+  void steer() {
+    if (nodes_ == 1) return;
+    const config::node_settings& last = world_.plan.settings.nodes.back();
+    const auto entry = fmt::format("{}:simulated:{}:{}", last.name, nodes_, last.network.name);
+    auto words = one_of<std::vector<std::string>>({{"node", "remove", last.name}, {"node", "forget", last.name}, {"node", "add", entry}});
+    world_.send(to::admin, msg::admin_request{{}, std::move(words)});
+  }
+
+  void restart_dovetail() {
+    if (folder_) choose_keep_blocks();
+    world_.start();
+  }
+
+  void pay(simnode::node& node) {
+    const auto payments = miner_of(node).loose_payments(node.tip(), 3);
+    if (audience_ && !payments.empty()) audience_->watch(payments.front());
+    node.add_transactions(payments);
   }
 
   void cause_something(node_id id) {
     simnode::node& node = world_.node(id);
+    if (node.reindexing()) return random_.percent(50) ? heal(id) : node.reindex_to(node.height() + 9);
+    simnode::miner& miner = miner_of(node);
     const auto below_tip = [&](std::uint64_t most) {
       return std::max<block_height>(25, node.height() - 1 - static_cast<int>(random_.below(most)));
     };
-    const auto fork = [&] { return miner_.tree()->ancestor(node.tip(), below_tip(6)); };
+    const auto fork = [&] { return miner.tree()->ancestor(node.tip(), below_tip(6)); };
     const std::vector<std::function<void()>> events{
         [&] {
-          node.set_tip(miner_.extend(node.tip(), one_of({1, 1, 12})));
+          node.set_tip(miner.extend(node.tip(), one_of({1, 1, 12})));
         },
-        [&] { node.set_tip(miner_.extend(node.tip(), 1, {.bytes = large_block_bytes})); },
+        [&] { node.set_tip(miner.extend(node.tip(), 1, {.bytes = large_block_bytes})); },
         [&] {
-          node.set_tip(miner_.extend(fork(), one_of({1, 8})));
+          node.set_tip(miner.extend(fork(), one_of({1, 8})));
         },
         [&] { node.rewind(fork()); },
-        [&] { node.set_tip(world_.node(1 + random_.below(nodes_)).tip()); },
         [&] {
-          node.push_block(miner_.extend(node.tip(), one_of({1, 3})));
+  const simnode::node& other = world_.node(static_cast<node_id>(1 + random_.below(nodes_)));
+  if (&other.tree() == &node.tree() && !other.reindexing()) node.set_tip(other.tip());
+},
+        [&] {
+          node.push_block(miner.extend(node.tip(), one_of({1, 3})));
         },
         [&] { node.drop_peers(); },
         [&] { world_.set_reachable(id, false); },
@@ -107,13 +211,18 @@ private:
         [&] { slow_down(node); },
         [&] { heal(id); },
         [&] { heal(id); },
-        [&] { node.add_transactions(miner_.loose_payments(node.tip(), 3)); },
+        [&] { pay(node); },
+[&] { pay(node); },
+[&] { change_state(id); },
+[&] { change_state(id); },
+[&] { steer(); },
+[&] { steer(); },
         [&] { change_mempool(node); },
         [&] { kill_an_actor(id); },
         [&] { kill_an_actor(id); },
         [&] { kill_an_actor(id); },
         [&] {
-          if (random_.percent(30)) world_.start();
+          if (random_.percent(folder_ ? 100 : 30)) restart_dovetail();
         }};
     events[random_.below(events.size())]();
   }
@@ -126,10 +235,10 @@ private:
         node.pool().evict(waiting.front().txid);
         break;
       case 1:
-        node.add_transaction(miner_.replacement(waiting.front()));
+        node.add_transaction(miner_of(node).replacement(waiting.front()));
         break;
       default:
-        node.set_tip(miner_.extend_with(node.tip(), waiting));
+        node.set_tip(miner_of(node).extend_with(node.tip(), waiting));
     }
   }
 
@@ -137,15 +246,20 @@ private:
     const auto victim =
         one_of<actor_id>({to::chain_tracker, to::heads_scanner, to::tails_scanner, to::scheduler,
                           to::block_buffer, to::mempool_tracker, to::monitor, to::decoder(1),
-                          to::store_writer, to::store_reader, to::connection(id), to::admin});
+                          to::store_writer, to::store_reader, to::connection(id), to::admin, to::publisher, to::http});
     if (++deaths_[victim] <= 4) world_.send(victim, msg::crash{});
   }
 
   simnode::random_source random_;
-  simnode::miner miner_;
+  simnode::miner cash_;
+  simnode::miner lite_;
+  std::optional<test::scratch_directory> folder_;
   world world_;
   invariants invariants_{world_};
+  std::optional<audience> audience_;
   std::int32_t nodes_ = 0;
+  /// Those that have been in a state in which they hang up on some requests.
+  std::set<node_id> punishing_;
   std::map<actor_id, int> deaths_;
 };
 

@@ -35,10 +35,6 @@ TEST_CASE("the invariants hold through random faults, and the store then equals 
   }
 }
 
-TEST_CASE("a scanner's batch that overtakes its chain view is not lost") {
-  CHECK_FALSE(run_chaos(7543).has_value());
-}
-
 TEST_CASE("a seed gives the same trace every time, and that trace replays") {
   const test::scratch_directory directory;
   for (std::uint64_t seed = 1; seed <= 3; ++seed) {

@@ -11,9 +11,12 @@ void require(bool holds, const char* what) {
 }
 
 /// A block larger than the target may pass the bound, but only alone.
-bool is_one_block(std::int64_t size, const simnode::block_tree& tree) {
-  for (auto id = tree.newest(); id >= 0; --id) {
-    if (std::ssize(tree[id].raw) == size) return true;
+bool is_one_block(std::int64_t size, world& nodes) {
+  for (node_id node = 1; node <= std::ssize(nodes.plan.settings.nodes); ++node) {
+    const simnode::block_tree& tree = nodes.node(node).tree();
+    for (auto id = tree.newest(); id >= 0; --id) {
+      if (std::ssize(tree[id].raw) == size) return true;
+    }
   }
   return false;
 }
@@ -76,8 +79,8 @@ void invariants::watch_requests(const trace_record& record) {
     const bool pruned = world_->node(sent.to.index).acts.pruned;
     for (const auto& wanted : request->requests) {
       require(wanted.reserved > 0, "a request without a reservation");
-      require(!pruned || wanted.block.height > node->tip.height - 288,
-              "a pruned node was asked below its last 288 blocks");
+      require(!pruned || request->risky || wanted.block.height > node->tip.height - 288,
+              "a pruned node was asked below its last 288 blocks on its first connection");
     }
   }
 }
@@ -103,7 +106,7 @@ void invariants::check() {
   if (space == nullptr) return;
   const std::int64_t used = space->held_bytes + space->reserved_bytes;
   require(space->held_bytes >= 0 && space->reserved_bytes >= 0, "space was released twice");
-  require(used <= space->target_bytes * 11 / 10 || is_one_block(used, world_->node(1).tree()),
+  require(used <= space->target_bytes * 11 / 10 || is_one_block(used, *world_),
           "the buffer overflowed");
 
   const actor_logic* scheduler = world_->logic(to::scheduler);
@@ -115,20 +118,32 @@ void invariants::check() {
       "a reservation outlived its download");
 }
 
-void invariants::check_at_rest(std::int32_t nodes) {
+void invariants::check_at_rest() {
   require(buffer()->held_bytes == 0 && buffer()->reserved_bytes == 0, "the buffer is not empty");
-  storage::sync_reader reader{world_->store().connection()};
-  for (node_id id = 1; id <= nodes; ++id) {
-    const simnode::node& node = world_->node(id);
-    std::vector<hash256> chain;
-    for (const auto block : node.chain()) chain.push_back(node.tree()[block].hash);
-    require(reader.hashes(id, {0, node.height() + 1}) == chain, "stored headers differ");
-    require(linked_blocks(world_->store().connection(), id) == chain, "linked blocks differ");
-    require(std::ranges::is_permutation(reader.mempool(id), node.pool().txids()),
-            "mempools differ");
-    // A pruned node's tip can jump while a request is on its way; `watch_requests` covers those.
-    require(node.acts.pruned || node.log.forbidden.empty(), "a node had to drop the connection");
+  storage::database& store = world_->store().connection();
+  storage::sync_reader reader{store};
+  for (const node_progress& stored : world_->store().progress()) {
+    require(stored.followed == (world_->logic(to::connection(stored.node)) != nullptr), "the store is wrong about whether a node is followed");
+    if (stored.followed) {
+      check_node_at_rest(stored.node, reader);
+    } else {
+      require(reader.mempool(stored.node).empty(), "a node that is not followed has a mempool");
+    }
   }
+  require(!world_->store().pruning_due(), "blocks are waiting to be deleted");
+  require(!store.integer("SELECT 1 FROM node_block WHERE node_internal_id NOT IN (SELECT internal_id FROM node)"), "a forgotten node has blocks");
+}
+
+void invariants::check_node_at_rest(node_id id, storage::sync_reader& reader) {
+  const simnode::node& node = world_->node(id);
+  std::vector<hash256> chain;
+  for (const auto block : node.chain()) chain.push_back(node.tree()[block].hash);
+  require(reader.hashes(id, {0, node.height() + 1}) == chain, "stored headers differ");
+  chain.erase(chain.begin(), chain.begin() + world_->plan.settings.scan.floor_under(node.height()));
+  require(linked_blocks(world_->store().connection(), id) == chain, "linked blocks differ");
+  require(std::ranges::is_permutation(reader.mempool(id), node.pool().txids()), "mempools differ");
+  const node_condition condition = world_->progress(id).condition;
+  require(!condition.out_of_touch && !condition.catching_up, "a healthy node is stored as unwell");
 }
 
 }  // namespace dovetail::simulation

@@ -19,13 +19,14 @@ public:
   void observe(const trace_record& record);
   /// Between steps.
   void check();
-  /// Once every node's chain is saved and all is quiet.
-  void check_at_rest(std::int32_t nodes);
+  /// Once all has been quiet for long enough to save every node's chain.
+  void check_at_rest();
 
 private:
   void watch_token(const trace_record& record);
   void watch_requests(const trace_record& record);
   void watch_reservations(const trace_record& record);
+  void check_node_at_rest(node_id id, storage::sync_reader& reader);
   const buffer_status* buffer() const;
 
   world* world_;

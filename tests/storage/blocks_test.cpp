@@ -25,7 +25,7 @@ void check_round_trip(const bytes& raw) {
   block_view view{raw};
   transaction_number number = extent.first_transaction;
   for (transaction_view tx; view.next(tx); ++number) {
-    REQUIRE(reader.locate(number)->block == extent.id);
+    REQUIRE(reader.locate(number)->id == extent.id);
     REQUIRE(std::ranges::equal(reader.transaction(extent, number), tx.raw()));
   }
   CHECK_FALSE(reader.locate(number).has_value());

@@ -12,6 +12,7 @@
 #include "storage/core/sync_reader.hpp"
 #include "tests/support/chain_data.hpp"
 #include "tests/support/scratch_directory.hpp"
+#include "storage/core/schema.hpp"
 
 using namespace dovetail;
 using namespace dovetail::storage;
@@ -60,7 +61,7 @@ TEST_CASE_FIXTURE(file_fixture, "a file that is not a store of this format is re
   }
   SUBCASE("a newer format") {
     writer{file}.register_node("a", "net");
-    edit("PRAGMA user_version = 2");
+    edit(fmt::format("PRAGMA user_version = {}", format_version + 1));
   }
   const auto before = contents();
   CHECK(fault_of([&] { writer{file}.progress(); }) == fault::foreign);

@@ -18,10 +18,10 @@ bytes number_bytes(std::uint32_t number) {
 }
 
 /// How many of a block's transactions the index leads to.
-int findable_transactions(storage::database& connection, const storage::block_extent& extent) {
+int findable_transactions(storage::database& connection, const storage::block_place& extent) {
   storage::index_reader index{connection};
   int found = 0;
-  storage::transaction_number number = extent.first;
+  storage::transaction_number number = extent.first_transaction;
   for (const hash256& txid : check_block(storage::block_reader{connection}.raw(extent))) {
     found += static_cast<int>(std::ranges::count(index.mined(storage::txid_keys(txid)), number++));
   }

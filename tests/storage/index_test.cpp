@@ -66,7 +66,7 @@ struct modelled_index {
   }
 
   bool merge(bool quiet) {
-    const auto choice = choose_merge(index.runs(), 3, quiet);
+    const auto choice = choose_merge(index.runs(), 3, quiet ? store_traffic::quiet : store_traffic::busy);
     if (choice) index.merge_step(*choice, static_cast<std::int64_t>(random() % 3000));
     return choice.has_value();
   }
@@ -178,10 +178,10 @@ TEST_CASE("a sync that is never idle still merges long before the cap") {
 TEST_CASE("the smallest merge goes first, even while a large one is under way") {
   const std::vector<index_run> large{
       {1, 9000, 1, 9, 0, 3}, {2, 9000, 10, 19, 0, 3}, {3, 10, 1, 19}};
-  CHECK(choose_merge(large, 2, false)->output == 3);
+  CHECK(choose_merge(large, 2, store_traffic::busy)->output == 3);
   auto both = large;
   both.insert(both.end(), {{4, 10, 20, 20}, {5, 12, 21, 21}});
-  const auto choice = choose_merge(both, 2, false);
+  const auto choice = choose_merge(both, 2, store_traffic::busy);
   CHECK(choice->output == 0);
   CHECK(choice->inputs.size() == 2);
 }

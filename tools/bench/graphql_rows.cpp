@@ -79,7 +79,7 @@ std::string response_to(query::reader& source, std::string fields, const sample_
     }
   }
   auto asked = graphql::prepare({{"query", "{" + fields + "}"}});
-  return graphql::execute(source, asked, {}).value().text;
+  return graphql::execute(source, asked, {}).text;
 }
 
 graphql::json first_root(query::reader& source, const std::string& fields) {

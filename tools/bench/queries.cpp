@@ -156,7 +156,7 @@ private:
     }
   }
 
-  query::id_range early_ids() {
+  query::transaction_range early_ids() {
     // Blocks are numbered as they arrive, and the first category is made in block 1 or 2.
     const auto first = source_.nearest_block(node_.id, 1, query::direction::forwards).value();
     const auto second = source_.nearest_block(node_.id, 2, query::direction::forwards).value();

@@ -31,6 +31,14 @@ void switch_on(const descriptor& socket, int level, int option) {
   checked(::setsockopt(socket.get(), level, option, &on, sizeof on), "setsockopt");
 }
 
+descriptor bound_to(const socket_address& address) {
+  descriptor socket{::socket(address.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0),
+                    "socket"};
+  switch_on(socket, SOL_SOCKET, SO_REUSEADDR);
+  checked(::bind(socket.get(), &address.any, sizeof address), "bind");
+  return socket;
+}
+
 }  // namespace
 
 descriptor::descriptor(int result, const char* call) : number_{checked(result, call)} {}
@@ -39,12 +47,10 @@ descriptor::~descriptor() {
   if (number_ >= 0) ::close(number_);
 }
 
+descriptor reserve_port() { return bound_to(loopback(false, 0)); }
+
 descriptor listen_on_loopback(bool ipv6, std::uint16_t port) {
-  const auto address = loopback(ipv6, port);
-  descriptor socket{::socket(address.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0),
-                    "socket"};
-  switch_on(socket, SOL_SOCKET, SO_REUSEADDR);
-  checked(::bind(socket.get(), &address.any, sizeof address), "bind");
+  auto socket = bound_to(loopback(ipv6, port));
   checked(::listen(socket.get(), SOMAXCONN), "listen");
   return socket;
 }

@@ -31,6 +31,9 @@ descriptor listen_on_loopback(bool ipv6, std::uint16_t port);
 descriptor connect_to_loopback(std::uint16_t port);
 std::uint16_t local_port(const descriptor& socket);
 void send_without_delay(const descriptor& socket);
+/// Holds a port that the system then gives to nobody else, and on which a server that sets
+/// SO_REUSEADDR can still listen. Until one does, connections are refused.
+descriptor reserve_port();
 /// A port on which nothing listened a moment ago.
 std::uint16_t unused_port();
 

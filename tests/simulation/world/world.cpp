@@ -1,6 +1,8 @@
 #include "tests/simulation/world/world.hpp"
 
 #include "config/networks.hpp"
+#include "actors/read_pool/read_port.hpp"
+#include "messages/admin_protocol.hpp"
 
 namespace dovetail::simulation {
 namespace {
@@ -94,6 +96,23 @@ private:
   std::shared_ptr<std::function<void()>> job_ = std::make_shared<std::function<void()>>();
 };
 
+class world::reads final : public read_port {
+public:
+  reads(world& owner, events post) : world_{&owner}, post_{std::move(post)} {}
+
+  void submit(read_job job) override {
+    query::reader source{world_->store_->connection()};
+    job.run({source, {}, true});
+    world_->at(world_->now_ + world_->read_time,
+               [post = post_, finished = msg::read_finished{.request = job.request}] { post(finished); });
+  }
+  read_load load() const override { return {}; }
+
+private:
+  world* world_;
+  events post_;
+};
+
 world::world(std::uint64_t seed) : random_{seed} {
   plan.decoders = 2;
   plan.settings.networks = config::builtin_networks();
@@ -106,7 +125,12 @@ world::world(std::uint64_t seed) : random_{seed} {
   surroundings_.make_worker = [this](worker_port::events post) {
     return std::make_unique<worker>(*this, std::move(post));
   };
-  surroundings_.admin_reply = [this](client_id, const auto& answer) { admin_answer_ = answer; };
+  surroundings_.serve_admin = [this](client_events post) {
+    return admin_clients_ = std::make_shared<client_port>(std::move(post));
+  };
+  surroundings_.open_read_port = [this](read_port::events post) {
+    return std::make_unique<reads>(*this, std::move(post));
+  };
 }
 
 world::~world() {
@@ -135,9 +159,17 @@ void world::start() {
   events_.clear();
   in_flight_ = 0;
   verdict_.reset();
-  if (!store_) {
+  const bool serves = plan.settings.http.listen.has_value();
+  http_clients_.reset();
+  if (serves) {
+    surroundings_.serve_http = [this](client_events post) {
+      return http_clients_ = std::make_shared<client_port>(std::move(post));
+    };
+  }
+  if (!store_ || database != ":memory:") {
+    surroundings_.store = store_ = nullptr;
     store_ = std::make_shared<storage::writer>(
-        ":memory:", storage::writer_options{.keep_blocks = plan.settings.scan.keep_blocks});
+        database, storage::writer_options{.keep_blocks = plan.settings.scan.keep_blocks, .detailed_summaries = serves});
   }
   surroundings_.store = store_;
   spawn(to::supervisor);
@@ -222,10 +254,12 @@ void world::run_for(duration time) {
 }
 
 nlohmann::json world::ask_admin(const std::vector<std::string>& words) {
-  admin_answer_.reset();
-  send(to::admin, msg::admin_request{client_id::first(), words});
-  run_until([&] { return admin_answer_.has_value(); });
-  return admin_answer_.value();
+  run_until([&] { return logic(to::admin) != nullptr; });
+  const auto port = admin_clients_;
+  const client_id client = port->connect();
+  port->tell(client, net::text{admin_protocol::line_of({{"version", admin_protocol::version}, {"words", words}})});
+  run_until([&] { return !port->of(client).texts.empty(); });
+  return nlohmann::json::parse(port->of(client).texts.at(0));
 }
 
 simnode::time_point world::node_time() const {

@@ -10,6 +10,7 @@
 #include "storage/core/sync_reader.hpp"
 #include "tools/simnode/node.hpp"
 #include "tools/simnode/random.hpp"
+#include "tests/simulation/world/client_port.hpp"
 
 namespace dovetail::simulation {
 
@@ -25,6 +26,10 @@ public:
   /// A message takes up to this long, so only those between one pair of actors keep their order.
   duration jitter{};
   duration commit_time = 2ms;
+  /// From a query's snapshot to its answer.
+  duration read_time = 1ms;
+  /// With a file, each `start` opens it anew, by the plan as it then is.
+  std::filesystem::path database = ":memory:";
   /// Called with each turn, before its messages are sent.
   std::function<void(const trace_record&)> on_turn;
 
@@ -44,6 +49,9 @@ public:
   /// The answer to an admin command.
   nlohmann::json ask_admin(const std::vector<std::string>& words);
 
+  /// The listener of the latest `http` actor, which runs if the plan has an address for it.
+  const std::shared_ptr<client_port>& http_clients() const { return http_clients_; }
+
   instant now() override { return now_; }
   /// The nodes' clock.
   instant time_of(simnode::time_point at) const;
@@ -62,6 +70,7 @@ public:
 private:
   class socket;
   class worker;
+  class reads;
   struct simulated_node {
     std::string name;
     std::unique_ptr<simnode::node> core;
@@ -90,7 +99,8 @@ private:
   std::map<std::pair<actor_id, actor_id>, instant> last_delivery_;
   std::int64_t in_flight_ = 0;
   std::optional<msg::stop> verdict_;
-  std::optional<nlohmann::json> admin_answer_;
+  std::shared_ptr<client_port> admin_clients_;
+  std::shared_ptr<client_port> http_clients_;
   std::vector<std::string> log_;
 };
 

@@ -8,7 +8,7 @@ json ask(query_fixture& store, const std::string& text, const json& variables,
          const graphql::execution_options& options) {
   try {
     auto asked = graphql::prepare({{"query", text}, {"variables", variables}});
-    return json::parse(graphql::execute(store.source, asked, options).value().text);
+    return json::parse(graphql::execute(store.source, asked, options).text);
   } catch (const graphql::error& failure) {
     return json::parse(failure.response());
   }

@@ -210,7 +210,7 @@ TEST_CASE_FIXTURE(paid_chain, "a stream moves its cursor past each batch") {
       block_stream(batch_size: 2, cursor: {initial_value: {height: null}}) { height } })"}});
   const auto next = [&] {
     const auto batch = graphql::execute(source, stream, {});
-    return batch ? flattened(json::parse(batch->text)) : "nothing";
+    return batch.text.empty() ? "nothing" : flattened(json::parse(batch.text));
   };
   CHECK(next() == "0 1");
   CHECK(next() == "2");
