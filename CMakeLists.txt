@@ -5,6 +5,7 @@ project(dovetail VERSION 0.1.0 LANGUAGES CXX
 option(DOVETAIL_TESTS "Build the tests and the benchmark" ON)
 option(DOVETAIL_WERROR "Treat compiler warnings as errors" OFF)
 option(DOVETAIL_SANITIZE "Build with ASan and UBSan" OFF)
+option(DOVETAIL_SANITIZE_THREADS "Build with ThreadSanitizer" OFF)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/tools/packaging)
 include(Toolchain)

@@ -29,8 +29,8 @@ const toml_schema& file_schema() {
       {"[mempool]", {"reconcile_seconds", "history_days"}},
       {"[http]", {"listen", "allow_partial"}},
       {"[network.NAME]",
-       {"family", "magic", "genesis_hash", "default_port", "max_block_mb", "p2pkh_version",
-        "p2sh_version", "address_prefix"}}};
+       {"family", "magic", "genesis_hash", "default_port", "max_block_mb", "max_tip_age_hours",
+        "p2pkh_version", "p2sh_version", "address_prefix"}}};
   return schema;
 }
 

@@ -82,9 +82,11 @@ const std::vector<network>& builtin_networks() {
 }
 
 std::optional<block_height> first_token_height(const network& net) {
-  static const std::map<std::string_view, block_height> activations{
-      {"bch-mainnet", 792'773}, {"bch-testnet3", 1'552'788}, {"bch-testnet4", 148'044},
-      {"bch-chipnet", 121'957}, {"bch-scalenet", 10'007}};
+  static const std::map<std::string_view, block_height> activations{{"bch-mainnet", 792'773},
+                                                                    {"bch-testnet3", 1'552'788},
+                                                                    {"bch-testnet4", 148'044},
+                                                                    {"bch-chipnet", 121'957},
+                                                                    {"bch-scalenet", 10'007}};
   if (net.family != chain_family::bch) return std::nullopt;
   const auto found = activations.find(net.name);
   return found == activations.end() ? 0 : found->second;

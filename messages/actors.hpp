@@ -15,9 +15,9 @@ namespace msg {
 
 using to_supervisor =
     list<start, actor_failed, restart_due, node_added, node_removed, set_paused, stop, drained>;
-using to_chain_tracker =
-    list<start, tick, actor_restarted, node_added, node_removed, node_connected, node_disconnected,
-         listing_moved, headers_received, block_announced, locate_block, chain_written, chain_loaded>;
+using to_chain_tracker = list<start, tick, actor_restarted, node_added, node_removed,
+                              node_connected, node_disconnected, listing_moved, headers_received,
+                              block_announced, locate_block, chain_written, chain_loaded>;
 using to_scanner = list<start, actor_restarted, rescan, chain_view, chunk_token, token_epoch,
                         token_wanted, rest_over, missing_found, queue_room, gap_report>;
 using to_scheduler = list<start, tick, actor_restarted, set_paused, rescan, chain_view, new_tip,
@@ -34,13 +34,15 @@ using to_decoder = list<start, decode_blocks>;
 using to_node_connection = list<start, tick, redial, actor_restarted, socket_opened, socket_data,
                                 socket_closed, drop_connection, get_headers, request_blocks,
                                 probe_node, block_verdict, query_mempool, broadcast_transaction>;
-using to_store_writer = list<start, tick, actor_restarted, write_chain, save_blocks, write_mempool,
-                             load_mempool, register_node, forget_node, node_added, node_removed, job_finished, drain>;
+using to_store_writer =
+    list<start, tick, actor_restarted, write_chain, save_blocks, write_mempool, load_mempool,
+         register_node, forget_node, node_added, node_removed, job_finished, drain>;
 using to_store_reader = list<start, find_missing, load_chain>;
 using to_admin = list<start, roster, node_added, node_removed, admin_request, admin_deadline,
                       actor_report, node_registered, node_forgotten, client_event>;
 using to_publisher = list<start, commit_summary, watch_store>;
-using to_http = list<start, actor_restarted, status_report, store_changed, client_event, read_finished, retry_due>;
+using to_http = list<start, actor_restarted, status_report, store_changed, client_event,
+                     read_finished, retry_due>;
 
 /// Handled for every actor by its shell.
 using to_shell = list<inspect, crash>;

@@ -14,7 +14,8 @@ std::string line_of(const nlohmann::json& answer) {
 }
 
 nlohmann::json forgetting(const std::string& name, bool was_stored) {
-  return was_stored ? success({{"forgotten", name}}) : refusal("no node called " + in_quotes(name) + " is stored");
+  return was_stored ? success({{"forgotten", name}})
+                    : refusal("no node called " + in_quotes(name) + " is stored");
 }
 
 socket_path::socket_path(const std::filesystem::path& database) {

@@ -2,15 +2,15 @@
 
 // Lists a struct's fields once, for JSON and for the trace format.
 
+#include <boost/core/demangle.hpp>
 #include <boost/describe/class.hpp>
 #include <boost/describe/enum.hpp>
+#include <boost/describe/enum_from_string.hpp>
 #include <boost/describe/enum_to_string.hpp>
 #include <boost/describe/members.hpp>
 #include <boost/mp11/algorithm.hpp>
 #include <chrono>
 #include <nlohmann/json.hpp>
-#include <boost/core/demangle.hpp>
-#include <boost/describe/enum_from_string.hpp>
 
 #include "messages/chain/hash.hpp"
 #include "messages/chain/height_set.hpp"

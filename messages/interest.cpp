@@ -35,7 +35,8 @@ commit_effect effect_of(const msg::commit_summary& summary) {
   if (summary.much_changed || std::ranges::any_of(summary.nodes, changes_any_answer)) {
     return {.everything = true};
   }
-  commit_effect effect{.chains = !summary.blocks.empty(), .history_expired = summary.history_expired};
+  commit_effect effect{.chains = !summary.blocks.empty(),
+                       .history_expired = summary.history_expired};
   transaction_view transaction;
   for (const auto& block : summary.blocks) {
     effect.keys.insert(effect.keys.end(), {key_of_height(block.height), key_of_hash(block.hash)});
@@ -79,8 +80,9 @@ bool interest::affected_by(const commit_effect& effect) const {
   }
   const bool fewer_here = keys.size() < effect.keys.size();
   const auto& many = fewer_here ? effect.keys : keys;
-  return std::ranges::any_of(fewer_here ? keys : effect.keys,
-                             [&](interest_key key) { return std::ranges::binary_search(many, key); });
+  return std::ranges::any_of(fewer_here ? keys : effect.keys, [&](interest_key key) {
+    return std::ranges::binary_search(many, key);
+  });
 }
 
 }  // namespace dovetail

@@ -15,9 +15,9 @@ enum class link_state {
 BOOST_DESCRIBE_ENUM(link_state, connecting, headers, ready, down)
 
 enum class gap_reason {
-  pruned,       ///< Every node on the chain has pruned these blocks.
-  withheld,     ///< Every node that should have them was asked, and none sent them.
-  unreachable,  ///< Only a node that is not ready could have them.
+  pruned,        ///< Every node on the chain has pruned these blocks.
+  withheld,      ///< Every node that should have them was asked, and none sent them.
+  unreachable,   ///< Only a node that is not ready could have them.
   upload_limit,  ///< A node has them, and hangs up when asked: it has reached `maxuploadtarget`.
 };
 BOOST_DESCRIBE_ENUM(gap_reason, pruned, withheld, unreachable, upload_limit)

@@ -42,7 +42,8 @@ void admin::handle(const msg::client_event& news, turn& current) {
     if (request.at("version") > admin_protocol::version) {
       return reply(event.from, refusal("the running Dovetail is older than this one"));
     }
-    current.send(to::admin, msg::admin_request{event.from, request.at("words").get<std::vector<std::string>>()});
+    current.send(to::admin, msg::admin_request{
+                                event.from, request.at("words").get<std::vector<std::string>>()});
   } catch (const nlohmann::json::exception&) {
     reply(event.from, refusal("malformed admin request", 2));
   }
@@ -187,7 +188,7 @@ void admin::handle(const msg::node_registered& registered, turn& current) {
   handle(msg::node_added{registered.node}, current);
   current.send(to::supervisor, msg::node_added{registered.node});
   reply(open.mapped().client,
-         success({{"added", registered.node.name}, {"internal_id", registered.node.id}}));
+        success({{"added", registered.node.name}, {"internal_id", registered.node.id}}));
 }
 
 nlohmann::json admin::remove_node(const std::string& name, turn& current) {
@@ -201,10 +202,14 @@ nlohmann::json admin::remove_node(const std::string& name, turn& current) {
   return answer;
 }
 
-std::optional<nlohmann::json> admin::forget_node(client_id client, const std::string& name, turn& current) {
+std::optional<nlohmann::json> admin::forget_node(client_id client, const std::string& name,
+                                                 turn& current) {
   const std::string bare{trim(name)};
   if (std::ranges::find(nodes_, bare, &node_spec::name) != nodes_.end()) {
-    return refusal(fmt::format("{} is followed: first run 'dovetail admin node remove', and take it out of the configuration", in_quotes(bare)), 2);
+    return refusal(fmt::format("{} is followed: first run 'dovetail admin node remove', and take "
+                               "it out of the configuration",
+                               in_quotes(bare)),
+                   2);
   }
   current.send(to::store_writer, msg::forget_node{await_store(client, current), bare});
   return std::nullopt;
@@ -213,7 +218,8 @@ std::optional<nlohmann::json> admin::forget_node(client_id client, const std::st
 void admin::handle(const msg::node_forgotten& forgotten, turn& current) {
   if (forgotten.was_stored) current.info("{}: forgotten", forgotten.name);
   const auto open = inquiries_.extract(forgotten.request);
-  if (!open.empty()) reply(open.mapped().client, admin_protocol::forgetting(forgotten.name, forgotten.was_stored));
+  if (!open.empty())
+    reply(open.mapped().client, admin_protocol::forgetting(forgotten.name, forgotten.was_stored));
 }
 
 nlohmann::json admin::state() const {
@@ -221,7 +227,8 @@ nlohmann::json admin::state() const {
 }
 
 std::unique_ptr<actor_logic> make_admin(const actor_setting& setting) {
-  return std::make_unique<admin>(setting.plan.settings.networks, setting.world.serve_admin(setting.poster_for<admin>()));
+  return std::make_unique<admin>(setting.plan.settings.networks,
+                                 setting.world.serve_admin(setting.poster_for<admin>()));
 }
 
 }  // namespace dovetail

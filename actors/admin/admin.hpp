@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "actors/shell/logic.hpp"
 #include "actors/net/port.hpp"
+#include "actors/shell/logic.hpp"
 
 namespace dovetail {
 
@@ -48,7 +48,8 @@ private:
                                     turn& current);
   std::optional<nlohmann::json> add_node(client_id client, const std::string& text, turn& current);
   nlohmann::json remove_node(const std::string& name, turn& current);
-  std::optional<nlohmann::json> forget_node(client_id client, const std::string& name, turn& current);
+  std::optional<nlohmann::json> forget_node(client_id client, const std::string& name,
+                                            turn& current);
   request_id await_store(client_id client, turn& current);
   void reply(client_id client, const nlohmann::json& answer);
   static nlohmann::json answer_to(const inquiry& question);

@@ -270,7 +270,8 @@ void chain_tracker::take_tip(followed_node& node, const msg::headers_received& a
   locate_waiting(node, current);
 }
 
-// A reindexing node gives headers only to peers that it whitelists, but its greeting has its height.
+// A reindexing node gives headers only to peers that it whitelists, but its greeting has its
+// height.
 void chain_tracker::take_silence(followed_node& node, turn& current) {
   if (node.link != link_stage::searching) return;
   const block_height announced = node.view.link.announced_height;

@@ -10,7 +10,7 @@ namespace dovetail {
 ///
 /// Any connected stage can become `catching_up`, which leads to `tip_found`, or `down`.
 enum class link_stage {
-  dialling,     ///< It has not been reached yet.
+  dialling,  ///< It has not been reached yet.
   down,
   searching,    ///< It is being asked for headers.
   catching_up,  ///< It is far under its stored tip, on the same branch.

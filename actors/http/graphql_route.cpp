@@ -71,7 +71,8 @@ private:
 
 }  // namespace
 
-void serve_graphql(std::shared_ptr<const request> asked, const responder& respond, query_desk& desk, instant now) {
+void serve_graphql(std::shared_ptr<const request> asked, const responder& respond, query_desk& desk,
+                   instant now) {
   constexpr auto methods = "GET, POST, OPTIONS";
   response reply{.headers = {{"Vary", "Origin"}}};
   if (const auto origin = asked->header("origin"); !origin.empty()) {
@@ -81,7 +82,8 @@ void serve_graphql(std::shared_ptr<const request> asked, const responder& respon
   if (asked->method == "OPTIONS") {
     reply.status = 204;
     reply.headers.emplace_back("Access-Control-Allow-Methods", methods);
-    reply.headers.emplace_back("Access-Control-Allow-Headers", asked->header("access-control-request-headers"));
+    reply.headers.emplace_back("Access-Control-Allow-Headers",
+                               asked->header("access-control-request-headers"));
     reply.headers.emplace_back("Access-Control-Max-Age", "86400");
     return respond(std::move(reply));
   }
@@ -94,10 +96,12 @@ void serve_graphql(std::shared_ptr<const request> asked, const responder& respon
   }
   const auto progress = std::make_shared<exchange>(std::move(asked));
   desk.submit({read_lane::requests, [progress](const attempt& tried) { progress->run(tried); },
-               [progress, respond, reply = std::move(reply)](const query_end& end, turn& /*current*/) mutable {
+               [progress, respond, reply = std::move(reply)](const query_end& end,
+                                                             turn& /*current*/) mutable {
                  reply.body = end.failure ? end.failure->response() : progress->take();
                  respond(std::move(reply));
-               }}, now);
+               }},
+              now);
 }
 
 }  // namespace dovetail::http

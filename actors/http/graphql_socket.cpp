@@ -25,7 +25,8 @@ graphql_socket::command graphql_socket::receive(std::string_view text) {
   try {
     message = graphql::parse_json(text);
   } catch (const graphql::error& failure) {
-    return close(4400, failure.is(graphql::code::invalid_json) ? "The message is not JSON" : failure.what());
+    return close(
+        4400, failure.is(graphql::code::invalid_json) ? "The message is not JSON" : failure.what());
   }
   if (!message.is_object()) return close(4400, "The message is not an object");
   const auto type = message["type"];

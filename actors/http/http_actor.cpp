@@ -44,7 +44,8 @@ void http_actor::handle(const msg::status_report& report, turn& current) {
   const bool standings_differ = nodes_behind(desk_.status()) != nodes_behind(*report.status.value);
   desk_.set_status(report.status.value);
   if (!standings_differ) return;
-  hub_.store_changed(std::make_shared<const commit_effect>(commit_effect{.everything = true}), current);
+  hub_.store_changed(std::make_shared<const commit_effect>(commit_effect{.everything = true}),
+                     current);
 }
 
 void http_actor::handle(const msg::store_changed& changed, turn& current) {
@@ -71,18 +72,23 @@ void http_actor::handle(const msg::client_event& news, turn& current) {
   }
 }
 
-void http_actor::route(client_id client, std::shared_ptr<const http::request> asked, turn& current) {
+void http_actor::route(client_id client, std::shared_ptr<const http::request> asked,
+                       turn& current) {
   const bool is_graphql = asked->path() == graphql_path;
   if (is_graphql && asked->wants_websocket) return hub_.open(client, *asked, current);
   ++requests_;
-  const auto respond = [this, client](http::response answer) { clients_->respond(client, std::move(answer)); };
+  const auto respond = [this, client](http::response answer) {
+    clients_->respond(client, std::move(answer));
+  };
   if (is_graphql) return serve_graphql(std::move(asked), respond, desk_, current.now());
   if (asked->method != "GET") {
-    auto refused = http::refusal(405, "bad-request", "only GET is allowed here; GraphQL is at /v1/graphql");
+    auto refused =
+        http::refusal(405, "bad-request", "only GET is allowed here; GraphQL is at /v1/graphql");
     refused.headers.emplace_back("Allow", "GET, HEAD");
     return respond(std::move(refused));
   }
-  if (asked->path() == "/page/search") return serve_search(*asked, respond, desk_, networks_, current.now());
+  if (asked->path() == "/page/search")
+    return serve_search(*asked, respond, desk_, networks_, current.now());
   respond(from_memory(*asked));
 }
 
@@ -126,8 +132,8 @@ nlohmann::json http_actor::state() const {
 
 std::unique_ptr<actor_logic> make_http(const actor_setting& setting) {
   const auto post = setting.poster_for<http_actor>();
-  return std::make_unique<http_actor>(setting.world.serve_http(post), setting.world.open_read_port(post),
-                                      setting.plan.settings);
+  return std::make_unique<http_actor>(setting.world.serve_http(post),
+                                      setting.world.open_read_port(post), setting.plan.settings);
 }
 
 }  // namespace dovetail

@@ -55,11 +55,16 @@ void add_node_metrics(exposition& out) {
   out.per_node("stalled", "Whether the node is leaving requests unanswered.", &node::stalled);
   out.per_node("following_tip", "Whether the node is up and current, and its tip is saved.",
                &node::following_tip);
-  out.per_node("behind", "Whether the node's tip is old, or far under another node's.", &node::behind);
+  out.per_node("behind", "Whether the node's tip is old, or far under another node's.",
+               &node::behind);
   out.per_node("out_of_touch", "Whether the node has fallen silent.", &node::out_of_touch);
-  out.per_node("catching_up", "Whether the node is rebuilding a chain that it had.", &node::catching_up);
+  out.per_node("catching_up", "Whether the node is rebuilding a chain that it had.",
+               &node::catching_up);
   out.per_node("tip_age_seconds", "The age of the node's tip by its timestamp; NaN if unknown.",
-               [](const node& each) { return each.tip_age_seconds ? static_cast<double>(*each.tip_age_seconds) : std::numeric_limits<double>::quiet_NaN(); });
+               [](const node& each) {
+                 return each.tip_age_seconds ? static_cast<double>(*each.tip_age_seconds)
+                                             : std::numeric_limits<double>::quiet_NaN();
+               });
   out.per_node("history_complete", "Whether every block from floor to tip is saved.",
                &node::history_complete);
   out.per_node("tip_height", "The height of the node's best header.", &node::tip_height);
@@ -91,8 +96,11 @@ response health(const sync_status& status, bool needs_history) {
                      {"history_complete", node.history_complete},
                      {"tip_height", node.tip_height},
                      {"blocks_missing", node.blocks_total - node.blocks_saved},
- {"behind", node.behind}, {"out_of_touch", node.out_of_touch}, {"catching_up", node.catching_up},
- {"tip_age_seconds", node.tip_age_seconds ? graphql::json(*node.tip_age_seconds) : graphql::json{}}});
+                     {"behind", node.behind},
+                     {"out_of_touch", node.out_of_touch},
+                     {"catching_up", node.catching_up},
+                     {"tip_age_seconds", node.tip_age_seconds ? graphql::json(*node.tip_age_seconds)
+                                                              : graphql::json{}}});
   }
   return {following && (complete || !needs_history) ? 200U : 503U,
           graphql::to_text(

@@ -40,12 +40,14 @@ void serve_search(const request& asked, const responder& respond, query_desk& de
                   std::shared_ptr<const std::vector<network>> networks, instant now) {
   const auto reply = std::make_shared<response>();
   auto search = [reply, text = std::string{trim(asked.parameter("q").value_or(""))},
-                 node = asked.parameter("node"), networks = std::move(networks)](const attempt& tried) {
+                 node = asked.parameter("node"),
+                 networks = std::move(networks)](const attempt& tried) {
     query::reader& source = tried.read.source;
     try {
       graphql::read_within(source, tried.read.limit, [&] {
         const query::reader::snapshot state{source};
-        source.limit_candidates(graphql::limits::working_bytes / query::reader::bytes_per_candidate);
+        source.limit_candidates(graphql::limits::working_bytes /
+                                query::reader::bytes_per_candidate);
         reply->body = graphql::to_text(find_all(source, text, {node, *networks, listed_max}));
       });
     } catch (const query::not_found& absent) {
@@ -57,7 +59,8 @@ void serve_search(const request& asked, const responder& respond, query_desk& de
   desk.submit({read_lane::requests, std::move(search),
                [reply, respond](const query_end& end, turn& /*current*/) {
                  respond(end.failure ? response{503, end.failure->response()} : std::move(*reply));
-               }}, now);
+               }},
+              now);
 }
 
 }  // namespace dovetail::http

@@ -14,20 +14,25 @@ graphql::error too_much_memory() {
 }  // namespace
 
 void subscription_hub::open(client_id client, const request& upgrade, turn& current) {
-  const std::size_t sockets_max = clients_->load().connections_max * limits::sockets / limits::connections;
+  const std::size_t sockets_max =
+      clients_->load().connections_max * limits::sockets / limits::connections;
   if (sessions_.size() >= sockets_max) {
-    return clients_->respond(client, refusal(503, graphql::code::server_busy,
-                             fmt::format("the server has its limit of {} WebSockets", sockets_max)));
+    return clients_->respond(
+        client, refusal(503, graphql::code::server_busy,
+                        fmt::format("the server has its limit of {} WebSockets", sockets_max)));
   }
-  sessions_.emplace(client, session{{*clients_, client, upgrade.offered_protocols}, upgrade.peer, current.now()});
-  later_->after(keep_up_interval, [this, client](turn& then) { keep_up(client, then); }, current);
+  sessions_.emplace(
+      client, session{{*clients_, client, upgrade.offered_protocols}, upgrade.peer, current.now()});
+  later_->after(
+      keep_up_interval, [this, client](turn& then) { keep_up(client, then); }, current);
 }
 
 void subscription_hub::keep_up(client_id client, turn& current) {
   const auto found = sessions_.find(client);
   if (found == sessions_.end()) return;
   found->second.socket.keep_up(current.now() - found->second.opened >= limits::greeting_time);
-  later_->after(keep_up_interval, [this, client](turn& then) { keep_up(client, then); }, current);
+  later_->after(
+      keep_up_interval, [this, client](turn& then) { keep_up(client, then); }, current);
 }
 
 void subscription_hub::receive(client_id client, std::string_view text, turn& current) {
@@ -46,14 +51,17 @@ void subscription_hub::begin(client_id client, graphql_socket::begin_operation a
   session& owner = sessions_.at(client);
   if (owner.entries.contains(asked.id)) return owner.socket.refuse_repeated(asked.id);
   // Operations that have ended may still be in the pool's queue.
-  if (owner.entries.size() >= limits::subscriptions_per_socket || operations_ >= limits::subscriptions ||
+  if (owner.entries.size() >= limits::subscriptions_per_socket ||
+      operations_ >= limits::subscriptions ||
       running_ >= limits::subscriptions + limits::connections) {
     return owner.socket.send_error(
         asked.id, {graphql::code::limit_exceeded,
                    fmt::format("too many subscriptions: a socket may have {}, and the server {}",
                                limits::subscriptions_per_socket, limits::subscriptions)});
   }
-  entry& begun = owner.entries.emplace(asked.id, entry{{std::move(asked.request), size}, next_serial_.take()}).first->second;
+  entry& begun =
+      owner.entries.emplace(asked.id, entry{{std::move(asked.request), size}, next_serial_.take()})
+          .first->second;
   ++operations_;
   if (recount(owner, begun)) return run_if_due(client, asked.id, begun, current);
   owner.socket.send_error(asked.id, too_much_memory());
@@ -64,7 +72,8 @@ bool subscription_hub::recount(session& owner, entry& counted) {
   const std::size_t before = std::exchange(counted.counted_bytes, counted.operation.size_bytes());
   owner.held_bytes = owner.held_bytes - before + counted.counted_bytes;
   held_bytes_ = held_bytes_ - before + counted.counted_bytes;
-  return owner.held_bytes <= limits::subscription_bytes_per_socket && held_bytes_ <= limits::subscription_bytes;
+  return owner.held_bytes <= limits::subscription_bytes_per_socket &&
+         held_bytes_ <= limits::subscription_bytes;
 }
 
 bool subscription_hub::end(session& owner, const std::string& id, turn& current) {
@@ -92,7 +101,8 @@ void subscription_hub::drained(client_id client, turn& current) {
   for (auto& [id, each] : found->second.entries) run_if_due(client, id, each, current);
 }
 
-void subscription_hub::store_changed(const std::shared_ptr<const commit_effect>& effect, turn& current) {
+void subscription_hub::store_changed(const std::shared_ptr<const commit_effect>& effect,
+                                     turn& current) {
   if (running_ > 0) commits_.add(effect);
   for (auto& [client, owner] : sessions_) {
     for (auto& [id, each] : owner.entries) {
@@ -115,7 +125,8 @@ subscription_hub::entry* subscription_hub::find(const handle& named) {
   return is_same ? &found->second : nullptr;
 }
 
-void subscription_hub::run_if_due(client_id client, const std::string& id, entry& one, turn& current) {
+void subscription_hub::run_if_due(client_id client, const std::string& id, entry& one,
+                                  turn& current) {
   live_operation& operation = one.operation;
   if (!operation.is_due() || one.has_timer) return;
   if (operation.is_subscription() && sessions_.at(client).socket.is_behind()) return;
@@ -136,10 +147,12 @@ void subscription_hub::run_if_due(client_id client, const std::string& id, entry
     deliver(named, end, position, then);
     if (--running_ == 0) commits_.clear();
   };
-  desk_->submit({read_lane::subscriptions, operation.begin_run(current.now()), std::move(done)}, current.now());
+  desk_->submit({read_lane::subscriptions, operation.begin_run(current.now()), std::move(done)},
+                current.now());
 }
 
-void subscription_hub::deliver(const handle& named, const query_end& finished, std::uint64_t position, turn& current) {
+void subscription_hub::deliver(const handle& named, const query_end& finished,
+                               std::uint64_t position, turn& current) {
   entry* one = find(named);
   if (one == nullptr) return;
   session& owner = sessions_.at(named.client);
@@ -167,7 +180,8 @@ nlohmann::json subscription_hub::state() const {
   auto sockets = nlohmann::json::array();
   for (const auto& [client, each] : sessions_) {
     const auto count = [&entries = each.entries](bool (live_operation::*holds)() const) {
-      return std::ranges::count_if(entries, [&](const auto& one) { return (one.second.operation.*holds)(); });
+      return std::ranges::count_if(
+          entries, [&](const auto& one) { return (one.second.operation.*holds)(); });
     };
     sockets.push_back({{"peer", each.peer},
                        {"subscriptions", each.entries.size()},

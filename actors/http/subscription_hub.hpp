@@ -48,12 +48,14 @@ private:
 
   entry* find(const handle& named);
   void keep_up(client_id client, turn& current);
-  void begin(client_id client, graphql_socket::begin_operation asked, std::size_t size, turn& current);
+  void begin(client_id client, graphql_socket::begin_operation asked, std::size_t size,
+             turn& current);
   /// Returns false if the socket or the server is now over its limit.
   bool recount(session& owner, entry& counted);
   bool end(session& owner, const std::string& id, turn& current);
   void run_if_due(client_id client, const std::string& id, entry& one, turn& current);
-  void deliver(const handle& named, const query_end& finished, std::uint64_t position, turn& current);
+  void deliver(const handle& named, const query_end& finished, std::uint64_t position,
+               turn& current);
 
   net::server_port* clients_;
   query_desk* desk_;

@@ -103,7 +103,8 @@ void mempool_tracker::handle(const msg::transactions_announced& announced, turn&
       known->second.announced = current.now();
     } else if (mempool->seen.size() < transactions_max) {
       mempool->seen[txid] = {current.now()};
-      (announced.on_second_connection ? mempool->wanted_on_second : mempool->wanted).push_back(txid);
+      (announced.on_second_connection ? mempool->wanted_on_second : mempool->wanted)
+          .push_back(txid);
     } else if (!std::exchange(mempool->overflow_logged, true)) {
       current.warn("{}: announces more than {} transactions; the rest are passed over",
                    mempool->name, transactions_max);
@@ -138,20 +139,24 @@ void mempool_tracker::pursue(node_id node, pool& mempool, turn& current) {
     mempool.next_listing = current.now() + reconcile_;
     send_query(node, mempool, {.session = lister, .opens = current.now()}, current);
   }
-  if (!mempool.listings.empty() && current.now() >= mempool.listings.front().over && mempool.has_room()) {
-    send_query(node, mempool, {.session = lister, .closes = mempool.listings.front().asked}, current);
+  if (!mempool.listings.empty() && current.now() >= mempool.listings.front().over &&
+      mempool.has_room()) {
+    send_query(node, mempool, {.session = lister, .closes = mempool.listings.front().asked},
+               current);
     mempool.listings.pop_front();
   }
   if (lister) fetch(node, mempool, lister, mempool.wanted_on_second, current);
   fetch(node, mempool, mempool.session, mempool.wanted, current);
 }
 
-void mempool_tracker::fetch(node_id node, pool& mempool, session_id session, std::deque<hash256>& wanted, turn& current) {
+void mempool_tracker::fetch(node_id node, pool& mempool, session_id session,
+                            std::deque<hash256>& wanted, turn& current) {
   while (!wanted.empty() && mempool.has_room() && fetch_due(mempool, wanted.size(), current)) {
     query question{session};
     for (; !wanted.empty() && question.txids.size() < query_transactions; wanted.pop_front()) {
       const auto known = mempool.seen.find(wanted.front());
-      if (known != mempool.seen.end() && !known->second.stored) question.txids.push_back(known->first);
+      if (known != mempool.seen.end() && !known->second.stored)
+        question.txids.push_back(known->first);
     }
     if (!question.txids.empty()) send_query(node, mempool, std::move(question), current);
   }
@@ -186,7 +191,8 @@ void mempool_tracker::close_listing(node_id node, pool& mempool, instant asked, 
   auto& listed = mempool.listed;
   listed.push_back(asked);
   while (listed.size() > 1 && listed[1] + listings_apart <= asked) listed.pop_front();
-  const instant confirmed = listed.front() + listings_apart <= asked ? listed.front() : instant::min();
+  const instant confirmed =
+      listed.front() + listings_apart <= asked ? listed.front() : instant::min();
   mempool_change change{node};
   for (const auto& [txid, seen] : mempool.seen) {
     if (!seen.stored || seen.announced >= asked) continue;

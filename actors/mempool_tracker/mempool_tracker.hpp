@@ -97,7 +97,8 @@ private:
   static void forget_second_connection(pool& mempool);
   void send_query(node_id node, pool& mempool, query question, turn& current);
   bool fetch_due(pool& mempool, std::size_t wanted, turn& current) const;
-  void fetch(node_id node, pool& mempool, session_id session, std::deque<hash256>& wanted, turn& current);
+  void fetch(node_id node, pool& mempool, session_id session, std::deque<hash256>& wanted,
+             turn& current);
   void pursue(node_id node, pool& mempool, turn& current);
   static void close_listing(node_id node, pool& mempool, instant asked, turn& current);
 

@@ -261,8 +261,8 @@ void monitor::judge_sync(turn& current) {
   stopping_ = true;
   msg::stop verdict{.after_pruning = true};
   for (const auto& view : view_->nodes) {
- explain(view, status_of(view), missing(view), verdict.problems);
-}
+    explain(view, status_of(view), missing(view), verdict.problems);
+  }
   verdict.exit_status = verdict.problems.empty() ? 0 : 1;
   log_progress(status(), current);
   publish(status(), current);

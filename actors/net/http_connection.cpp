@@ -18,7 +18,10 @@ constexpr unsigned http_1_1 = 11;
 /// Takes the body out of `message`.
 request as_request(http_request& message, const std::string& peer) {
   request asked{message.method() == web::verb::head ? "GET" : std::string{message.method_string()},
-                message.target(), {}, std::move(message.body()), peer,
+                message.target(),
+                {},
+                std::move(message.body()),
+                peer,
                 beast::websocket::is_upgrade(message)};
   for (const auto& field : message) {
     std::string name = field.name_string();
@@ -149,7 +152,9 @@ private:
   void explain(refusal kind, const std::string& why) override {
     if (step_ == step::replying || step_ == step::streaming) return;
     asked_.keep_alive = false;
-    const unsigned status = kind == refusal::malformed ? 400 : kind == refusal::too_long ? 413 : 503;
+    const unsigned status = kind == refusal::malformed  ? 400
+                            : kind == refusal::too_long ? 413
+                                                        : 503;
     reply({status, worded(kind, why)}, {});
   }
 

@@ -32,13 +32,15 @@ public:
   }
 
   void respond(client_id to, response answer) override {
-    with(to, [answer = std::move(answer)](connection& it) mutable { it.respond(std::move(answer)); });
+    with(to,
+         [answer = std::move(answer)](connection& it) mutable { it.respond(std::move(answer)); });
   }
   void accept_websocket(client_id to, std::string protocol) override {
     with(to, [protocol = std::move(protocol)](connection& it) { it.accept_websocket(protocol); });
   }
   void send(client_id to, std::string content) override {
-    with(to, [content = std::move(content)](connection& it) mutable { it.send(std::move(content)); });
+    with(to,
+         [content = std::move(content)](connection& it) mutable { it.send(std::move(content)); });
   }
   void close(client_id to, farewell why) override {
     with(to, [why = std::move(why)](connection& it) { it.close(why); });

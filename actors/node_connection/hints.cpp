@@ -3,7 +3,8 @@
 namespace dovetail {
 
 std::string dial_failure_hint(const node_spec& node, const std::string& reason) {
-  if (reason == std::generic_category().message(EMFILE) || reason == std::generic_category().message(ENFILE)) {
+  if (reason == std::generic_category().message(EMFILE) ||
+      reason == std::generic_category().message(ENFILE)) {
     return "Dovetail has run out of file descriptors, and cannot dial: raise ulimit -n";
   }
   return fmt::format(
@@ -27,21 +28,30 @@ std::string hang_up_hint(const peer_session& peer, const std::string& reason) {
   const risky_request request = peer.suspect();
   switch (request.what) {
     case risky_request::kind::listing:
-      return fmt::format("it hung up when asked for its mempool, {}: add whitelist=<Dovetail's address> to its configuration",
-                         peer.has_bloom_bit() ? "as nodes do once maxuploadtarget is used up" : "which it lists only for peers that it trusts");
+      return fmt::format(
+          "it hung up when asked for its mempool, {}: add whitelist=<Dovetail's address> to its "
+          "configuration",
+          peer.has_bloom_bit() ? "as nodes do once maxuploadtarget is used up"
+                               : "which it lists only for peers that it trusts");
     case risky_request::kind::blocks:
       return fmt::format(
-          "it hung up when asked for block {}: unless it was stopped, {}, except to a peer in its whitelist",
-          request.height, peer.is_pruned() ? "it is pruned and serves only its last 288 blocks" : "it has reached maxuploadtarget and serves no block over a week old");
+          "it hung up when asked for block {}: unless it was stopped, {}, except to a peer in its "
+          "whitelist",
+          request.height,
+          peer.is_pruned() ? "it is pruned and serves only its last 288 blocks"
+                           : "it has reached maxuploadtarget and serves no block over a week old");
     case risky_request::kind::broadcast:
-      return "it hung up on a broadcast transaction, which is probably invalid: it does so except to a peer in its whitelist";
+      return "it hung up on a broadcast transaction, which is probably invalid: it does so except "
+             "to a peer in its whitelist";
     case risky_request::kind::none:
       break;
   }
-  if (peer.in_message()) return fmt::format("the connection ended with a truncated message ({})", reason);
+  if (peer.in_message())
+    return fmt::format("the connection ended with a truncated message ({})", reason);
   return fmt::format(
       "the connection ended ({}): the node was stopped, made room for another peer, or dropped "
-      "this address for another program's fault", reason);
+      "this address for another program's fault",
+      reason);
 }
 
 }  // namespace dovetail

@@ -1,8 +1,8 @@
 #include "actors/node_connection/node_connection.hpp"
 
+#include "actors/node_connection/hints.hpp"
 #include "actors/shell/setting.hpp"
 #include "config/settings.hpp"
-#include "actors/node_connection/hints.hpp"
 
 namespace dovetail {
 
@@ -92,7 +92,8 @@ void node_connection::closed_before_handshake(turn& current) {
   if (current.now() - *hanging_up_since_ >= early_hang_ups_allowed_for) node_.proven = false;
   if (node_.proven) return hang_up(early_hang_up_hint(node_), current);
   const duration pause = wrong_network_pause_.begin(current.now());
-  hang_up(fmt::format("{}. The next try is in {} minutes", early_hang_up_hint(node_), pause / 1min), current, pause);
+  hang_up(fmt::format("{}. The next try is in {} minutes", early_hang_up_hint(node_), pause / 1min),
+          current, pause);
 }
 
 void node_connection::closed_after_handshake(const std::string& reason, turn& current) {
@@ -128,7 +129,8 @@ void node_connection::handle(const msg::broadcast_transaction& broadcast, turn& 
   }
 }
 
-void node_connection::hang_up(const std::string& reason, turn& current, std::optional<duration> pause) {
+void node_connection::hang_up(const std::string& reason, turn& current,
+                              std::optional<duration> pause) {
   if (peer_) peer_->flush(current);
   second_.end(current);
   const bool was_healthy = peer_ && peer_->greeted() && current.now() - dialled_ >= healthy_after;
@@ -159,7 +161,9 @@ nlohmann::json node_connection::state() const {
 }
 
 std::unique_ptr<actor_logic> make_node_connection(const actor_setting& setting) {
-  const auto socket = [&] { return setting.world.make_socket(setting.poster_for<node_connection>()); };
+  const auto socket = [&] {
+    return setting.world.make_socket(setting.poster_for<node_connection>());
+  };
   auto first = socket();
   return std::make_unique<node_connection>(std::move(first), socket());
 }

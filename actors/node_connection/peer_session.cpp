@@ -6,7 +6,8 @@
 
 namespace dovetail {
 
-peer_session::peer_session(node_spec node, session_id id, const session_terms& terms, socket_port& socket, instant now)
+peer_session::peer_session(node_spec node, session_id id, const session_terms& terms,
+                           socket_port& socket, instant now)
     : node_{std::move(node)},
       id_{id},
       terms_{terms},
@@ -16,9 +17,10 @@ peer_session::peer_session(node_spec node, session_id id, const session_terms& t
       last_bytes_{now},
       window_{now} {
   // Claiming a height would make nodes below it stop announcing blocks.
-  send("version",
-       p2p::encode_version(
-           {.timestamp = std::time(nullptr), .nonce = id.value, .user_agent = "/Dovetail/", .relay = terms.relay}));
+  send("version", p2p::encode_version({.timestamp = std::time(nullptr),
+                                       .nonce = id.value,
+                                       .user_agent = "/Dovetail/",
+                                       .relay = terms.relay}));
   for (int read = 0; read < reads_ahead; ++read) socket_->read_more();
 }
 
@@ -78,13 +80,15 @@ void peer_session::handle(const msg::query_mempool& query, turn& current) {
 }
 
 void peer_session::try_listing(instant now) {
-  send_then_ping(p2p::encode_frame(node_.network.magic, "mempool", {}), barrier::after::nothing, now);
+  send_then_ping(p2p::encode_frame(node_.network.magic, "mempool", {}), barrier::after::nothing,
+                 now);
   barriers_.back().follows_listing = true;
   barriers_.back().alone = false;
 }
 
 void peer_session::broadcast(byte_view transaction, instant now) {
-  send_then_ping(p2p::encode_frame(node_.network.magic, "tx", transaction), barrier::after::broadcast, now);
+  send_then_ping(p2p::encode_frame(node_.network.magic, "tx", transaction),
+                 barrier::after::broadcast, now);
   broadcast_unlisted_ = is_first() && lists_mempool_;
   list_broadcasts(now);
 }
@@ -220,8 +224,14 @@ void peer_session::greet(turn& current) {
   current.info("{}: connected to {} on {}, at height {}{}", node_.name, greeting.user_agent,
                node_.network.name, version_->start_height, pruned ? ", pruned" : "");
   current.send(to::chain_tracker,
-               msg::node_connected{.greeting = greeting, .session = id_, .announced_height = version_->start_height, .pruned = pruned,
- .may_hold_more = pruned && !node_.pruned, .listing_session = lists_mempool_ ? id_ : session_id{}, .latency = current.now() - opened_, .hung_up_at = terms_.hung_up_at});
+               msg::node_connected{.greeting = greeting,
+                                   .session = id_,
+                                   .announced_height = version_->start_height,
+                                   .pruned = pruned,
+                                   .may_hold_more = pruned && !node_.pruned,
+                                   .listing_session = lists_mempool_ ? id_ : session_id{},
+                                   .latency = current.now() - opened_,
+                                   .hung_up_at = terms_.hung_up_at});
 }
 
 void peer_session::on_pong(std::uint64_t nonce, turn& current) {
@@ -285,7 +295,8 @@ void peer_session::on_inventory(byte_view payload, turn& current) {
     block_announced_ |= item.is_block();
     if (item.is_tx()) announced.txids.push_back(item.hash);
   }
-  if (!announced.txids.empty() && (is_first() || lists_mempool_)) current.send(to::mempool_tracker, std::move(announced));
+  if (!announced.txids.empty() && (is_first() || lists_mempool_))
+    current.send(to::mempool_tracker, std::move(announced));
 }
 
 void peer_session::on_transaction(turn& current) {
@@ -351,7 +362,8 @@ std::vector<hash256> peer_session::blocks_owed() const {
 }
 
 std::size_t peer_session::unanswered_broadcasts() const {
-  return static_cast<std::size_t>(std::ranges::count(barriers_, barrier::after::broadcast, &barrier::what));
+  return static_cast<std::size_t>(
+      std::ranges::count(barriers_, barrier::after::broadcast, &barrier::what));
 }
 
 void peer_session::describe(nlohmann::json& state) const {

@@ -54,7 +54,8 @@ public:
   static constexpr std::int64_t answer_bytes_max = 4'000'000;
   static constexpr duration progress_interval = 100ms;
 
-  peer_session(node_spec node, session_id id, const session_terms& terms, socket_port& socket, instant now);
+  peer_session(node_spec node, session_id id, const session_terms& terms, socket_port& socket,
+               instant now);
 
   void handle(const msg::socket_data& data, turn& current);
   void handle(const msg::block_verdict& verdict, turn& current);

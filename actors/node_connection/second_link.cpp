@@ -23,10 +23,13 @@ void second_link::end(turn& current) {
   blame(request, current);
   blocks_.clear();
   if (session_) {
-    close(request.what == risky_request::kind::blocks ? msg::withholding::hung_up : msg::withholding::interrupted, current);
+    close(request.what == risky_request::kind::blocks ? msg::withholding::hung_up
+                                                      : msg::withholding::interrupted,
+          current);
   }
   if (!broadcasts_.empty()) {
-    current.warn("{}: the connection ended before it had taken {} broadcast transactions", node_->name, broadcasts_.size());
+    current.warn("{}: the connection ended before it had taken {} broadcast transactions",
+                 node_->name, broadcasts_.size());
   }
   broadcasts_.clear();
   first_ = nullptr;
@@ -34,7 +37,8 @@ void second_link::end(turn& current) {
 
 // A node without the bloom bit changes its mind only by a restart, but an upload target ends.
 bool second_link::listing_due(instant now) const {
-  const bool may_ask = listing_ == listing::unasked || (listing_ == listing::refused && first_->has_bloom_bit());
+  const bool may_ask =
+      listing_ == listing::unasked || (listing_ == listing::refused && first_->has_bloom_bit());
   return !first_->lists_mempool() && may_ask && listing_pause_.is_over(now);
 }
 
@@ -59,8 +63,9 @@ void second_link::dial(turn& current) {
 }
 
 void second_link::opened(turn& current) {
-  peer_.emplace(*node_, session_, session_terms{.first = first_->id(), .relay = !first_->lists_mempool()},
-                *socket_, current.now());
+  peer_.emplace(*node_, session_,
+                session_terms{.first = first_->id(), .relay = !first_->lists_mempool()}, *socket_,
+                current.now());
 }
 
 void second_link::send_waiting(turn& current) {
@@ -76,7 +81,8 @@ void second_link::send_waiting(turn& current) {
   if (!blocks_.empty()) {
     peer_->handle(msg::request_blocks{session_, std::exchange(blocks_, {})}, current);
   }
-  for (; broadcasts_sent_ > peer_->unanswered_broadcasts(); --broadcasts_sent_) broadcasts_.pop_front();
+  for (; broadcasts_sent_ > peer_->unanswered_broadcasts(); --broadcasts_sent_)
+    broadcasts_.pop_front();
   for (; broadcasts_sent_ < broadcasts_.size(); ++broadcasts_sent_) {
     peer_->broadcast(*broadcasts_[broadcasts_sent_], current.now());
   }
@@ -127,7 +133,9 @@ void second_link::closed_by_node(const std::string& reason, turn& current) {
     current.warn("{}, on a second connection: {}", node_->name, hint);
   }
   blame(request, current);
-  close(request.what == risky_request::kind::blocks ? msg::withholding::hung_up : msg::withholding::interrupted, current);
+  close(request.what == risky_request::kind::blocks ? msg::withholding::hung_up
+                                                    : msg::withholding::interrupted,
+        current);
 }
 
 void second_link::blame(const risky_request& request, turn& current) {
@@ -146,8 +154,10 @@ void second_link::hang_up(const std::string& reason, turn& current) {
     refusal_pause_.begin(current.now());
     const auto problem = fmt::format(
         "it refuses a second connection ({}), so broadcasts use the first and requests that it "
-        "may hang up for are left out: raise its maxconnections, or add Dovetail to its whitelist", reason);
-    if (std::exchange(last_problem_, problem) != problem) current.warn("{}: {}", node_->name, problem);
+        "may hang up for are left out: raise its maxconnections, or add Dovetail to its whitelist",
+        reason);
+    if (std::exchange(last_problem_, problem) != problem)
+      current.warn("{}: {}", node_->name, problem);
   } else {
     last_problem_ = reason;
     next_dial_ = current.now() + 1s;
@@ -159,7 +169,8 @@ void second_link::close(msg::withholding how, turn& current) {
   if (peer_) {
     peer_->flush(current);
     // The buffer may be keeping room for the rest of a block.
-    if (peer_->in_message()) current.send(to::block_buffer, msg::node_disconnected{node_->id, last_problem_});
+    if (peer_->in_message())
+      current.send(to::block_buffer, msg::node_disconnected{node_->id, last_problem_});
     report_withheld(peer_->blocks_owed(), how, current);
   }
   if (has_listed()) current.send(to::chain_tracker, msg::listing_moved{node_->id, first_->id()});
@@ -170,9 +181,14 @@ void second_link::close(msg::withholding how, turn& current) {
   session_ = {};
 }
 
-void second_link::report_withheld(std::vector<hash256> hashes, msg::withholding how, turn& current) const {
+void second_link::report_withheld(std::vector<hash256> hashes, msg::withholding how,
+                                  turn& current) const {
   if (hashes.empty()) return;
-  current.send(to::scheduler, msg::blocks_withheld{.node = node_->id, .session = first_->id(), .hashes = std::move(hashes), .risky = true, .how = how});
+  current.send(to::scheduler, msg::blocks_withheld{.node = node_->id,
+                                                   .session = first_->id(),
+                                                   .hashes = std::move(hashes),
+                                                   .risky = true,
+                                                   .how = how});
 }
 
 void second_link::describe(nlohmann::json& state) const {

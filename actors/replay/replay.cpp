@@ -36,7 +36,9 @@ std::optional<replay_difference> replay::step(const trace::stored_record& record
   const auto [recorded, sent] = std::ranges::mismatch(record.sent, current.sent(), trace::matches);
   if (recorded == record.sent.end() && sent == current.sent().end()) return std::nullopt;
   replay_difference difference{
-      records_, record.time, names_(record.actor),
+      records_,
+      record.time,
+      names_(record.actor),
       {{"from", names_(record.from)}, {"type", type}, {"fields", record.received.fields}}};
   if (recorded != record.sent.end()) {
     difference.recorded = describe(recorded->to, recorded->delay, recorded->body);
@@ -50,7 +52,10 @@ std::optional<replay_difference> replay::step(const trace::stored_record& record
 
 nlohmann::json replay::describe(actor_id to, duration delay,
                                 const trace::stored_message& body) const {
-  return {{"to", names_(to)}, {"delay_ms", to_json(delay)}, {"type", body.type}, {"fields", body.fields}};
+  return {{"to", names_(to)},
+          {"delay_ms", to_json(delay)},
+          {"type", body.type},
+          {"fields", body.fields}};
 }
 
 nlohmann::json replay::states() const {

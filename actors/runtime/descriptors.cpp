@@ -25,7 +25,8 @@ client_quota share_descriptors(std::size_t limit, std::size_t nodes, std::size_t
   const std::size_t for_readers = 2 * read_threads;
   const std::size_t admin = std::clamp<std::size_t>(limit / 16, 4, 64);
   const std::size_t kept = for_the_process + for_nodes + for_readers + net::descriptors_for(admin);
-  return {admin, std::min(net::connections_within(limit - std::min(limit, kept)), http::limits::connections)};
+  return {admin, std::min(net::connections_within(limit - std::min(limit, kept)),
+                          http::limits::connections)};
 }
 
 }  // namespace dovetail

@@ -12,7 +12,8 @@ class listeners {
 public:
   /// Listens, and offers the ports to `world`. The caller holds the database's write lock.
   /// Throws `std::runtime_error`, naming the setting to change.
-  listeners(const config::settings& settings, std::shared_ptr<storage::reader_gate> gate, surroundings& world);
+  listeners(const config::settings& settings, std::shared_ptr<storage::reader_gate> gate,
+            surroundings& world);
 
   /// Ends all but the admin socket, once the actors are gone.
   void stop_serving();

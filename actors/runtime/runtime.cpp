@@ -1,8 +1,8 @@
 #include "actors/runtime/runtime.hpp"
 
-#include "actors/runtime/listeners.hpp"
 #include "actors/io/io_thread.hpp"
 #include "actors/io/worker_thread.hpp"
+#include "actors/runtime/listeners.hpp"
 #include "actors/shell/caf/caf_host.hpp"
 #include "actors/shell/setting.hpp"
 #include "actors/store_writer/registration.hpp"

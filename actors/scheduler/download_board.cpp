@@ -19,7 +19,8 @@ bool download_board::can_serve(const block_source& source, const wanted_block& b
   // A new tip lies above the stored chain of the node that announced it.
   const bool has_it =
       source.view.node == block.chain || block.height <= chain.shared_up_to[source.position];
-  const bool in_reach = !source.is_risky(block.height) || source.reach.risky().contains(block.height);
+  const bool in_reach =
+      !source.is_risky(block.height) || source.reach.risky().contains(block.height);
   return has_it && block.height >= chain.floor && in_reach &&
          std::ranges::find(block.refusers, source.view.node) == block.refusers.end();
 }

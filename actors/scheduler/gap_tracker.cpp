@@ -49,7 +49,8 @@ void gap_tracker::retry_with(node_id newcomer) {
   }
 }
 
-bool gap_tracker::update(const msg::chain_view& view, const std::vector<node_progress>& progress, std::span<node_reach* const> reaches) {
+bool gap_tracker::update(const msg::chain_view& view, const std::vector<node_progress>& progress,
+                         std::span<node_reach* const> reaches) {
   msg::gap_report fresh;
   std::map<std::size_t, prospects> missing;
   for (std::size_t i = 0; i < view.nodes.size(); ++i) {
@@ -78,7 +79,10 @@ bool gap_tracker::update(const msg::chain_view& view, const std::vector<node_pro
   return std::exchange(report_, fresh).nodes != fresh.nodes;
 }
 
-gap_tracker::prospects gap_tracker::sort_missing(const msg::chain_view& view, const msg::tracked_node& node, std::span<node_reach* const> reaches, height_set missing) {
+gap_tracker::prospects gap_tracker::sort_missing(const msg::chain_view& view,
+                                                 const msg::tracked_node& node,
+                                                 std::span<node_reach* const> reaches,
+                                                 height_set missing) {
   prospects result{std::move(missing)};
   for (std::size_t i = 0; i < view.nodes.size(); ++i) {
     if (view.nodes[i].state != link_state::ready) continue;
@@ -93,13 +97,16 @@ gap_tracker::prospects gap_tracker::sort_missing(const msg::chain_view& view, co
     const block_height shared = node.shared_up_to[i];
     const bool forked = shared < std::min(other.tip.height, node.tip.height);
     const block_height last = forked ? shared : node.tip.height;
-    const bool may_have_all = !other.link.pruned || (other.link.may_hold_more && other.state != link_state::down);
-    move_heights(result.unserved, {may_have_all ? 0 : last + 1 - pruned_depth, last}, result.unreachable);
+    const bool may_have_all =
+        !other.link.pruned || (other.link.may_hold_more && other.state != link_state::down);
+    move_heights(result.unserved, {may_have_all ? 0 : last + 1 - pruned_depth, last},
+                 result.unreachable);
   }
   return result;
 }
 
-msg::node_gaps gap_tracker::gaps_of(const msg::chain_view& view, const msg::tracked_node& node, std::span<node_reach* const> reaches, prospects missing) const {
+msg::node_gaps gap_tracker::gaps_of(const msg::chain_view& view, const msg::tracked_node& node,
+                                    std::span<node_reach* const> reaches, prospects missing) const {
   msg::node_gaps result{node.node};
   height_set& servable = missing.servable;
   height_set limited;
@@ -107,12 +114,14 @@ msg::node_gaps gap_tracker::gaps_of(const msg::chain_view& view, const msg::trac
   const auto take_unserved = [&](height_set& into, const auto& heights_of) {
     for (std::size_t i = 0; i < view.nodes.size(); ++i) {
       if (view.nodes[i].state != link_state::ready) continue;
-      move_heights(missing.unserved, capped(heights_of(*reaches[i], view.nodes[i]), node.shared_up_to[i]), into);
+      move_heights(missing.unserved,
+                   capped(heights_of(*reaches[i], view.nodes[i]), node.shared_up_to[i]), into);
     }
   };
   take_unserved(servable, [](const node_reach& reach, const auto&) { return reach.risky(); });
   // What waits for its turn to be tried is passed over, but is no gap yet.
-  take_unserved(result.skipped, [](const node_reach& reach, const auto& other) { return reach.hoped_for(other); });
+  take_unserved(result.skipped,
+                [](const node_reach& reach, const auto& other) { return reach.hoped_for(other); });
   take_unserved(limited, [](const node_reach& reach, const auto& other) {
     return reach.is_at_upload_limit() ? height_range{0, other.tip.height} : height_range{};
   });
@@ -131,8 +140,9 @@ msg::node_gaps gap_tracker::gaps_of(const msg::chain_view& view, const msg::trac
   }
 
   for (const auto& [heights, reason] :
-       {std::pair{&missing.unserved, gap_reason::pruned}, std::pair{&missing.unreachable, gap_reason::unreachable}, std::pair{&limited, gap_reason::upload_limit},
-        std::pair{&refused, gap_reason::withheld}}) {
+       {std::pair{&missing.unserved, gap_reason::pruned},
+        std::pair{&missing.unreachable, gap_reason::unreachable},
+        std::pair{&limited, gap_reason::upload_limit}, std::pair{&refused, gap_reason::withheld}}) {
     for (const height_range range : heights->ranges()) {
       result.gaps.push_back({range.first, range.last, reason});
       if (reason != gap_reason::withheld) result.skipped.insert(range);

@@ -9,8 +9,8 @@ namespace dovetail {
 
 /// Works out which missing blocks no node can serve, and when to try them again.
 ///
-/// Pruned and unreachable gaps follow from the view and the nodes' reach, so they open and close with it.
-/// Withheld ones are remembered.
+/// Pruned and unreachable gaps follow from the view and the nodes' reach, so they open and close
+/// with it. Withheld ones are remembered.
 class gap_tracker {
 public:
   static constexpr duration retry_interval = 10s;
@@ -27,7 +27,8 @@ public:
   bool awaits_retry() const { return !withheld_.empty(); }
 
   /// `reaches` are in the order of the view, and are aimed. Returns whether the report has changed.
-  bool update(const msg::chain_view& view, const std::vector<node_progress>& progress, std::span<node_reach* const> reaches);
+  bool update(const msg::chain_view& view, const std::vector<node_progress>& progress,
+              std::span<node_reach* const> reaches);
   const msg::gap_report& report() const { return report_; }
   bool skips(node_id chain, block_height height) const;
 
@@ -47,8 +48,10 @@ private:
     height_set unreachable;
   };
 
-  static prospects sort_missing(const msg::chain_view& view, const msg::tracked_node& node, std::span<node_reach* const> reaches, height_set missing);
-  msg::node_gaps gaps_of(const msg::chain_view& view, const msg::tracked_node& node, std::span<node_reach* const> reaches, prospects missing) const;
+  static prospects sort_missing(const msg::chain_view& view, const msg::tracked_node& node,
+                                std::span<node_reach* const> reaches, height_set missing);
+  msg::node_gaps gaps_of(const msg::chain_view& view, const msg::tracked_node& node,
+                         std::span<node_reach* const> reaches, prospects missing) const;
 
   std::map<node_id, withheld_blocks> withheld_;
   msg::gap_report report_;

@@ -6,7 +6,8 @@ void node_reach::connected(const msg::tracked_node& node, instant now) {
   if (node.link.pruned != pruned_) *this = {};
   pruned_ = node.link.pruned;
   if (pruned_) {
-    const bool may_ask = node.link.may_hold_more && (stage_ != stage::refused || pause_.is_over(now));
+    const bool may_ask =
+        node.link.may_hold_more && (stage_ != stage::refused || pause_.is_over(now));
     stage_ = may_ask ? stage::descending : stage::refused;
     trial_blocks_ = 1;
     trial_ = {};
@@ -48,7 +49,8 @@ height_range node_reach::risky() const {
 }
 
 height_range node_reach::hoped_for(const msg::tracked_node& node) const {
-  return stage_ == stage::descending ? height_range{lacks_up_to_ + 1, node.tip.height} : height_range{};
+  return stage_ == stage::descending ? height_range{lacks_up_to_ + 1, node.tip.height}
+                                     : height_range{};
 }
 
 void node_reach::aim(const height_set& unserved) {
@@ -62,7 +64,8 @@ bool node_reach::delivered(block_height height) {
     return true;
   }
   // A pruned node that gives one such block never hangs up, but an upload limit is met by one.
-  if (pruned_ && risky().contains(height)) trial_blocks_ = std::min(2 * trial_blocks_, trial_blocks_max);
+  if (pruned_ && risky().contains(height))
+    trial_blocks_ = std::min(2 * trial_blocks_, trial_blocks_max);
   return false;
 }
 

@@ -223,12 +223,14 @@ void scheduler::handle(const msg::space_granted& granted, turn& current) {
     block->now = stage::requested;
     source.pace.count_claim(block->from, block->known_size, -1);
     source.pace.sent({reservation.hash, block->from, block->known_size, current.now()});
-    requests[{block->source, source.is_risky(block->height)}].push_back({{block->height, reservation.hash}, reservation.bytes});
+    requests[{block->source, source.is_risky(block->height)}].push_back(
+        {{block->height, reservation.hash}, reservation.bytes});
   }
   for (auto& [route, blocks] : requests) {
     const auto [node, risky] = route;
-    current.send(to::connection(node),
-                 msg::request_blocks{board_.sources.at(node).view.link.session, std::move(blocks), risky});
+    current.send(
+        to::connection(node),
+        msg::request_blocks{board_.sources.at(node).view.link.session, std::move(blocks), risky});
   }
 }
 
@@ -239,7 +241,8 @@ void scheduler::handle(const msg::block_outcomes& outcomes, turn& current) {
     if (arrived && source != nullptr &&
         source->pace.arrived(outcome.hash, outcome.size, current.now())) {
       source->stalled = false;
-      if (const wanted_block* block = board_.find(outcome.hash)) gaps_stale_ |= source->reach.delivered(block->height);
+      if (const wanted_block* block = board_.find(outcome.hash))
+        gaps_stale_ |= source->reach.delivered(block->height);
     }
     apply(outcomes.node, outcome, current.now());
   }
@@ -287,7 +290,8 @@ void scheduler::handle(const msg::blocks_withheld& withheld, turn& current) {
     if (withheld.how == msg::withholding::silence) {
       const bool is_ordinary = !withheld.risky || source->reach.is_being_tested();
       if (is_ordinary) block->refusers.push_back(withheld.node);
-      if (withheld.risky) gaps_stale_ |= source->reach.withheld(block->height, withheld.how, current.now());
+      if (withheld.risky)
+        gaps_stale_ |= source->reach.withheld(block->height, withheld.how, current.now());
     }
     const bool waiting_here = block->now == stage::requested && block->source == withheld.node;
     if (waiting_here || block->now == stage::queued) reassigned.push_back(hash);

@@ -7,7 +7,8 @@ namespace dovetail {
 /// Keeps something that went wrong from being tried again at once. Each failure doubles the wait.
 class growing_pause {
 public:
-  growing_pause(duration first, duration longest) : first_{first}, longest_{longest}, next_{first} {}
+  growing_pause(duration first, duration longest)
+      : first_{first}, longest_{longest}, next_{first} {}
 
   /// Returns how long it is.
   duration begin(instant now) {

@@ -75,7 +75,8 @@ void store_writer::handle(const msg::node_removed& removed, turn& /*current*/) {
 void store_writer::handle(const msg::drain& drain, turn& /*current*/) { draining_ = drain; }
 
 bool store_writer::upkeep_due(instant now) const {
-  if (draining_) return (pruning_due_ && draining_->after_pruning) || (in_debt_ && !history_.empty());
+  if (draining_)
+    return (pruning_due_ && draining_->after_pruning) || (in_debt_ && !history_.empty());
   const bool idle = history_.empty() && now - last_chain_write_ >= idle_before_upkeep;
   const bool prunes = pruning_due_ && (history_.empty() || upkeep_turn_);
   return in_debt_ || prunes || (more_upkeep_ && idle) || now - last_upkeep_ >= upkeep_interval_max;
@@ -172,7 +173,8 @@ void store_writer::fail(const std::exception_ptr& failure, turn& current) {
     const storage::fault kind = problem.kind();
     if (kind != disk_full && kind != damaged && kind != replaced) throw;
     broken_ = true;
-    current.send(to::supervisor, msg::stop{1, {fmt::format("{}{}", problem.what(), storage::remedy_for(kind))}});
+    current.send(to::supervisor,
+                 msg::stop{1, {fmt::format("{}{}", problem.what(), storage::remedy_for(kind))}});
   }
 }
 
@@ -187,7 +189,8 @@ nlohmann::json store_writer::state() const {
 
 std::unique_ptr<actor_logic> make_store_writer(const actor_setting& setting) {
   return std::make_unique<store_writer>(
-      setting.world.store, setting.world.make_worker(setting.poster_for<store_writer>()), setting.plan.settings.scan.keep_blocks);
+      setting.world.store, setting.world.make_worker(setting.poster_for<store_writer>()),
+      setting.plan.settings.scan.keep_blocks);
 }
 
 }  // namespace dovetail

@@ -25,7 +25,8 @@ public:
   static constexpr duration idle_before_upkeep = 200ms;
   static constexpr duration upkeep_interval_max = 1s;
 
-  store_writer(std::shared_ptr<storage::writer> store, std::unique_ptr<worker_port> worker, block_height keep_blocks);
+  store_writer(std::shared_ptr<storage::writer> store, std::unique_ptr<worker_port> worker,
+               block_height keep_blocks);
 
   void receive(const message& body, turn& current) override;
   nlohmann::json state() const override;

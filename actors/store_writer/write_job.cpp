@@ -1,7 +1,7 @@
 #include "actors/store_writer/write_job.hpp"
 
-#include "storage/core/sync_reader.hpp"
 #include "actors/store_writer/registration.hpp"
+#include "storage/core/sync_reader.hpp"
 
 namespace dovetail {
 namespace {
@@ -34,7 +34,8 @@ storage::write_batch batch_of(write_job& job) {
 void write_job::run(storage::writer& store) noexcept {
   try {
     const auto now = std::chrono::system_clock::now();
-    for (const auto& [request, name] : forgettings) forgotten.push_back({request, name, store.forget_node(name)});
+    for (const auto& [request, name] : forgettings)
+      forgotten.push_back({request, name, store.forget_node(name)});
     for (const auto& request : registrations) registered.push_back(register_in(store, request));
     if (writes()) written = store.commit(batch_of(*this), now);
     for (const node_id node : mempools_to_load) {

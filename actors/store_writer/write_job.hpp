@@ -27,8 +27,12 @@ struct write_job {
   bool pruning_due = false;
   std::exception_ptr failure;
 
-  bool writes() const { return followed || !chains.empty() || !blocks.empty() || !mempools.empty(); }
-  bool empty() const { return !writes() && registrations.empty() && forgettings.empty() && mempools_to_load.empty(); }
+  bool writes() const {
+    return followed || !chains.empty() || !blocks.empty() || !mempools.empty();
+  }
+  bool empty() const {
+    return !writes() && registrations.empty() && forgettings.empty() && mempools_to_load.empty();
+  }
   /// Fills in the second group of members.
   void run(storage::writer& store) noexcept;
 };

@@ -140,7 +140,8 @@ void supervisor::handle(const msg::stop& stop, turn& current) {
     stopping_->exit_status = std::max(stopping_->exit_status, stop.exit_status);
     stopping_->problems.insert(stopping_->problems.end(), stop.problems.begin(),
                                stop.problems.end());
-    if (!stop.after_pruning && std::exchange(stopping_->after_pruning, false)) current.send(to::store_writer, msg::drain{});
+    if (!stop.after_pruning && std::exchange(stopping_->after_pruning, false))
+      current.send(to::store_writer, msg::drain{});
     return;
   }
   stopping_ = stop;

@@ -36,10 +36,19 @@ constexpr auto opcode_names = std::to_array<std::string_view>({
 static_assert(first_named_opcode + opcode_names.size() == 0xd4);
 
 /// Where Bitcoin and Litecoin differ. They have no opcode after the last of these.
-constexpr auto bitcoin_names = std::to_array<std::pair<std::uint8_t, std::string_view>>(
-    {{0x65, "VERIF"}, {0x66, "VERNOTIF"}, {0x7f, "SUBSTR"}, {0x80, "LEFT"}, {0x81, "RIGHT"},
-     {0x89, "RESERVED1"}, {0x8a, "RESERVED2"}, {0x8d, "2MUL"}, {0x8e, "2DIV"}, {0x98, "LSHIFT"},
-     {0x99, "RSHIFT"}, {0xba, "CHECKSIGADD"}});
+constexpr auto bitcoin_names =
+    std::to_array<std::pair<std::uint8_t, std::string_view>>({{0x65, "VERIF"},
+                                                              {0x66, "VERNOTIF"},
+                                                              {0x7f, "SUBSTR"},
+                                                              {0x80, "LEFT"},
+                                                              {0x81, "RIGHT"},
+                                                              {0x89, "RESERVED1"},
+                                                              {0x8a, "RESERVED2"},
+                                                              {0x8d, "2MUL"},
+                                                              {0x8e, "2DIV"},
+                                                              {0x98, "LSHIFT"},
+                                                              {0x99, "RSHIFT"},
+                                                              {0xba, "CHECKSIGADD"}});
 
 std::string_view opcode_name(std::uint8_t opcode, chain_family family) {
   if (family != chain_family::bch) {

@@ -101,5 +101,4 @@ DOVETAIL_FIELDS(drain, after_pruning)
 struct drained {};
 DOVETAIL_FIELDS(drained)
 
-
 }  // namespace dovetail::msg

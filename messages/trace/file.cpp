@@ -64,7 +64,8 @@ recorder::recorder(const recording_options& options, const nlohmann::json& confi
   bytes start;
   byte_writer{start}.raw(as_byte_view(signature)).u32(format_version);
   write(start);
-  const nlohmann::json header{{"configuration", configuration}, {"types", message_names()}, {"schema", current_schema()}};
+  const nlohmann::json header{
+      {"configuration", configuration}, {"types", message_names()}, {"schema", current_schema()}};
   bytes frame(frame_prefix_bytes);
   byte_writer{frame}.raw(as_byte_view(header.dump()));
   seal(frame);

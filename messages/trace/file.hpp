@@ -3,7 +3,8 @@
 // A trace file: "DVTTRACE", a 4-byte format version, then frames. A frame is a 4-byte length, the
 // first 4 bytes of its payload's SHA-256, and the payload. The first frame is JSON with the
 // configuration, the names of the message types and the schema; each later one is a record, and an
-// empty one marks a recording that reached its size limit. Integers in the framing are little-endian.
+// empty one marks a recording that reached its size limit. Integers in the framing are
+// little-endian.
 
 #include <atomic>
 #include <filesystem>

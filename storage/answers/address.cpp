@@ -17,8 +17,9 @@ bytes script_asked(const address_question& question, const stored_node& node,
         fmt::format("{} is not bytecode: that is pairs of hex digits", in_quotes(question.text))};
   }
   if (!net) {
-    throw bad_question{fmt::format("the addresses of network {} are unknown: its configuration is needed",
-                                   in_quotes(node.network))};
+    throw bad_question{
+        fmt::format("the addresses of network {} are unknown: its configuration is needed",
+                    in_quotes(node.network))};
   }
   try {
     return address_to_script(question.text, *net, asked.networks);

@@ -15,10 +15,10 @@ stored_block block_at_height(reader& source, block_height height, const context&
   const block_height tip = node.chain.tip.height;
   if (tip >= 0 && height > tip) {
     throw not_found{
-        fmt::format("no block {}: the chain of {} ends at {}{}", height, printable(node.name), tip, node.standing.current() ? "" : ", and it is " + to_string(node.standing))};
+        fmt::format("no block {}: the chain of {} ends at {}{}", height, printable(node.name), tip,
+                    node.standing.current() ? "" : ", and it is " + to_string(node.standing))};
   }
-  throw not_found{
-      fmt::format("block {} is not stored{}", height, shortfall_text({&node, 1}))};
+  throw not_found{fmt::format("block {} is not stored{}", height, shortfall_text({&node, 1}))};
 }
 
 }  // namespace
@@ -43,8 +43,7 @@ stored_block locate_block(reader& source, std::string_view text, const context& 
   if (const auto hash = hash256::parse(text)) {
     const auto nodes = nodes_asked(source, asked);
     if (const auto block = source.block(*hash)) return *block;
-    throw not_found{
-        fmt::format("block {} is not stored{}", hash->hex(), shortfall_text(nodes))};
+    throw not_found{fmt::format("block {} is not stored{}", hash->hex(), shortfall_text(nodes))};
   }
   block_height height = -1;
   const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), height);

@@ -45,11 +45,11 @@ json comparison_answer(reader& source, const context& asked) {
   std::vector<compared_node> all;
   json nodes = json::array();
   for (const auto& node : followed_nodes(source)) {
-    auto& each =
-        all.emplace_back(compared_node{node, source.mempool(node.id)});
+    auto& each = all.emplace_back(compared_node{node, source.mempool(node.id)});
     std::ranges::sort(each.mempool);
     json row = view_json(node);
-    row["tip_hash"] = each.node.chain.tip.height < 0 ? json() : json(each.node.chain.tip.hash.hex());
+    row["tip_hash"] =
+        each.node.chain.tip.height < 0 ? json() : json(each.node.chain.tip.hash.hex());
     row["mempool_count"] = each.mempool.size();
     nodes.push_back(std::move(row));
   }

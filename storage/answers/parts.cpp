@@ -52,10 +52,10 @@ json view_json(const stored_node& node) {
     ranges.push_back({{"first_height", range.first}, {"last_height", range.last}});
   }
   json view{{"node_name", node.name},
- {"network", node.network},
-          {"tip_height", extent.tip.height < 0 ? json() : json(extent.tip.height)},
-          {"complete", extent.complete()},
-          {"missing", std::move(ranges)}};
+            {"network", node.network},
+            {"tip_height", extent.tip.height < 0 ? json() : json(extent.tip.height)},
+            {"complete", extent.complete()},
+            {"missing", std::move(ranges)}};
   view.update(json(dovetail::to_json(node.standing)));
   return view;
 }

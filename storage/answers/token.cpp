@@ -38,7 +38,8 @@ json authhead_json(node_view& view, const hash256& category, const std::optional
            {"height", height_json(view.position_of(*head).value())},
            {"authchain_length", length}};
   const auto& outputs = head->view.outputs();
-  const byte_view identity = outputs.empty() ? byte_view{} : split_output(outputs[0]).locking_bytecode;
+  const byte_view identity =
+      outputs.empty() ? byte_view{} : split_output(outputs[0]).locking_bytecode;
   row["locking_bytecode"] = to_hex(identity);
   row["address"] = address_json(identity, net);
   row["is_burned"] = is_unspendable(identity);

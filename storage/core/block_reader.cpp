@@ -65,7 +65,8 @@ byte_view block_reader::read(const block_place& block, std::size_t start, std::s
 
 byte_view block_reader::transaction(const block_place& block, transaction_number number) {
   constexpr std::size_t width = sizeof(std::uint32_t);
-  const byte_view bounds = read(block, (number - block.first_transaction) * width, 2 * width, offsets_);
+  const byte_view bounds =
+      read(block, (number - block.first_transaction) * width, 2 * width, offsets_);
   const std::size_t start = boost::endian::load_little_u32(bounds.data());
   const std::size_t end = boost::endian::load_little_u32(bounds.data() + width);
   if (end <= start) body_damaged(connection_, block);

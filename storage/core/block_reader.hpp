@@ -1,7 +1,7 @@
 #pragma once
 
-#include "storage/core/database.hpp"
 #include "storage/core/block_place.hpp"
+#include "storage/core/database.hpp"
 
 namespace dovetail::storage {
 

@@ -35,7 +35,8 @@ bool change_watch::take_news() {
   for (ssize_t size = 0; (size = ::read(descriptor_, events.data(), events.size())) > 0;) {
     for (const char* at = events.data(); at < events.data() + size;) {
       const auto* event = reinterpret_cast<const inotify_event*>(at);
-      committed |= (event->mask & IN_Q_OVERFLOW) != 0 || (event->len > 0 && event->name == lock_name_);
+      committed |=
+          (event->mask & IN_Q_OVERFLOW) != 0 || (event->len > 0 && event->name == lock_name_);
       at += sizeof(inotify_event) + event->len;
     }
   }

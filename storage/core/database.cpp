@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <unistd.h>
 #include <cerrno>
 #include <system_error>
 #include <utility>
-#include <unistd.h>
 
 #include "storage/core/schema.hpp"
 #include "storage/core/sqlite.hpp"
@@ -42,11 +42,13 @@ error explain(int code, sqlite3* handle, const std::string& name) {
                         name)};
   }
   if (primary == SQLITE_NOMEM || cause == ENOMEM) {
-    return {fault::other, fmt::format("out of memory, or of address space (ulimit -v), while using {}", name)};
+    return {fault::other,
+            fmt::format("out of memory, or of address space (ulimit -v), while using {}", name)};
   }
   if (cause == EMFILE || cause == ENFILE) {
-    return {fault::other,
-            fmt::format("cannot open {}: too many files are open; raise the limit (ulimit -n)", name)};
+    return {
+        fault::other,
+        fmt::format("cannot open {}: too many files are open; raise the limit (ulimit -n)", name)};
   }
   if (primary == SQLITE_FULL || cause == ENOSPC || cause == EDQUOT) {
     return {fault::disk_full, fmt::format("no room to write {}: the disk is full or a quota is "
@@ -237,8 +239,7 @@ std::int64_t database::last_insert_id() const { return sqlite3_last_insert_rowid
 void database::fail(int code) const { throw explain(code, handle_, name_); }
 
 void database::damaged(std::string_view what) const {
-  throw error{fault::damaged,
-              fmt::format("{} is damaged ({})", name_, what)};
+  throw error{fault::damaged, fmt::format("{} is damaged ({})", name_, what)};
 }
 
 void stop_counting_memory() { sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); }

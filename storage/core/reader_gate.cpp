@@ -24,7 +24,8 @@ void reader_gate::shut(reader kind, const std::function<bool()>& is_urgent) {
   constexpr std::chrono::milliseconds urgency_check_interval{10};
   std::unique_lock lock{mutex_};
   side_of(kind).shut = true;
-  while (!changed_.wait_for(lock, urgency_check_interval, [&] { return side_of(kind).inside == 0; })) {
+  while (
+      !changed_.wait_for(lock, urgency_check_interval, [&] { return side_of(kind).inside == 0; })) {
     evicting_ = is_urgent();
   }
   evicting_ = false;

@@ -6,7 +6,6 @@
 #include "host_sqlite.hpp"
 #include "storage/sql/install.hpp"
 
-
 namespace {
 
 /// The planner asks for the constants in a query, which older versions cannot tell.

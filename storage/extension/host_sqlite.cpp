@@ -20,10 +20,12 @@ struct signature<Result(Arguments...)> {
 
 }  // namespace
 
-#define DOVETAIL_PARAMETER(depth, index, name) signature<decltype(sqlite3_##name)>::argument<index> a##index
-#define DOVETAIL_PASS_AS(name, count, routine)                                               \
-  signature<decltype(sqlite3_##name)>::result sqlite3_##name(BOOST_PP_ENUM(count, DOVETAIL_PARAMETER, name)) { \
-    return host_sqlite->routine(BOOST_PP_ENUM_PARAMS(count, a));                             \
+#define DOVETAIL_PARAMETER(depth, index, name) \
+  signature<decltype(sqlite3_##name)>::argument<index> a##index
+#define DOVETAIL_PASS_AS(name, count, routine)                   \
+  signature<decltype(sqlite3_##name)>::result sqlite3_##name(    \
+      BOOST_PP_ENUM(count, DOVETAIL_PARAMETER, name)) {          \
+    return host_sqlite->routine(BOOST_PP_ENUM_PARAMS(count, a)); \
   }
 #define DOVETAIL_PASS(name, count) DOVETAIL_PASS_AS(name, count, name)
 

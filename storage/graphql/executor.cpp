@@ -57,7 +57,8 @@ public:
     interest looked_at = std::move(store_.source().looked_at());
     looked_at.chains |= !missing_.complete();
     looked_at.settle();
-    return answer{has_nothing_new ? "" : out_.take(), has_nothing_new ? 0 : data_bytes, !missing_.complete(), warnings, std::move(looked_at)};
+    return answer{has_nothing_new ? "" : out_.take(), has_nothing_new ? 0 : data_bytes,
+                  !missing_.complete(), warnings, std::move(looked_at)};
   }
 
 private:
@@ -131,8 +132,7 @@ bool is_stream(const operation& asked) {
          asked.fields.front().name().ends_with("_stream");
 }
 
-answer execute(query::reader& source, operation& asked,
-                              const execution_options& options) {
+answer execute(query::reader& source, operation& asked, const execution_options& options) {
   try {
     answer result;
     read_within(source, options.limit, [&] { result = execution{source, options}.run(asked); });

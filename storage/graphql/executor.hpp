@@ -5,7 +5,6 @@
 #include "messages/store_records.hpp"
 #include "storage/read/deadline.hpp"
 
-
 namespace dovetail::graphql {
 
 struct execution_options {
@@ -32,8 +31,7 @@ struct answer {
 
 /// The response to an operation, read from one snapshot. A `_stream` subscription has its cursor
 /// moved past the rows given, and its text is empty when there are none. Throws `error`.
-answer execute(query::reader& source, operation& asked,
-                              const execution_options& options);
+answer execute(query::reader& source, operation& asked, const execution_options& options);
 
 bool is_stream(const operation& asked);
 

@@ -8,7 +8,8 @@ error out_of_time() {
           "the query ran out of time: narrow it by a hash, script, category or height"};
 }
 
-void read_within(query::reader& source, const query::deadline& limit, const std::function<void()>& read) {
+void read_within(query::reader& source, const query::deadline& limit,
+                 const std::function<void()>& read) {
   try {
     const query::interrupter watching{source, limit};
     read();

@@ -10,6 +10,7 @@ error out_of_time();
 
 /// Runs `read`, interrupting its SQL when `limit` passes. Whatever goes wrong in the store is
 /// thrown as an `error`.
-void read_within(query::reader& source, const query::deadline& limit, const std::function<void()>& read);
+void read_within(query::reader& source, const query::deadline& limit,
+                 const std::function<void()>& read);
 
 }  // namespace dovetail::graphql

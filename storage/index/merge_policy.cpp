@@ -43,7 +43,8 @@ run_list half_deleted(const run_list& idle) {
 
 }  // namespace
 
-std::optional<merge_choice> choose_merge(std::vector<index_run> runs, int merge_runs, store_traffic traffic) {
+std::optional<merge_choice> choose_merge(std::vector<index_run> runs, int merge_runs,
+                                         store_traffic traffic) {
   const bool quiet = traffic == store_traffic::quiet;
   const bool in_debt = runs.size() > runs_max(merge_runs);
   std::map<std::int64_t, run_list> under_way;

@@ -37,6 +37,7 @@ constexpr std::size_t runs_max(int merge_runs) { return 4 * static_cast<std::siz
 
 enum class store_traffic { busy, quiet };
 
-std::optional<merge_choice> choose_merge(std::vector<index_run> runs, int merge_runs, store_traffic traffic);
+std::optional<merge_choice> choose_merge(std::vector<index_run> runs, int merge_runs,
+                                         store_traffic traffic);
 
 }  // namespace dovetail::storage

@@ -20,7 +20,8 @@ public:
   std::uint64_t run(const block_place& extent) {
     const auto row = reader_.extent(extent.id);
     if (!row) throw decode_error{"its row in the block table is missing"};
-    if (row->first_transaction != extent.first_transaction || row->transaction_count != extent.transaction_count) {
+    if (row->first_transaction != extent.first_transaction ||
+        row->transaction_count != extent.transaction_count) {
       throw decode_error{"its transaction numbers are wrong"};
     }
     const auto block = prepare_block(read(extent), extent.height);

@@ -119,8 +119,8 @@ void check_index(database& connection, std::span<key_balance> blocks, damage_rep
   }
   for (const key_balance& each : blocks) {
     if (each.sum == 0) continue;
-    report.note(fmt::format("block at height {}: its index keys differ from its bytes",
-                            each.block.height));
+    report.note(
+        fmt::format("block at height {}: its index keys differ from its bytes", each.block.height));
     report.bad_blocks.insert(each.block.id);
   }
 }

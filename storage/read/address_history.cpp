@@ -196,7 +196,8 @@ address_summary summarise_address(node_view& view, byte_view locking_bytecode,
 history_page address_history(node_view& view, byte_view locking_bytecode,
                              const history_request& request) {
   // A script that looks like a token prefix is not filed under itself.
-  if (may_have_token(locking_bytecode)) return summarise_address(view, locking_bytecode, request).history;
+  if (may_have_token(locking_bytecode))
+    return summarise_address(view, locking_bytecode, request).history;
   if (auto page = history_walk{view, locking_bytecode, request}.run()) return std::move(*page);
   return summarise_address(view, locking_bytecode, request).history;
 }

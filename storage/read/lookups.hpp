@@ -29,7 +29,6 @@ std::vector<inclusion> inclusions_of(reader& source, const hash256& txid);
 /// Every stored input that names `point`, replaced and stale ones too, once for each txid.
 std::vector<spend> spends_of(reader& source, const outpoint& point);
 
-
 /// Finds the outputs that inputs spend. It remembers the sources that it has read, since inputs
 /// often share one.
 class source_finder {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "config/networks.hpp"
 #include "storage/core/node_reader.hpp"
 #include "storage/read/reader_state.hpp"
-#include "config/networks.hpp"
 
 namespace dovetail::query {
 namespace {
@@ -38,8 +38,7 @@ transaction_copy copy_from(reader& source, transaction_id id, byte_view raw) {
 using copy_visitor = std::function<bool(transaction_id, byte_view)>;
 
 std::optional<storage::block_place> at_or_before(storage::database& connection,
-                                                  storage::block_reader& blocks,
-                                                  transaction_id id) {
+                                                 storage::block_reader& blocks, transaction_id id) {
   if (auto holder = blocks.locate(id)) return holder;
   const auto first = connection.integer(
       "SELECT max(first_transaction) FROM block_extent WHERE first_transaction <= ?", id);
@@ -54,12 +53,14 @@ bool scan_mined(storage::database& connection, storage::block_reader& blocks, tr
     const auto block =
         up ? blocks.at_or_after(ids.first) : at_or_before(connection, blocks, ids.last);
     if (!block) break;
-    const transaction_range part{std::max(ids.first, block->first_transaction), std::min(ids.last, block->last_transaction())};
+    const transaction_range part{std::max(ids.first, block->first_transaction),
+                                 std::min(ids.last, block->last_transaction())};
     for (transaction_id step = 0; step <= part.last - part.first; ++step) {
       const transaction_id id = up ? part.first + step : part.last - step;
       if (!visit(id, blocks.transaction(*block, id))) return false;
     }
-    ids = up ? transaction_range{block->last_transaction() + 1, ids.last} : transaction_range{ids.first, block->first_transaction - 1};
+    ids = up ? transaction_range{block->last_transaction() + 1, ids.last}
+             : transaction_range{ids.first, block->first_transaction - 1};
   }
   return true;
 }
@@ -125,7 +126,8 @@ const std::vector<stored_node>& reader::state::nodes() {
     }
   }
   const wall_time time = std::chrono::system_clock::now();
-  for (std::size_t i = 0; i < all.size(); ++i) all[i].standing = judge_standing(facts[i], facts, time);
+  for (std::size_t i = 0; i < all.size(); ++i)
+    all[i].standing = judge_standing(facts[i], facts, time);
   return known.emplace(std::move(all));
 }
 
@@ -146,7 +148,8 @@ void reader::rule_out_false_tokens(transaction_id id, transaction_view& transact
   if (std::ranges::all_of(all, has_tokens)) return;
   bool ruled_out = std::ranges::none_of(all, has_tokens);
   for (const stored_node& node : all) {
-    if (!(block ? accepts_block(node.id, block->id) : in_mempool(node.id, transaction.txid()))) continue;
+    if (!(block ? accepts_block(node.id, block->id) : in_mempool(node.id, transaction.txid())))
+      continue;
     if (has_tokens(node)) return;
     ruled_out = true;
   }
@@ -225,9 +228,7 @@ std::optional<block_place> reader::place_of(transaction_id id) {
   return state_->now().blocks.locate(id);
 }
 
-bytes reader::raw_block(const stored_block& saved) {
-  return state_->now().blocks.raw(saved);
-}
+bytes reader::raw_block(const stored_block& saved) { return state_->now().blocks.raw(saved); }
 
 std::optional<transaction_copy> reader::load(transaction_id id) {
   if (id >= first_mempool_id) return first_in({id, id}, direction::forwards);

@@ -3,9 +3,9 @@
 #include <filesystem>
 
 #include "messages/chain/network.hpp"
+#include "messages/interest.hpp"
 #include "storage/read/output_match.hpp"
 #include "storage/read/records.hpp"
-#include "messages/interest.hpp"
 
 namespace dovetail::storage {
 class database;

@@ -21,7 +21,8 @@ auto within_limit(std::size_t limit, const LookUp& look_up) {
   try {
     return look_up();
   } catch (const std::length_error&) {
-    throw bad_question{fmt::format("more than {} index entries match: ask for something narrower", limit)};
+    throw bad_question{
+        fmt::format("more than {} index entries match: ask for something narrower", limit)};
   }
 }
 
@@ -97,7 +98,7 @@ std::vector<transaction_id> reader::spending(const hash256& txid,
                                              std::optional<std::uint32_t> index) {
   looked_at().add(key_of_hash(txid));
   return candidates(state_->now(), index ? storage::spend_keys(outpoint{txid, *index})
-                                               : storage::spend_keys(txid));
+                                         : storage::spend_keys(txid));
 }
 
 std::vector<reader::spend_candidate> reader::spending(std::span<const outpoint> points) {

@@ -5,9 +5,9 @@
 #include <limits>
 
 #include "messages/chain/block.hpp"
+#include "messages/standing.hpp"
 #include "messages/store_records.hpp"
 #include "storage/core/block_place.hpp"
-#include "messages/standing.hpp"
 
 namespace dovetail::query {
 

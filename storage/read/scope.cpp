@@ -19,7 +19,8 @@ std::vector<stored_node> trusted_of(reader& source, std::vector<stored_node> nod
   for (const stored_node& node : nodes) {
     const block_ref& tip = node.chain.tip;
     const auto leads_it = [&](const stored_node& leader) {
-      return leader.chain.tip.height == top && source.header_hash(leader.id, tip.height) == tip.hash;
+      return leader.chain.tip.height == top &&
+             source.header_hash(leader.id, tip.height) == tip.hash;
     };
     if (tip.height == top || std::ranges::any_of(nodes, leads_it)) trusted.push_back(node);
   }

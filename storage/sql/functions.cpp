@@ -8,8 +8,8 @@
 #include "messages/chain/script.hpp"
 #include "messages/chain/text.hpp"
 #include "storage/core/schema.hpp"
-#include "storage/sql/planner.hpp"
 #include "storage/read/node_view.hpp"
+#include "storage/sql/planner.hpp"
 
 namespace dovetail::query {
 namespace {

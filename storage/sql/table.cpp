@@ -20,7 +20,8 @@ void sql_session::notify(const std::string& text) {
 void sql_session::check_complete(const stored_node& node) {
   if (!checked_.insert(node.id).second) return;
   if (!node.standing.current()) {
-    notify(fmt::format("{} is {}, so this answer may be out of date", in_quotes(node.name), to_string(node.standing)));
+    notify(fmt::format("{} is {}, so this answer may be out of date", in_quotes(node.name),
+                       to_string(node.standing)));
   }
   const node_progress& extent = node.chain;
   if (extent.complete()) return;

@@ -13,7 +13,8 @@ namespace {
 using cursor_options = transaction_cursor::options;
 
 transaction_cursor only_copy(reader& source, const std::optional<transaction_copy>& copy) {
-  const transaction_range ids = copy ? transaction_range{copy->id, copy->id} : transaction_range{1, 0};
+  const transaction_range ids =
+      copy ? transaction_range{copy->id, copy->id} : transaction_range{1, 0};
   return transaction_cursor::all(source, {.ids = ids, .every_copy = true});
 }
 
@@ -40,7 +41,17 @@ constexpr std::string_view output_keys =
     "start of an address";
 
 // Each enum lists its table's columns in the order of `define_tables`.
-enum class output_field { transaction_hash, output_index, value_satoshis, locking_bytecode, token_category, fungible_token_amount, capability, commitment, end };
+enum class output_field {
+  transaction_hash,
+  output_index,
+  value_satoshis,
+  locking_bytecode,
+  token_category,
+  fungible_token_amount,
+  capability,
+  commitment,
+  end
+};
 
 void output_column(int number, const outpoint& point, const output_view& output, sql_result value) {
   using enum output_field;
@@ -189,7 +200,15 @@ public:
   }
 
   void column(int number, sql_result value) override {
-    enum { transaction_hash, input_index, outpoint_transaction_hash, outpoint_index, sequence_number, unlocking_bytecode, value_satoshis };
+    enum {
+      transaction_hash,
+      input_index,
+      outpoint_transaction_hash,
+      outpoint_index,
+      sequence_number,
+      unlocking_bytecode,
+      value_satoshis
+    };
     const input_view& input = copy_->view.inputs()[part_];
     if (number == transaction_hash) value.set(copy_->hash);
     if (number == input_index) value.set(std::int64_t{part_});
@@ -282,7 +301,11 @@ public:
   using view_rows::view_rows;
 
   void column(int number, sql_result value) override {
-    enum { node_name, first_of_output, height = first_of_output + static_cast<int>(output_field::end) };
+    enum {
+      node_name,
+      first_of_output,
+      height = first_of_output + static_cast<int>(output_field::end)
+    };
     if (number == node_name) {
       value.set(std::string_view{view_->node().name});
     } else if (number < height) {

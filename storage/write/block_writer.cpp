@@ -60,8 +60,8 @@ block_writer::saved block_writer::save(const prepared_block& block) {
   vacant_.erase({block.height, block.height});
 
   const block_header& header = block.header;
-  block_rows_.add(id, block.height, block.hash, header.previous, header.merkle_root,
-                  header.version, header.timestamp, header.bits, header.nonce, block.raw->size(),
+  block_rows_.add(id, block.height, block.hash, header.previous, header.merkle_root, header.version,
+                  header.timestamp, header.bits, header.nonce, block.raw->size(),
                   block.transaction_count(), next_);
   extent_rows_.add(next_, block.transaction_count(), id);
   write_body(block, next_);

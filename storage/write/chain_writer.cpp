@@ -42,7 +42,8 @@ chain_writer::chain_writer(database& connection, summary_builder& summary, node_
       summary_{&summary},
       progress_{std::move(stored)},
       pruned_below_{static_cast<block_height>(
-          connection.integer("SELECT pruned_below FROM node_chain WHERE node_internal_id = ?", node())
+          connection
+              .integer("SELECT pruned_below FROM node_chain WHERE node_internal_id = ?", node())
               .value_or(0))},
       stored_ranges_{progress_.saved.ranges()} {}
 
@@ -98,9 +99,9 @@ std::vector<block_place> chain_writer::lower_floor(block_height floor, std::stri
 
 void chain_writer::truncate(block_height fork, std::string_view now) {
   const block_id above = block_id_floor(fork + 1);
-  for (auto row = connection_->query(
-           "SELECT block_internal_id FROM node_block WHERE node_internal_id = ? AND block_internal_id > ?",
-           node(), above);
+  for (auto row = connection_->query("SELECT block_internal_id FROM node_block WHERE "
+                                     "node_internal_id = ? AND block_internal_id > ?",
+                                     node(), above);
        row.step();) {
     summary_->of(node()).unlinked.insert({height_of(row.integer(0)), height_of(row.integer(0))});
     summary_->touch_block(row.integer(0));
@@ -215,8 +216,7 @@ void chain_writer::finish() {
   connection_->run(
       "UPDATE node_chain SET tip_height = ?, tip_hash = ?, heads_from = ?,"
       " pruned_below = ? WHERE node_internal_id = ?",
-      progress_.tip.height, progress_.tip.hash, progress_.heads_from,
-      pruned_below_, node());
+      progress_.tip.height, progress_.tip.hash, progress_.heads_from, pruned_below_, node());
 
   const auto order = [](height_range a, height_range b) {
     return std::pair{a.first, a.last} < std::pair{b.first, b.last};

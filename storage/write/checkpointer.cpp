@@ -51,7 +51,9 @@ void checkpointer::committed(std::int64_t frames) {
   if (is_due()) changed_.notify_all();
 }
 
-bool checkpointer::is_due() const { return frames_ >= std::min(full_at_, passed_ + limit_frames_ / 8); }
+bool checkpointer::is_due() const {
+  return frames_ >= std::min(full_at_, passed_ + limit_frames_ / 8);
+}
 
 bool checkpointer::full() const {
   const std::lock_guard lock{mutex_};

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "messages/protocol/changes.hpp"
 #include "messages/store_records.hpp"
 #include "storage/core/database.hpp"
-#include "messages/protocol/changes.hpp"
 
 namespace dovetail::storage {
 
@@ -22,7 +22,8 @@ std::optional<mempool_standing> standing_of(database& connection, node_id node,
 class mempool_removal {
 public:
   /// `now` must outlive this.
-  mempool_removal(database& connection, node_id node, msg::mempool_move reason, std::string_view now)
+  mempool_removal(database& connection, node_id node, msg::mempool_move reason,
+                  std::string_view now)
       : connection_{connection}, node_{node}, reason_{reason}, now_{now} {}
 
   node_id node() const { return node_; }

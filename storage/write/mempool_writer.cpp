@@ -12,7 +12,8 @@ constexpr std::int64_t reads_per_probe = 100;
 
 }  // namespace
 
-mempool_writer::mempool_writer(database& connection, mempool_key_writer& keys, summary_builder& summary, int filter_bits)
+mempool_writer::mempool_writer(database& connection, mempool_key_writer& keys,
+                               summary_builder& summary, int filter_bits)
     : connection_{connection},
       key_bits_{stored_key_bits(connection)},
       keys_{keys},
@@ -146,7 +147,8 @@ void mempool_writer::apply(const mempool_change& change) {
 }
 
 void mempool_writer::refuse(const mempool_change& change) {
-  for (const mempool_transaction& offered : change.added) departed_[change.node].insert(offered.txid);
+  for (const mempool_transaction& offered : change.added)
+    departed_[change.node].insert(offered.txid);
 }
 
 void mempool_writer::clear(node_id node) {
@@ -196,7 +198,8 @@ void mempool_writer::linked(node_id node, std::span<const block_place> blocks) {
   block_reader reader{connection_};
   mempool_removal mined{connection_, node, msg::mempool_move::mined, now_};
   for (const block_place& block : blocks) {
-    for (transaction_number number = block.first_transaction + 1; number <= block.last_transaction(); ++number) {
+    for (transaction_number number = block.first_transaction + 1;
+         number <= block.last_transaction(); ++number) {
       confirm(mined, parse_stored(reader.transaction(block, number)));
     }
   }

@@ -18,7 +18,8 @@ namespace dovetail::storage {
 class mempool_writer {
 public:
   /// `filter_bits` sizes `recent_spends`.
-  mempool_writer(database& connection, mempool_key_writer& keys, summary_builder& summary, int filter_bits);
+  mempool_writer(database& connection, mempool_key_writer& keys, summary_builder& summary,
+                 int filter_bits);
 
   void begin(std::string now);
   void apply(const mempool_change& change);

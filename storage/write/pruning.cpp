@@ -1,8 +1,8 @@
 #include "storage/write/pruning.hpp"
 
+#include <fmt/format.h>
 #include "storage/core/node_reader.hpp"
 #include "storage/write/block_writer.hpp"
-#include <fmt/format.h>
 
 namespace dovetail::storage {
 

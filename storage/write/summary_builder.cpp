@@ -47,7 +47,8 @@ void summary_builder::note(node_id node, const hash256& txid, msg::mempool_move 
 }
 
 msg::commit_summary summary_builder::take() {
-  for (auto& [node, changes] : std::exchange(nodes_, {})) summary_.nodes.push_back(std::move(changes));
+  for (auto& [node, changes] : std::exchange(nodes_, {}))
+    summary_.nodes.push_back(std::move(changes));
   bytes_ = events_ = 0;
   return std::exchange(summary_, {});
 }

@@ -1,9 +1,9 @@
 #include "storage/write/writable_file.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <fcntl.h>
 
 #include "storage/core/schema.hpp"
 #include "storage/core/sqlite.hpp"
@@ -78,7 +78,8 @@ writable_file::~writable_file() {
     sqlite3_db_config(connection_.handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
   } else {
     // It may only have been moved, and is then whole under its new name.
-    sqlite3_wal_checkpoint_v2(connection_.handle(), "main", SQLITE_CHECKPOINT_PASSIVE, nullptr, nullptr);
+    sqlite3_wal_checkpoint_v2(connection_.handle(), "main", SQLITE_CHECKPOINT_PASSIVE, nullptr,
+                              nullptr);
   }
   if (!identity::of(path_ + "-wal").is(log_file_)) return;
   for (const char* suffix : {"-wal", "-shm"}) ::unlink((path_ + suffix).c_str());

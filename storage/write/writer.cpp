@@ -61,14 +61,16 @@ struct writer::state {
     const auto runs = connection.integer("SELECT count(*) FROM index_run").value_or(0);
     return {static_cast<std::size_t>(runs) > runs_max(options.merge_runs),
             has_debris(connection) || pruning.is_due(chains),
-            runs >= options.merge_runs && choose_merge(index.runs(), options.merge_runs, store_traffic::busy)};
+            runs >= options.merge_runs &&
+                choose_merge(index.runs(), options.merge_runs, store_traffic::busy)};
   }
 
   /// Runs `work` in a transaction, and leaves memory as it was if that fails.
   void transact(const std::function<void()>& work) {
     file.check_in_place();
     if (file.log() != nullptr && file.log()->overfull()) file.log()->wait(1min);
-    const auto writing = file.log() != nullptr ? file.log()->begin_writing() : std::unique_lock<std::mutex>{};
+    const auto writing =
+        file.log() != nullptr ? file.log()->begin_writing() : std::unique_lock<std::mutex>{};
     std::vector<chain_writer> before = chains;
     try {
       write_transaction transaction{connection};
@@ -108,7 +110,8 @@ struct writer::state {
   node_id add_node(const std::string& name, const std::string& network_name) {
     connection.run(
         "INSERT INTO node(internal_id, name, network) SELECT coalesce(max(id), 0) + 1, ?, ? FROM"
-        " (SELECT internal_id AS id FROM node UNION ALL SELECT node_internal_id FROM node_condition)",
+        " (SELECT internal_id AS id FROM node UNION ALL SELECT node_internal_id FROM "
+        "node_condition)",
         name, network_name);
     const auto node = static_cast<node_id>(connection.last_insert_id());
     connection.run("INSERT INTO node_chain(node_internal_id) VALUES(?)", node);
@@ -118,7 +121,9 @@ struct writer::state {
   }
 
   /// A node that never gave a header above genesis, nor a block, was not shown to be on a network.
-  static bool is_bound(const node_progress& chain) { return chain.tip.height > 0 || !chain.saved.empty(); }
+  static bool is_bound(const node_progress& chain) {
+    return chain.tip.height > 0 || !chain.saved.empty();
+  }
 
   void start_afresh(chain_writer& chain, const std::string& network_name) {
     chain.clear();
@@ -179,7 +184,8 @@ struct writer::state {
       summary.of(greeting.node).greeted = true;
     }
     for (const chain_change& change : batch.chains) {
-      if (auto* chain = find_chain(change.node)) mempools.linked(change.node, chain->apply(change, now));
+      if (auto* chain = find_chain(change.node))
+        mempools.linked(change.node, chain->apply(change, now));
     }
     // Blocks that a node gave up may have stayed for another's sake.
     for (chain_writer& chain : chains) {
@@ -188,7 +194,8 @@ struct writer::state {
     if (!batch.blocks.empty()) save_blocks(batch, now);
     for (const mempool_change& change : batch.mempools) {
       const chain_writer* chain = find_chain(change.node);
-      chain != nullptr && chain->progress().followed ? mempools.apply(change) : mempools.refuse(change);
+      chain != nullptr && chain->progress().followed ? mempools.apply(change)
+                                                     : mempools.refuse(change);
     }
     for (const auto& [node, condition] : batch.conditions) {
       if (auto* chain = find_chain(node)) chain->set_condition(condition);
@@ -202,7 +209,7 @@ struct writer::state {
   void prune() {
     if (!has_debris(connection)) {
       pruning.step(chains, step_share(entries_per_deleted_row),
-                 step_share(entries_per_transaction));
+                   step_share(entries_per_transaction));
     }
     sweep_debris(connection, step_share(entries_per_piece));
   }
@@ -213,7 +220,9 @@ struct writer::state {
         (mempool_keys.needs_tidying() && !behind_on_merging() && !backlog.pruning)) {
       return [this] { mempool_keys.tidy(); };
     }
-    const auto traffic = std::chrono::abs(now - *last_block_at) >= quiet_after ? store_traffic::quiet : store_traffic::busy;
+    const auto traffic = std::chrono::abs(now - *last_block_at) >= quiet_after
+                             ? store_traffic::quiet
+                             : store_traffic::busy;
     if (!backlog.pruning || behind_on_merging()) {
       if (auto merge = choose_merge(index.runs(), options.merge_runs, traffic)) {
         return [this, chosen = std::move(*merge)] {

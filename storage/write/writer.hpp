@@ -5,11 +5,11 @@
 #include <set>
 
 #include "messages/chain/network.hpp"
+#include "messages/protocol/changes.hpp"
 #include "messages/standing.hpp"
 #include "storage/core/error.hpp"
-#include "storage/write/prepared_block.hpp"
-#include "messages/protocol/changes.hpp"
 #include "storage/core/reader_gate.hpp"
+#include "storage/write/prepared_block.hpp"
 
 namespace dovetail::storage {
 

@@ -79,7 +79,7 @@ TEST_CASE_FIXTURE(watched_world, "--until-synced says why it stops") {
   duration after = 30s;
   SUBCASE("synced") { after = 0s; }
   SUBCASE("pruned") {
-    node.acts.pruned = true;
+    node.acts = {.pruned = true, .first_on_disk = 113};
     expected = "a: gap at blocks 0-112 (pruned";
     after = 0s;
   }

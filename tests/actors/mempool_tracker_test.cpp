@@ -1,5 +1,5 @@
-#include "tests/actors/watched_world.hpp"
 #include "storage/core/database.hpp"
+#include "tests/actors/watched_world.hpp"
 
 namespace dovetail::test {
 namespace {
@@ -49,9 +49,12 @@ TEST_CASE_FIXTURE(world_with_mempool,
   CHECK(stored() == 5);
 }
 
-TEST_CASE_FIXTURE(world_with_mempool, "V6: without the bloom bit, a node is asked over a second connection") {
+TEST_CASE_FIXTURE(world_with_mempool,
+                  "V6: without the bloom bit, a node is asked over a second connection") {
   followed.acts.bloom_service = false;
-  const auto advice = [&] { return state_of(to::monitor)["nodes"][0]["mempool_advice"].get<std::string>(); };
+  const auto advice = [&] {
+    return state_of(to::monitor)["nodes"][0]["mempool_advice"].get<std::string>();
+  };
   SUBCASE("one that whitelists lists its mempool, and evictions are seen") {
     followed.acts.whitelisted = true;
     start();
@@ -80,7 +83,8 @@ TEST_CASE_FIXTURE(world_with_mempool, "V6: without the bloom bit, a node is aske
   CHECK(log_lines_with("As it is not local") == 1);
 }
 
-TEST_CASE_FIXTURE(world_with_mempool, "nothing is evicted until two listings, 20 s apart, lack it") {
+TEST_CASE_FIXTURE(world_with_mempool,
+                  "nothing is evicted until two listings, 20 s apart, lack it") {
   start();
   run_for(5s);
   followed.pool().evict(followed.pool().txids().back());

@@ -33,39 +33,37 @@ TEST_CASE_FIXTURE(watched_world, "D1: a slow node on another network delays noth
 }
 
 TEST_CASE_FIXTURE(watched_world, "D2: a download left waiting counts against its node at once") {
-  const auto tip = cash_chain(200);
+  const auto tip = cash_chain(1000);
   auto& quick = add_cash("quick", tip);
   auto& steady = add_cash("steady", tip);
-  steady.acts.latency = 30ms;
+  quick.acts.block_interval = 1ms;
+  steady.acts = {.latency = 30ms, .block_interval = 1ms};
   start_and_sync();
-  const auto announce = [&] {
-    quick.set_tip(cash.extend(quick.tip(), 1));
-    steady.set_tip(quick.tip());
-  };
-  quick.acts.hang_after_blocks = std::ssize(quick.log.served);
-  announce();
-  run_for(500ms);
-  REQUIRE(requests().back().node == 1);
+  run_for(1s);
 
-  // By finished downloads alone, the hung node is still the quicker.
-  const auto nodes = state_of(to::scheduler)["nodes"];
-  CHECK(nodes[0]["skipped_because"] != "stalled");
-  CHECK(nodes[0]["finish_ms"] > 450);
-  CHECK(nodes[1]["finish_ms"] < 50);
-
-  // The next block is chosen for once both are known to have it.
-  send(to::scheduler, msg::set_paused{true});
-  steady.set_tip(cash.extend(steady.tip(), 1));
-  quick.set_tip(steady.tip());
-  run_for(100ms);
+  // The view is made by hand, so that both nodes are known to have each tip at the same moment.
+  node_id expected = 1;
+  SUBCASE("while it delivers, the quicker node gets each tip") {}
+  SUBCASE("one that is 500 ms late, and not yet stalled, loses the next") {
+    quick.acts.hang_after_blocks = std::ssize(quick.log.served);
+    expected = 2;
+  }
   auto view = sent<msg::chain_view>().back().body;
-  view.nodes[0].tip = view.nodes[1].tip;
-  for (auto& each : view.nodes) each.shared_up_to = {202, 202};
-  send(to::scheduler, view);
-  send(to::scheduler, msg::set_paused{false});
-  run_for(10ms);
-  CHECK(requests().back().height == 202);
-  CHECK(requests().back().node == 2);
+  for (const block_height height : {1001, 1002}) {
+    const auto next = cash.extend(quick.tip(), 1);
+    quick.rewind(next);
+    for (auto& each : view.nodes) {
+      each.tip = {height, cash[next].hash};
+      each.tip_saved = false;
+      each.shared_up_to = {height, height};
+    }
+    send(to::scheduler, view);
+    run_for(5ms);
+    REQUIRE(requests().back().height == height);
+    CHECK(requests().back().node == (height == 1001 ? 1 : expected));
+    run_for(500ms);
+  }
+  CHECK(log_lines_with("stalled") == 0);
 }
 
 TEST_CASE_FIXTURE(watched_world, "a scanner's batch that overtakes its chain view is not lost") {
@@ -138,16 +136,19 @@ TEST_CASE_FIXTURE(watched_world, "D4: a pong or a disconnect reassigns at once")
 }
 
 TEST_CASE_FIXTURE(watched_world, "D4: with no other node, five minutes end the connection") {
-  auto& node = add_cash("hangs", cash_chain(20));
-  node.acts.hang_after_blocks = 5;
-  start();
+  // It is never silent, which would end the connection sooner.
+  auto& node = add_cash("trickles", cash_chain(20));
+  start_and_sync();
+  node.acts.misbehaves = simnode::fault::trickled_message;
+  node.set_tip(cash.extend(node.tip(), 1, {.bytes = 20'000}));
   run_for(299s);
   CHECK(node.log.connections == 1);
   run_for(10s);
   CHECK(node.log.connections == 2);
 }
 
-TEST_CASE_FIXTURE(watched_world, "D5: a pruned node is asked for its last 288 blocks, and once for one more") {
+TEST_CASE_FIXTURE(watched_world,
+                  "D5: a pruned node is asked for its last 288 blocks, and once for one more") {
   const auto tip = cash_chain(1000);
   auto& node = add_cash("pruned", tip);
   std::size_t trials = 0;

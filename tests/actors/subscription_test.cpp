@@ -18,13 +18,15 @@ struct serving_world : watched_world {
   }
 
   static std::string outputs_of(std::uint64_t owner) {
-    return fmt::format(R"({{ output(where: {{locking_bytecode: {{_eq: "\\x{}"}}, _not: {{spent_by: {{}}}}}}) {{ value_satoshis }} }})",
-                       to_hex(simnode::address_script(owner)));
+    return fmt::format(
+        R"({{ output(where: {{locking_bytecode: {{_eq: "\\x{}"}}, _not: {{spent_by: {{}}}}}}) {{ value_satoshis }} }})",
+        to_hex(simnode::address_script(owner)));
   }
 
   transaction pay(std::uint64_t owner, std::optional<outpoint> from = {}) {
     const outpoint unrelated{cash[node(1).tip()].hash, ++payments};
-    transaction payment{.inputs = {{from.value_or(unrelated)}}, .outputs = {{1000, simnode::address_script(owner)}}};
+    transaction payment{.inputs = {{from.value_or(unrelated)}},
+                        .outputs = {{1000, simnode::address_script(owner)}}};
     node(1).add_transaction(payment);
     return payment;
   }
@@ -77,7 +79,8 @@ TEST_CASE_FIXTURE(serving_world, "a commit that comes while a subscription runs 
   CHECK(outputs_heard(alice) == 1);
 }
 
-TEST_CASE_FIXTURE(serving_world, "a client that does not read is sent only the latest, once it does") {
+TEST_CASE_FIXTURE(serving_world,
+                  "a client that does not read is sent only the latest, once it does") {
   client->stop_reading();
   client->subscribe(outputs_of(alice));
   for (int i = 0; i < 5; ++i) {
@@ -96,7 +99,8 @@ TEST_CASE_FIXTURE(serving_world, "subscriptions outlive the publisher and the wr
   client->subscribe(outputs_of(alice));
   run_for(1s);
   std::size_t paid = 0;
-  for (const actor_id victim : std::array<actor_id, 2>{{{actor_kind::publisher}, {actor_kind::store_writer}}}) {
+  for (const actor_id victim :
+       std::array<actor_id, 2>{{{actor_kind::publisher}, {actor_kind::store_writer}}}) {
     send(victim, msg::crash{});
     pay(alice);
     run_for(2s);
@@ -104,7 +108,8 @@ TEST_CASE_FIXTURE(serving_world, "subscriptions outlive the publisher and the wr
   }
 }
 
-TEST_CASE_FIXTURE(serving_world, "V3: a subscription hears that its node is out of touch, and back") {
+TEST_CASE_FIXTURE(serving_world,
+                  "V3: a subscription hears that its node is out of touch, and back") {
   client->subscribe(outputs_of(alice));
   const auto last = [&] { return client->heard(outputs_of(alice)).back(); };
   node(1).acts.frozen = true;

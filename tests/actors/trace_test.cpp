@@ -34,7 +34,8 @@ const std::map<std::string, void (*)(watched_world&)> trace_scenarios{
     {"pruned_node",
      [](watched_world& run) {
        run.commit_time = 30ms;
-       run.add_cash("a", run.cash_chain(300)).acts = {.latency = 10ms, .pruned = true};
+       run.add_cash("a", run.cash_chain(300)).acts = {
+           .latency = 10ms, .pruned = true, .first_on_disk = 13};
      }},
     {"unrequested_block", [](watched_world& run) { run.add_cash("pushes", run.cash_chain(10)); }}};
 
@@ -130,7 +131,8 @@ TEST_CASE("a record reads back as the fields that it was written with") {
 TEST_CASE("fields are matched by name, whichever of them a trace or the program lacks") {
   const trace::stored_message stored{"set_paused", {{"since_removed", 7}, {"paused", true}}};
   CHECK(trace::to_message(stored).value().as<msg::set_paused>()->paused);
-  CHECK(trace::to_message({"stop", {{"exit_status", 3}}}).value().as<msg::stop>()->problems.empty());
+  CHECK(
+      trace::to_message({"stop", {{"exit_status", 3}}}).value().as<msg::stop>()->problems.empty());
   CHECK_FALSE(trace::to_message({"since_removed", {}}).has_value());
   CHECK(trace::matches({to::monitor, {}, stored}, {to::monitor, {}, msg::set_paused{true}}));
   CHECK_FALSE(trace::matches({to::monitor, {}, stored}, {to::monitor, {}, msg::set_paused{false}}));
@@ -196,11 +198,11 @@ TEST_CASE("recording stops at its size limit, and keeps bodies only when asked")
   const scratch_directory directory;
   record_scenario("buffer_overflow", {directory / "plain"});
   record_scenario("buffer_overflow", {.file = directory / "bodies", .bodies = true});
-  record_scenario("buffer_overflow", {.file = directory / "limited", .bytes_max = 10'000});
+  record_scenario("buffer_overflow", {.file = directory / "limited", .bytes_max = 30'000});
   CHECK(file_size(directory / "plain") < 100'000);
   CHECK(file_size(directory / "bodies") > 240'000);
   CHECK_FALSE(replay_text(contents_of(directory / "bodies")).difference.has_value());
-  CHECK(file_size(directory / "limited") <= 10'000);
+  CHECK(file_size(directory / "limited") <= 30'000);
   CHECK(replay_text(contents_of(directory / "limited")).ending ==
         "recording reached its size limit");
 }

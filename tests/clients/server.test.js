@@ -135,9 +135,9 @@ test('it stops cleanly with a query running and a subscription open', async (con
   socket.send('{"type":"connection_init"}');
   socket.send(JSON.stringify({ type: 'subscribe', id: '1', payload: { query: `subscription ${ENDLESS}` } }));
   const before = await metric('slow_queries_total');
-  const abandoned = assert.rejects(server.post({ query: ENDLESS }));
+  const abandoned = server.post({ query: ENDLESS });
   await eventually('the slow lane', async () => await metric('slow_queries_total') > before);
   server.child.kill('SIGINT');
   assert.deepEqual(await server.child.ended, [0, null], server.child.log);
-  await abandoned;
+  assert.equal(codeOf(await abandoned), 'server-busy');
 });

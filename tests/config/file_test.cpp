@@ -89,6 +89,17 @@ TEST_CASE("a file is read as people save and type it") {
   CHECK(loaded.scan.tails_order == config::scan_order::newest_first);
 }
 
+TEST_CASE("a tip's age is limited on mainnets, and elsewhere only if asked") {
+  const auto hours = [](const std::string& name, const std::string& text = {}) {
+    return config::find_network(name, load_toml(text).networks)->max_tip_age_hours;
+  };
+  CHECK(hours("ltc-mainnet") == 24);
+  CHECK(hours("bch-chipnet") == 0);
+  CHECK(hours("bch-chipnet", "[network.bch-chipnet]\nmax_tip_age_hours = 6") == 6);
+  CHECK(hours("bch-mainnet", "[network.bch-mainnet]\nmax_tip_age_hours = 0") == 0);
+  check_toml_error("[network.bch-mainnet]\nmax_tip_age_hours = -1", "max_tip_age_hours");
+}
+
 TEST_CASE("a port alone listens on loopback") {
   for (const std::string value : {"8080", "'8080'", "':8080'"}) {
     CHECK(to_string(load_toml("http.listen = " + value).http.listen.value()) == "127.0.0.1:8080");

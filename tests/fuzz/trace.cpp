@@ -1,7 +1,7 @@
 #include <sstream>
 
-#include "messages/trace/schema.hpp"
 #include "messages/trace/file.hpp"
+#include "messages/trace/schema.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 namespace dovetail::fuzz {
@@ -35,7 +35,9 @@ trace::record_layout current_layout() {
 
 void read_record(byte_view payload) {
   static const auto layout = current_layout();
-  attempt([&] { require(trace::to_message(trace::decode_record(payload, layout).received).has_value()); });
+  attempt([&] {
+    require(trace::to_message(trace::decode_record(payload, layout).received).has_value());
+  });
 }
 
 }  // namespace

@@ -36,7 +36,9 @@ std::vector<table_row> read_table(const std::filesystem::path& name, char separa
 std::vector<table_row> readme_rows(const std::string& folder, const std::string& extension) {
   std::vector<table_row> rows;
   for (const table_row& row : read_table("README.md", '|')) {
-    if (row.size() < 3 || !row[1].starts_with(folder + "/")) continue;
+    if (row.size() < 3 || !row[1].starts_with(folder + "/") ||
+        row[1].find(extension) == std::string::npos)
+      continue;
     rows.emplace_back(row.begin() + 1, row.end());
   }
   std::size_t files = 0;

@@ -8,7 +8,8 @@ namespace dovetail::simulation {
 
 audience::audience(world& host) : world_{&host} {
   world_->plan.settings.http = {.listen = config::endpoint{}, .allow_partial = true};
-  add("{ block(order_by: [{height: desc}, {hash: asc}], limit: 2) { hash accepted_by { node { name } } } }");
+  add("{ block(order_by: [{height: desc}, {hash: asc}], limit: 2) { hash accepted_by { node { name "
+      "} } } }");
   add("{ block(where: {height: {_eq: 31}}) { hash accepted_by { node { name } } } }");
   add("{ node { name unconfirmed_transaction_count } }");
 }
@@ -19,11 +20,15 @@ void audience::add(const std::string& fields) {
 
 void audience::watch(const simnode::raw_transaction& payment) {
   const transaction_view view{payment.raw};
-  add(fmt::format(R"({{ transaction(where: {{hash: {{_eq: "\\x{}"}}}}) {{ node_validations {{ node {{ name }} }} )"
-                  "block_inclusions {{ block {{ accepted_by {{ node {{ name }} }} }} }} "
-                  "inputs {{ outpoint {{ spent_by {{ transaction {{ hash }} }} }} }} }} }}", payment.txid.hex()));
-  add(fmt::format(R"({{ output(where: {{locking_bytecode: {{_eq: "\\x{}"}}, _not: {{spent_by: {{}}}}}}) )"
-                  "{{ transaction_hash output_index }} }}", to_hex(view.outputs().front().script)));
+  add(fmt::format(
+      R"({{ transaction(where: {{hash: {{_eq: "\\x{}"}}}}) {{ node_validations {{ node {{ name }} }} )"
+      "block_inclusions {{ block {{ accepted_by {{ node {{ name }} }} }} }} "
+      "inputs {{ outpoint {{ spent_by {{ transaction {{ hash }} }} }} }} }} }}",
+      payment.txid.hex()));
+  add(fmt::format(
+      R"({{ output(where: {{locking_bytecode: {{_eq: "\\x{}"}}, _not: {{spent_by: {{}}}}}}) )"
+      "{{ transaction_hash output_index }} }}",
+      to_hex(view.outputs().front().script)));
 }
 
 void audience::stay_connected() {
@@ -36,7 +41,8 @@ void audience::check_at_rest() const {
   query::reader source{world_->store().connection()};
   for (const auto& fields : questions_) {
     auto asked = graphql::prepare({{"query", fields}});
-    const auto now = nlohmann::json::parse(graphql::execute(source, asked, {.allow_partial = true}).text);
+    const auto now =
+        nlohmann::json::parse(graphql::execute(source, asked, {.allow_partial = true}).text);
     const auto heard = client_.value().heard(fields);
     if (heard.empty() || !heard.back().contains("data") || heard.back()["data"] != now["data"]) {
       throw violation{"a subscription missed a change: " + fields};

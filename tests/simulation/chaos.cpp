@@ -1,9 +1,9 @@
 #include "tests/simulation/chaos.hpp"
 
-#include "tests/simulation/invariants.hpp"
-#include "tools/simnode/miner.hpp"
 #include "tests/simulation/audience.hpp"
+#include "tests/simulation/invariants.hpp"
 #include "tests/support/scratch_directory.hpp"
+#include "tools/simnode/miner.hpp"
 
 namespace dovetail::simulation {
 namespace {
@@ -13,7 +13,8 @@ constexpr int faults_per_run = 28;
 
 class chaos {
 public:
-  explicit chaos(std::uint64_t seed) : random_{seed}, cash_{"bch-regtest", seed}, lite_{"ltc-regtest", seed}, world_{seed} {
+  explicit chaos(std::uint64_t seed)
+      : random_{seed}, cash_{"bch-regtest", seed}, lite_{"ltc-regtest", seed}, world_{seed} {
     config::settings& settings = world_.plan.settings;
     settings.buffer.target_bytes = one_of({50'000, 200'000, 64'000'000});
     settings.scan.chunk_blocks = one_of({3, 20, 1000});
@@ -50,7 +51,8 @@ public:
     // Long enough for a back-off, a gap's retry and two listings to follow one another.
     advance(100s);
     // Whatever a node has punished is left alone for minutes.
-    for (int minutes = 0; !punishing_.empty() && minutes < 30 && !is_at_rest(); ++minutes) advance(1min);
+    for (int minutes = 0; !punishing_.empty() && minutes < 30 && !is_at_rest(); ++minutes)
+      advance(1min);
     check_at_rest();
   }
 
@@ -83,10 +85,14 @@ private:
     }
     // This network shares its genesis block with the first, and may share any other.
     if (random_.percent(15)) add(cash_, cash_.extend(tip, 2), "btc-regtest");
-    if (random_.percent(20)) add(lite_, lite_.extend(lite_.extend(simnode::genesis_id, 20), 10, {.transactions = 2}), "ltc-regtest");
+    if (random_.percent(20))
+      add(lite_, lite_.extend(lite_.extend(simnode::genesis_id, 20), 10, {.transactions = 2}),
+          "ltc-regtest");
   }
 
-  simnode::miner& miner_of(const simnode::node& node) { return &node.tree() == cash_.tree().get() ? cash_ : lite_; }
+  simnode::miner& miner_of(const simnode::node& node) {
+    return &node.tree() == cash_.tree().get() ? cash_ : lite_;
+  }
 
   void advance(duration time) {
     const auto look = [&] {
@@ -127,7 +133,9 @@ private:
     if (node.reindexing()) node.reindex_to(std::numeric_limits<block_height>::max());
     node.load_mempool();
     const simnode::behaviour before = node.acts;
-    node.acts = {.pruned = before.pruned, .first_on_disk = before.first_on_disk, .readmits_transactions = true};
+    node.acts = {.pruned = before.pruned,
+                 .first_on_disk = before.first_on_disk,
+                 .readmits_transactions = true};
     // Such settings change only by a restart.
     if (before.whitelisted || !before.bloom_service) node.drop_peers();
     world_.set_reachable(id, true);
@@ -145,7 +153,10 @@ private:
         [&] { node.load_mempool(1); },
         [&] { node.start_reindex(); },
         [&] { node.silence_links(); },
-        [&] { punish(node.acts.upload, one_of({simnode::upload_target::no_old_blocks, simnode::upload_target::spent})); },
+        [&] {
+          punish(node.acts.upload,
+                 one_of({simnode::upload_target::no_old_blocks, simnode::upload_target::spent}));
+        },
         [&] { punish(node.acts.connections_max, 1); },
         [&] {
           punish(node.acts.bloom_service, false);
@@ -155,12 +166,13 @@ private:
     events[random_.below(events.size())]();
   }
 
-  /// Only the last node comes and goes, so that it gets its id back.
+  /// The last node comes and goes.
   void steer() {
     if (nodes_ == 1) return;
     const config::node_settings& last = world_.plan.settings.nodes.back();
     const auto entry = fmt::format("{}:simulated:{}:{}", last.name, nodes_, last.network.name);
-    auto words = one_of<std::vector<std::string>>({{"node", "remove", last.name}, {"node", "forget", last.name}, {"node", "add", entry}});
+    auto words = one_of<std::vector<std::string>>(
+        {{"node", "remove", last.name}, {"node", "forget", last.name}, {"node", "add", entry}});
     world_.send(to::admin, msg::admin_request{{}, std::move(words)});
   }
 
@@ -177,7 +189,8 @@ private:
 
   void cause_something(node_id id) {
     simnode::node& node = world_.node(id);
-    if (node.reindexing()) return random_.percent(50) ? heal(id) : node.reindex_to(node.height() + 9);
+    if (node.reindexing())
+      return random_.percent(50) ? heal(id) : node.reindex_to(node.height() + 9);
     simnode::miner& miner = miner_of(node);
     const auto below_tip = [&](std::uint64_t most) {
       return std::max<block_height>(25, node.height() - 1 - static_cast<int>(random_.below(most)));
@@ -193,9 +206,9 @@ private:
         },
         [&] { node.rewind(fork()); },
         [&] {
-  const simnode::node& other = world_.node(static_cast<node_id>(1 + random_.below(nodes_)));
-  if (&other.tree() == &node.tree() && !other.reindexing()) node.set_tip(other.tip());
-},
+          const simnode::node& other = world_.node(static_cast<node_id>(1 + random_.below(nodes_)));
+          if (&other.tree() == &node.tree() && !other.reindexing()) node.set_tip(other.tip());
+        },
         [&] {
           node.push_block(miner.extend(node.tip(), one_of({1, 3})));
         },
@@ -212,11 +225,11 @@ private:
         [&] { heal(id); },
         [&] { heal(id); },
         [&] { pay(node); },
-[&] { pay(node); },
-[&] { change_state(id); },
-[&] { change_state(id); },
-[&] { steer(); },
-[&] { steer(); },
+        [&] { pay(node); },
+        [&] { change_state(id); },
+        [&] { change_state(id); },
+        [&] { steer(); },
+        [&] { steer(); },
         [&] { change_mempool(node); },
         [&] { kill_an_actor(id); },
         [&] { kill_an_actor(id); },
@@ -243,10 +256,10 @@ private:
   }
 
   void kill_an_actor(node_id id) {
-    const auto victim =
-        one_of<actor_id>({to::chain_tracker, to::heads_scanner, to::tails_scanner, to::scheduler,
-                          to::block_buffer, to::mempool_tracker, to::monitor, to::decoder(1),
-                          to::store_writer, to::store_reader, to::connection(id), to::admin, to::publisher, to::http});
+    const auto victim = one_of<actor_id>(
+        {to::chain_tracker, to::heads_scanner, to::tails_scanner, to::scheduler, to::block_buffer,
+         to::mempool_tracker, to::monitor, to::decoder(1), to::store_writer, to::store_reader,
+         to::connection(id), to::admin, to::publisher, to::http});
     if (++deaths_[victim] <= 4) world_.send(victim, msg::crash{});
   }
 

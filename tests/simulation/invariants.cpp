@@ -76,7 +76,7 @@ void invariants::watch_requests(const trace_record& record) {
     const auto* request = sent.body.as<msg::request_blocks>();
     if (request == nullptr) continue;
     const auto node = std::ranges::find(nodes_, sent.to.index, &msg::tracked_node::node);
-    const bool pruned = world_->node(sent.to.index).acts.pruned;
+    const bool pruned = world_->node(node->name).acts.pruned;
     for (const auto& wanted : request->requests) {
       require(wanted.reserved > 0, "a request without a reservation");
       require(!pruned || request->risky || wanted.block.height > node->tip.height - 288,
@@ -123,27 +123,33 @@ void invariants::check_at_rest() {
   storage::database& store = world_->store().connection();
   storage::sync_reader reader{store};
   for (const node_progress& stored : world_->store().progress()) {
-    require(stored.followed == (world_->logic(to::connection(stored.node)) != nullptr), "the store is wrong about whether a node is followed");
+    require(stored.followed == (world_->logic(to::connection(stored.node)) != nullptr),
+            "the store is wrong about whether a node is followed");
     if (stored.followed) {
-      check_node_at_rest(stored.node, reader);
+      check_node_at_rest(stored, reader);
     } else {
       require(reader.mempool(stored.node).empty(), "a node that is not followed has a mempool");
     }
   }
   require(!world_->store().pruning_due(), "blocks are waiting to be deleted");
-  require(!store.integer("SELECT 1 FROM node_block WHERE node_internal_id NOT IN (SELECT internal_id FROM node)"), "a forgotten node has blocks");
+  require(
+      !store.integer(
+          "SELECT 1 FROM node_block WHERE node_internal_id NOT IN (SELECT internal_id FROM node)"),
+      "a forgotten node has blocks");
 }
 
-void invariants::check_node_at_rest(node_id id, storage::sync_reader& reader) {
-  const simnode::node& node = world_->node(id);
+void invariants::check_node_at_rest(const node_progress& stored, storage::sync_reader& reader) {
+  const node_id id = stored.node;
+  const simnode::node& node =
+      world_->node(std::ranges::find(nodes_, id, &msg::tracked_node::node)->name);
   std::vector<hash256> chain;
   for (const auto block : node.chain()) chain.push_back(node.tree()[block].hash);
   require(reader.hashes(id, {0, node.height() + 1}) == chain, "stored headers differ");
   chain.erase(chain.begin(), chain.begin() + world_->plan.settings.scan.floor_under(node.height()));
   require(linked_blocks(world_->store().connection(), id) == chain, "linked blocks differ");
   require(std::ranges::is_permutation(reader.mempool(id), node.pool().txids()), "mempools differ");
-  const node_condition condition = world_->progress(id).condition;
-  require(!condition.out_of_touch && !condition.catching_up, "a healthy node is stored as unwell");
+  require(!stored.condition.out_of_touch && !stored.condition.catching_up,
+          "a healthy node is stored as unwell");
 }
 
 }  // namespace dovetail::simulation

@@ -26,7 +26,7 @@ private:
   void watch_token(const trace_record& record);
   void watch_requests(const trace_record& record);
   void watch_reservations(const trace_record& record);
-  void check_node_at_rest(node_id id, storage::sync_reader& reader);
+  void check_node_at_rest(const node_progress& stored, storage::sync_reader& reader);
   const buffer_status* buffer() const;
 
   world* world_;

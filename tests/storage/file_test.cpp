@@ -9,10 +9,10 @@
 
 #include "fixtures.hpp"
 #include "storage/core/node_reader.hpp"
+#include "storage/core/schema.hpp"
 #include "storage/core/sync_reader.hpp"
 #include "tests/support/chain_data.hpp"
 #include "tests/support/scratch_directory.hpp"
-#include "storage/core/schema.hpp"
 
 using namespace dovetail;
 using namespace dovetail::storage;
@@ -99,7 +99,8 @@ TEST_CASE_FIXTURE(file_fixture, "nodes keep their ids and networks") {
   }
   writer store{file};
   CHECK(store.register_node("b", custom) == 2);
-  CHECK(fault_of([&] { store.register_node("a", custom); }) == fault::conflict);
+  CHECK(fault_of([&] { store.register_node("b", "net"); }) == fault::conflict);
+  CHECK_MESSAGE(store.register_node("a", custom) == 1, "it never reached its first network");
   network impostor = custom;
   impostor.genesis = coin(2).hash;
   CHECK(fault_of([&] { store.register_node("c", impostor); }) == fault::conflict);

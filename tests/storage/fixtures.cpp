@@ -138,7 +138,9 @@ std::string answers(storage::database& connection) {
   }
   for (auto row = connection.query("SELECT * FROM block_extent ORDER BY 3"); row.step();) {
     text += fmt::format(
-        "{} ", findable_transactions(connection, {row.integer(0), row.integer(1), row.integer(2)}));
+        "{} ",
+        findable_transactions(
+            connection, storage::block_place::of(row.integer(0), row.integer(1), row.integer(2))));
   }
   return text;
 }

@@ -66,7 +66,8 @@ struct modelled_index {
   }
 
   bool merge(bool quiet) {
-    const auto choice = choose_merge(index.runs(), 3, quiet ? store_traffic::quiet : store_traffic::busy);
+    const auto choice =
+        choose_merge(index.runs(), 3, quiet ? store_traffic::quiet : store_traffic::busy);
     if (choice) index.merge_step(*choice, static_cast<std::int64_t>(random() % 3000));
     return choice.has_value();
   }

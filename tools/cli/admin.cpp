@@ -1,19 +1,19 @@
 #include <fmt/format.h>
 
-#include <thread>
 #include <unistd.h>
+#include <thread>
 
+#include "messages/admin_protocol.hpp"
 #include "messages/chain/text.hpp"
 #include "messages/status.hpp"
 #include "storage/read/reader.hpp"
+#include "storage/write/writer.hpp"
 #include "tools/cli/admin_client.hpp"
 #include "tools/cli/database_options.hpp"
 #include "tools/cli/live_display.hpp"
 #include "tools/cli/output.hpp"
 #include "tools/cli/state_view.hpp"
 #include "tools/cli/status_view.hpp"
-#include "storage/write/writer.hpp"
-#include "messages/admin_protocol.hpp"
 
 namespace dovetail::cli {
 namespace {
@@ -81,9 +81,9 @@ int watch_status(const admin_arguments& arguments) {
   const auto database = arguments.settings().database;
   const bool redraws = !arguments.json && live_display::is_terminal(STDOUT_FILENO);
   live_display display{STDOUT_FILENO, [](const std::string& screen) {
-    std::fputs(screen.c_str(), stdout);
-    return true;
-  }};
+                         std::fputs(screen.c_str(), stdout);
+                         return true;
+                       }};
   std::string told;
   const auto tell = [&](const std::string& trouble) {
     if (redraws) return display.show({printable(trouble)});
@@ -94,7 +94,8 @@ int watch_status(const admin_arguments& arguments) {
     auto lines = status_lines(status, display.width());
     lines.emplace_back("█ saved  ▒ partly  · to come  x gap  H heads  T tails");
     if (redraws) return display.show(std::move(lines));
-    arguments.json ? print_json_line(status) : print_line(fmt::format("{}\n", fmt::join(lines, "\n")));
+    arguments.json ? print_json_line(status)
+                   : print_line(fmt::format("{}\n", fmt::join(lines, "\n")));
   };
 
   std::optional<clock::time_point> last_alive;
@@ -217,7 +218,9 @@ void declare_admin(command root) {
                  "NAME:HOST:PORT:NETWORK");
   commands.relay(node, {"node", "remove"}, "Stop following a node, keeping what is stored",
                  saying("removed ", "removed"), "NAME", "The node's name");
-  commands.declare(node, "forget", "Delete a node that is not followed, and the blocks that only it held", forget_node)
+  commands
+      .declare(node, "forget",
+               "Delete a node that is not followed, and the blocks that only it held", forget_node)
       .required("NAME", commands.operand(), "The node's name");
   commands.relay(admin, {"stop"}, "Commit and exit", saying("stopped"));
 }

@@ -26,7 +26,8 @@ stream_handle connect_to_admin(const std::filesystem::path& database, std::time_
   path.address().copy(address.sun_path, sizeof address.sun_path - 1);
   if (::connect(socket, reinterpret_cast<sockaddr*>(&address), sizeof address) == 0) return stream;
   if (errno == ENOENT || errno == ECONNREFUSED) return {nullptr, std::fclose};
-  if (errno == EAGAIN) throw no_answer{"the Dovetail running on " + database.string() + " does not answer"};
+  if (errno == EAGAIN)
+    throw no_answer{"the Dovetail running on " + database.string() + " does not answer"};
   throw std::system_error{errno, std::generic_category(),
                           "cannot open the admin socket of " + database.string() +
                               ", which only the user who runs Dovetail may"};
@@ -48,7 +49,8 @@ std::optional<nlohmann::json> ask_running(const std::filesystem::path& database,
   const auto stream = connect_to_admin(database, words[0] == "node" ? 35 : 5);
   if (!stream) return std::nullopt;
   const int socket = ::fileno(stream.get());
-  const auto request = admin_protocol::line_of({{"version", admin_protocol::version}, {"words", words}}) + '\n';
+  const auto request =
+      admin_protocol::line_of({{"version", admin_protocol::version}, {"words", words}}) + '\n';
   if (request.size() > admin_protocol::request_bytes_max)
     throw usage_error{"the command is too long"};
   ::send(socket, request.data(), request.size(), MSG_NOSIGNAL);

@@ -25,7 +25,8 @@ void print_block(const json& block) {
   facts.add({"accepted by", list_text(block["accepted_by"])});
   for (const auto& node : block["nodes"]) {
     const std::string standing = to_string(standing_in(node));
-    if (!standing.empty()) facts.add({"note", fmt::format("{} is {}", text_of(node["node_name"]), standing)});
+    if (!standing.empty())
+      facts.add({"note", fmt::format("{} is {}", text_of(node["node_name"]), standing)});
   }
   facts.print();
 
@@ -48,7 +49,8 @@ void show_block(const block_options& options, query::reader& source, const query
     return options.json ? print_json(options.shaped(answer)) : print_block(answer);
   }
   const json answer = raw_answer(source, options.block, asked);
-  return options.json ? print_json(answer) : print_line(answer["raw"].get_ref<const std::string&>());
+  return options.json ? print_json(answer)
+                      : print_line(answer["raw"].get_ref<const std::string&>());
 }
 
 void declare_block(command root) {

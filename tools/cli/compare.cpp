@@ -36,7 +36,8 @@ void print_pair(const json& pair) {
   differences.print("  ");
 }
 
-void show_comparison(const reading_options& options, query::reader& source, const query::context& asked) {
+void show_comparison(const reading_options& options, query::reader& source,
+                     const query::context& asked) {
   const json answer = query::comparison_answer(source, asked);
   if (options.json) return print_json(answer);
   table nodes{{"node", "network", "height", "tip", "mempool", "chain"}};

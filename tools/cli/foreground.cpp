@@ -4,13 +4,13 @@
 #include <spdlog/sinks/base_sink.h>
 #include <spdlog/spdlog.h>
 
+#include <unistd.h>
 #include <csignal>
 #include <thread>
-#include <unistd.h>
 
+#include "tools/cli/error_stream.hpp"
 #include "tools/cli/live_display.hpp"
 #include "tools/cli/status_view.hpp"
-#include "tools/cli/error_stream.hpp"
 
 namespace dovetail::cli {
 namespace {
@@ -40,7 +40,8 @@ private:
   void sink_it_(const spdlog::details::log_msg& line) override {
     spdlog::memory_buf_t text;
     if (dropped_ > 0) {
-      const auto notice = fmt::format("{} log lines were dropped: standard error was not being read", dropped_);
+      const auto notice =
+          fmt::format("{} log lines were dropped: standard error was not being read", dropped_);
       formatter_->format({"", spdlog::level::warn, notice}, text);
     }
     formatter_->format(line, text);
@@ -60,7 +61,8 @@ void send_log_to(const error_stream& stream, runtime_options& options) {
     return;
   }
   const auto display = std::make_shared<live_display>(STDERR_FILENO, write);
-  sinks = {std::make_shared<counting_sink>([display](const std::string& text) { return display->print_above(text); }, "%H:%M:%S %l %v")};
+  sinks = {std::make_shared<counting_sink>(
+      [display](const std::string& text) { return display->print_above(text); }, "%H:%M:%S %l %v")};
   options.plan.log_progress = false;
   options.on_status = [display, also = options.on_status](const sync_status& status) {
     display->show(status_lines(dovetail::to_json(status), display->width()));

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <cstdio>
+#include <functional>
 #include <mutex>
 #include <string>
 #include <vector>
-#include <functional>
 
 namespace dovetail::cli {
 

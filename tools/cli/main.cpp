@@ -36,7 +36,8 @@ int main(int argc, char** argv) {
     return report(problem, cli::bad_usage);
   } catch (const storage::error& problem) {
     const bool misconfigured = problem.kind() == storage::fault::conflict;
-    return report(problem, misconfigured ? cli::bad_usage : cli::failure, advice_for(problem.kind()));
+    return report(problem, misconfigured ? cli::bad_usage : cli::failure,
+                  advice_for(problem.kind()));
   } catch (const std::bad_alloc&) {
     std::cerr << "dovetail: out of memory\n";
     return cli::failure;

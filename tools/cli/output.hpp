@@ -2,11 +2,11 @@
 
 // What the commands write to standard output.
 
+#include <functional>
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
-#include <functional>
 
 namespace dovetail::cli {
 

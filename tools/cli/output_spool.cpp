@@ -21,7 +21,8 @@ void output_spool::offer() {
   if (send_all(0) || newest_.size() < memory_bytes_max || move_to_file()) return;
   if (send_all(patience_ms)) return;
   *this = {};
-  throw std::runtime_error{"the output is not being read, and no more of it can be held back: send it to a file"};
+  throw std::runtime_error{
+      "the output is not being read, and no more of it can be held back: send it to a file"};
 }
 
 void output_spool::finish() { send_all(-1); }
@@ -43,8 +44,10 @@ bool output_spool::send_all(int wait_ms) {
 void output_spool::send_piece() {
   std::array<char, PIPE_BUF> piece{};
   const bool from_file = file_sent_ < file_size_;
-  ssize_t size = from_file ? ::pread(::fileno(file_.get()), piece.data(), std::min<std::size_t>(piece.size(), file_size_ - file_sent_), file_sent_)
-                           : static_cast<ssize_t>(newest_.copy(piece.data(), piece.size(), newest_sent_));
+  ssize_t size =
+      from_file ? ::pread(::fileno(file_.get()), piece.data(),
+                          std::min<std::size_t>(piece.size(), file_size_ - file_sent_), file_sent_)
+                : static_cast<ssize_t>(newest_.copy(piece.data(), piece.size(), newest_sent_));
   if (size > 0) size = ::write(STDOUT_FILENO, piece.data(), size);
   if (size < 0) throw std::system_error{errno, std::generic_category(), "cannot write the output"};
   if (from_file) {

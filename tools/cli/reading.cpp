@@ -7,7 +7,8 @@
 namespace dovetail::cli {
 
 void amount_options::declare_amounts(command& target) {
-  target.flag("--amounts-as-strings", amounts_as_strings, "In JSON, quote amounts, so that no parser rounds them");
+  target.flag("--amounts-as-strings", amounts_as_strings,
+              "In JSON, quote amounts, so that no parser rounds them");
 }
 
 void amount_options::check_amounts() const {
@@ -79,7 +80,8 @@ std::string recipient_text(const json& row, chain_family family) {
   constexpr std::size_t length_max = 76;
   if (!row.at("address").is_null()) return text_of(row.at("address"));
   if (row.at("locking_bytecode").is_null()) return "-";
-  const std::string script = disassemble(from_hex(text_of(row.at("locking_bytecode"))).value(), family);
+  const std::string script =
+      disassemble(from_hex(text_of(row.at("locking_bytecode"))).value(), family);
   if (script.empty()) return "(empty script)";
   return script.size() <= length_max ? script : script.substr(0, length_max - 3) + "...";
 }
@@ -116,7 +118,9 @@ bool is_reliable(const json& view) {
 std::string completeness_text(const json& view) {
   const std::string standing = to_string(standing_in(view));
   if (view.at("complete").get<bool>()) {
-    return standing.empty() ? "complete" : fmt::format("saved up to block {}, but the node is {}", text_of(view.at("tip_height")), standing);
+    return standing.empty() ? "complete"
+                            : fmt::format("saved up to block {}, but the node is {}",
+                                          text_of(view.at("tip_height")), standing);
   }
   if (view.at("tip_height").is_null()) return "incomplete: no block is stored yet";
   height_set missing;
@@ -124,7 +128,8 @@ std::string completeness_text(const json& view) {
     missing.insert({range.at("first_height").get<block_height>(),
                     range.at("last_height").get<block_height>()});
   }
-  return fmt::format("incomplete: missing blocks {}{}{}", to_string(missing), standing.empty() ? "" : "; the node is ", standing);
+  return fmt::format("incomplete: missing blocks {}{}{}", to_string(missing),
+                     standing.empty() ? "" : "; the node is ", standing);
 }
 
 void print_section(std::string_view title, table& rows, std::size_t shown, std::size_t total) {

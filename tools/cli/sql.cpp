@@ -132,7 +132,7 @@ int run_sql(const sql_options& options) {
   try {
     print_without_waiting([&] {
       user_query query{settings.database, options.text == "-" ? standard_input() : options.text,
-                     notify, settings.networks};
+                       notify, settings.networks};
       const interrupt_on_ctrl_c interruptible{query};
       if (options.json) return print_as_json(query, options);
       (options.csv ? print_as_csv : print_as_table)(query);

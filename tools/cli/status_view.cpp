@@ -75,7 +75,8 @@ std::string chain_bar(const nlohmann::json& node, std::int64_t columns) {
   const block_height tails = cursor("tails_height");
   std::string bar = "  [";
   for (std::int64_t column = 0; column < columns; ++column) {
-    const height_range span{height_at(column), std::max(height_at(column), height_at(column + 1) - 1)};
+    const height_range span{height_at(column),
+                            std::max(height_at(column), height_at(column + 1) - 1)};
     const bool owns_span = height_at(column + 1) > span.first;
     const std::int64_t count = saved.within(span).count();
     if (owns_span && (span.contains(heads) || span.contains(tails))) {
@@ -118,7 +119,8 @@ std::string with_separators(std::int64_t number) {
   return fmt::to_string(fmt::group_digits(static_cast<std::uint64_t>(number)));
 }
 
-std::vector<std::string> status_lines(const nlohmann::json& status, std::optional<std::size_t> width) {
+std::vector<std::string> status_lines(const nlohmann::json& status,
+                                      std::optional<std::size_t> width) {
   std::vector<std::string> lines;
   for (const auto& node : status.at("nodes")) {
     lines.push_back(node_heading(node));

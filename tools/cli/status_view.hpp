@@ -10,7 +10,8 @@ namespace dovetail::cli {
 
 /// A few lines for each node, then one for the buffer. `status` is a `sync_status` as JSON.
 /// Given a screen's width, each chain is drawn with its saved blocks, gaps and the two scanners.
-std::vector<std::string> status_lines(const nlohmann::json& status, std::optional<std::size_t> width);
+std::vector<std::string> status_lines(const nlohmann::json& status,
+                                      std::optional<std::size_t> width);
 
 /// "1,234,567".
 std::string with_separators(std::int64_t number);

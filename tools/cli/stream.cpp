@@ -4,9 +4,9 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include "storage/core/change_watch.hpp"
 #include "storage/read/chain_cursor.hpp"
 #include "storage/read/node_view.hpp"
-#include "storage/core/change_watch.hpp"
 
 namespace dovetail::cli {
 namespace {
@@ -70,7 +70,8 @@ void stream(const stream_options& options, const stream_format& format, query::r
   std::optional<storage::change_watch> commits;
   if (options.follow) commits.emplace(options.settings().database);
   const query::stored_node node = query::choose_node(source, asked.node);
-  if (!node.standing.current()) print_notice(fmt::format("{} is {}", node.name, to_string(node.standing)));
+  if (!node.standing.current())
+    print_notice(fmt::format("{} is {}", node.name, to_string(node.standing)));
   query::chain_cursor cursor{source, node.id, walk};
   if (!options.json) print_line(format.heading);
   std::vector<std::string> lines;

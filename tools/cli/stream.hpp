@@ -13,7 +13,8 @@ struct stream_format {
   /// Adds at most `count_max` lines for a block. They are printed once the snapshot has ended,
   /// so that a slow reader of the output never holds one open.
   void (*add_lines)(query::reader& source, const query::stored_block& block, query::direction way,
-                    const amount_options& form, std::size_t count_max, std::vector<std::string>& lines);
+                    const amount_options& form, std::size_t count_max,
+                    std::vector<std::string>& lines);
 };
 
 /// `noun` is what --limit counts.

@@ -32,7 +32,8 @@ void print_token(const json& token, chain_family family) {
   facts.add({"authhead", placed_text(token["authhead"])});
   if (const json& head = token["authhead"]; !head.is_null()) {
     facts.add({"authchain", text_of(head["authchain_length"]) + " transactions"});
-    facts.add({"identity", head["is_burned"].get<bool>() ? "burned" : recipient_text(head, family)});
+    facts.add(
+        {"identity", head["is_burned"].get<bool>() ? "burned" : recipient_text(head, family)});
   }
   facts.print();
 
@@ -57,7 +58,8 @@ void print_token(const json& token, chain_family family) {
 
 void show_token(const token_options& options, query::reader& source, const query::context& asked) {
   const json answer = query::token_answer(source, options.category, asked);
-  return options.json ? print_json(options.shaped(answer)) : print_token(answer, family_of(answer, source, asked));
+  return options.json ? print_json(options.shaped(answer))
+                      : print_token(answer, family_of(answer, source, asked));
 }
 
 void declare_token(command root) {

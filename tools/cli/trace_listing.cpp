@@ -113,7 +113,8 @@ private:
                                [&](auto& typed) { return names_actor(typed, name); });
   }
 
-  void show(const trace::stored_record& record, actor_id from, actor_id to, const trace::stored_message& body) {
+  void show(const trace::stored_record& record, actor_id from, actor_id to,
+            const trace::stored_message& body) {
     const bool wanted = (types_.empty() || types_.contains(body.type)) &&
                         record.time >= filter_.from && record.time <= filter_.to;
     if (!wanted && filter_.blocks.empty()) return;

@@ -73,7 +73,8 @@ void print_transaction(const json& tx, chain_family family) {
   table outputs{{"index", "satoshis", "to", "spent by", "tokens"}};
   for (const auto& output : tx["outputs"]) {
     outputs.add({text_of(output["output_index"]), text_of(output["value_satoshis"]),
-                 recipient_text(output, family), spenders_text(output, tx["nodes"]), tokens_text(output)});
+                 recipient_text(output, family), spenders_text(output, tx["nodes"]),
+                 tokens_text(output)});
   }
   print_section("Outputs", outputs, tx["outputs"].size(), tx["output_count"].get<std::size_t>());
 }
@@ -84,8 +85,10 @@ void show_transaction(const tx_options& options, query::reader& source, query::c
     const json answer = query::transaction_answer(source, options.txid, asked);
     if (options.json) return print_json(options.shaped(answer));
     const json& nodes = answer["nodes"];
-    const auto holder = std::find_if(nodes.begin(), nodes.end(), [](const json& node) { return node["status"] != "absent"; });
-    return print_transaction(answer, holder == nodes.end() ? network{}.family : family_of(*holder, source, asked));
+    const auto holder = std::find_if(nodes.begin(), nodes.end(),
+                                     [](const json& node) { return node["status"] != "absent"; });
+    return print_transaction(
+        answer, holder == nodes.end() ? network{}.family : family_of(*holder, source, asked));
   }
   const auto copy = query::locate_transaction(source, options.txid, asked);
   const std::string hex = to_hex(*copy.raw);

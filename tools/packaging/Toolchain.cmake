@@ -33,6 +33,12 @@ if(DOVETAIL_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+if(DOVETAIL_SANITIZE_THREADS)
+  # GCC warns of the fences in Asio, which ThreadSanitizer passes over.
+  add_compile_options(-fsanitize=thread $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
+  add_link_options(-fsanitize=thread)
+endif()
+
 find_program(CCACHE ccache)
 if(CCACHE)
   set(CMAKE_CXX_COMPILER_LAUNCHER

@@ -13,7 +13,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
     prometheus-cpp-dev tao-pegtl-dev
   )
   test_packages=(
-    doctest-dev librapidcheck-dev litecoind:litecoind sqlite3 python3
+    doctest-dev librapidcheck-dev litecoind:litecoind sqlite3 python3 openssl
     node:nodejs npm:npm chromium:chromium fonts-dejavu-core
   )
 }
@@ -69,4 +69,10 @@ configure() {
 build() {
   cmake --build "$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}" \
     --target "${@:2}" >&2
+}
+
+# suites_in DIRECTORY [CTEST OPTION]...
+# Each test suite's name is also its target's.
+suites_in() {
+  ctest --test-dir "$1" --show-only "${@:2}" 2>/dev/null | sed -n 's/^ *Test *#[0-9]*: //p'
 }

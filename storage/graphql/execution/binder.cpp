@@ -101,7 +101,8 @@ bound_field binder::bind_stream(const entity& source, const wanted_field& field)
   auto bound =
       bind_rows(source, field, nullptr, past, {{.subject = subject, .descending = descending}});
   // The cursor leads on to the rest, so a batch that is too large is not a list that was cut.
-  bound.rows.limit = std::min(read_count(field, "batch_size").value_or(source.rows_max), source.rows_max);
+  bound.rows.limit =
+      std::min(read_count(field, "batch_size").value_or(source.rows_max), source.rows_max);
   if (bound.rows.limit == 0) fail(code::validation_failed, "batch_size must be at least 1");
   return bound;
 }

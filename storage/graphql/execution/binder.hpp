@@ -53,7 +53,8 @@ private:
   shared_filter read_filter(const entity& source, const json& written, polarity sense);
   shared_filter read_relation(const entity& source, const relation& link, const json& written,
                               polarity sense);
-  shared_filter read_negated_spend(const entity& output, const relation& link, const shared_filter& inner);
+  shared_filter read_negated_spend(const entity& output, const relation& link,
+                                   const shared_filter& inner);
   shared_filter followed_only(const entity& source, const shared_filter& where) const;
   node_set nodes_named_in(const entity& source, const filter& where);
   shared_filter read_comparison(const entity& source, const column& subject, std::string_view name,

@@ -16,7 +16,8 @@ std::set<node_id> passing_nodes(row_store& store, const filter& where) {
   const entity& nodes = *find_entity("node");
   std::set<node_id> ids;
   find_candidates(store, make_plan(nodes, where, {}), {}, [&](const row& node) {
-    if (passes(store, where, node)) ids.insert(static_cast<node_id>(integer_of(node.cells->front())));
+    if (passes(store, where, node))
+      ids.insert(static_cast<node_id>(integer_of(node.cells->front())));
     return true;
   });
   return ids;
@@ -55,7 +56,8 @@ shared_filter binder::read_filter(const entity& source, const json& written, pol
     if (value.is_null()) continue;
     const auto inside = path_.enter(name);
     if (name == "_not") {
-      terms.push_back(negated(read_filter(source, value, sense == polarity::plain ? polarity::negated : polarity::plain)));
+      terms.push_back(negated(read_filter(
+          source, value, sense == polarity::plain ? polarity::negated : polarity::plain)));
     } else if (name == "_and" || name == "_or") {
       std::vector<shared_filter> parts;
       for (const auto& part : value) parts.push_back(read_filter(source, part, sense));
@@ -76,7 +78,8 @@ shared_filter binder::read_relation(const entity& source, const relation& link, 
                                     polarity sense) {
   needs_whole_chain_ |= link.target->is_view;
   auto inner = read_filter(*link.target, written, sense);
-  if (sense == polarity::negated && link.name == "spent_by") return read_negated_spend(source, link, inner);
+  if (sense == polarity::negated && link.name == "spent_by")
+    return read_negated_spend(source, link, inner);
   if (link.target->name == "node") {
     return inner->always() ? inner : as_node_ids(store_, link, *inner);
   }
@@ -104,7 +107,8 @@ shared_filter binder::read_negated_spend(const entity& output, const relation& l
 // Rule V1. The entities that it applies to have a node's id as their first column.
 shared_filter binder::followed_only(const entity& source, const shared_filter& where) const {
   const auto is_followed = [](const query::stored_node& node) { return node.standing.followed; };
-  if (source.find_column("is_followed") == nullptr || std::ranges::all_of(store_.nodes(), is_followed)) {
+  if (source.find_column("is_followed") == nullptr ||
+      std::ranges::all_of(store_.nodes(), is_followed)) {
     return where;
   }
   std::vector<cell> named;
@@ -114,7 +118,8 @@ shared_filter binder::followed_only(const entity& source, const shared_filter& w
 }
 
 binder::node_set binder::nodes_named_in(const entity& source, const filter& where) {
-  if (source.name == "node" && !where.always() && !where.costly) return passing_nodes(store_, where);
+  if (source.name == "node" && !where.always() && !where.costly)
+    return passing_nodes(store_, where);
   return named_nodes(where);
 }
 
@@ -159,7 +164,8 @@ shared_filter binder::read_comparison(const entity& source, const column& subjec
   if (source.name == "node" && subject.name == "name" && test->second == among) {
     for (const cell& value : values) {
       const auto& text = std::get<std::string>(value);
-      if (std::ranges::count(store_.nodes(), text, &query::stored_node::name) == 0) unknown_nodes_.insert(text);
+      if (std::ranges::count(store_.nodes(), text, &query::stored_node::name) == 0)
+        unknown_nodes_.insert(text);
     }
   }
   return compare(subject, test->second, std::move(values));

@@ -2,8 +2,8 @@
 
 #include "messages/graphql/syntax.hpp"
 #include "storage/core/database.hpp"
-#include "storage/graphql/model/entities.hpp"
 #include "storage/core/schema.hpp"
+#include "storage/graphql/model/entities.hpp"
 
 namespace dovetail::graphql {
 namespace {
@@ -63,7 +63,8 @@ void note_interest(const lookup& asked) {
       if (const auto txid = hash_of(asked.keys[i])) looked_at.add(key_of_hash(*txid));
       return;
     }
-    if (key == "height") return looked_at.add(key_of_height(static_cast<block_height>(integer_of(asked.keys[i]))));
+    if (key == "height")
+      return looked_at.add(key_of_height(static_cast<block_height>(integer_of(asked.keys[i]))));
     if (key == "block_internal_id" || (key == "internal_id" && table == "block")) {
       return looked_at.add(key_of_height(storage::height_of(integer_of(asked.keys[i]))));
     }

@@ -12,7 +12,8 @@ const relation to_block{"block", "block!", {{"block_internal_id", "internal_id"}
 
 /// For a row whose first cell is a node's id.
 cell read_is_followed(row_store& store, const row& from) {
-  const auto node = std::ranges::find(store.nodes(), integer_of(from.cells->front()), &query::stored_node::id);
+  const auto node =
+      std::ranges::find(store.nodes(), integer_of(from.cells->front()), &query::stored_node::id);
   return to_cell(node != store.nodes().end() && node->standing.followed);
 }
 
@@ -36,7 +37,7 @@ entity node_entity() {
                   nullable({"first_connected_at", scalar::timestamp}),
                   nullable({"latest_connection_began_at", scalar::timestamp}),
                   computed("unconfirmed_transaction_count", scalar::bigint, count_unconfirmed),
- hidden("is_followed", scalar::boolean, read_is_followed)},
+                  hidden("is_followed", scalar::boolean, read_is_followed)},
       .relations = {{"accepted_blocks",
                      "[node_block!]!",
                      {{"internal_id", "node_internal_id"}},
@@ -64,7 +65,7 @@ entity node_block_entity() {
       .columns = {{"node_internal_id", scalar::integer},
                   {"block_internal_id"},
                   {"accepted_at", scalar::timestamp},
- hidden("is_followed", scalar::boolean, read_is_followed)},
+                  hidden("is_followed", scalar::boolean, read_is_followed)},
       .relations = {to_node, to_block},
       .accesses = {{{"node_internal_id", "block_internal_id"}, 1, never},
                    {.keys = {"block_internal_id"}, .rows = 2, .unsaved = never, .table = by_block},

@@ -51,7 +51,8 @@ shared_transaction row_store::transaction(const cell& hash) {
 
 bool row_store::each(const std::function<query::transaction_cursor()>& open,
                      const std::function<bool(const shared_transaction&)>& visit) {
-  const auto room = static_cast<std::size_t>(std::max<std::int64_t>(limits::working_bytes - held_bytes_, 0));
+  const auto room =
+      static_cast<std::size_t>(std::max<std::int64_t>(limits::working_bytes - held_bytes_, 0));
   source_.limit_candidates(room / query::reader::bytes_per_candidate);
   auto cursor = open();
   held_memory memory{*this};
@@ -66,15 +67,16 @@ bool row_store::each(const std::function<query::transaction_cursor()>& open,
 
 query::scope& row_store::scope_of(const std::optional<std::set<node_id>>& named) {
   if (const auto known = scopes_.find(named); known != scopes_.end()) return known->second;
-  return scopes_[named] = named ? query::scope::of(source_, *named) : query::scope::by_default(source_);
+  return scopes_[named] =
+             named ? query::scope::of(source_, *named) : query::scope::by_default(source_);
 }
 
 query::scope& row_store::scope() {
   // Any header may change which of a network's nodes are in the default scope.
   const auto has_peer = [&](const query::stored_node& node) {
     return node.standing.followed && std::ranges::any_of(nodes_, [&](const auto& other) {
-      return other.standing.followed && other.id != node.id && other.network == node.network;
-    });
+             return other.standing.followed && other.id != node.id && other.network == node.network;
+           });
   };
   if (scope_ != nullptr) return *scope_;
   if (std::ranges::any_of(nodes_, has_peer)) source_.looked_at().chains = true;
@@ -85,12 +87,13 @@ std::shared_ptr<const std::vector<authchain>> row_store::authchains(const hash25
   if (last_authchains_scope_ == &scope() && last_authchains_->front().front() == base) {
     return last_authchains_;
   }
-  auto result = std::make_shared<const std::vector<authchain>>(scope().authchains(base, [this](std::size_t length) {
-    check_time();
-    if (length <= limits::authchain_length) return;
-    throw error{code::limit_exceeded, fmt::format("an authchain is longer than {} transactions",
-                                                  limits::authchain_length)};
-  }));
+  auto result = std::make_shared<const std::vector<authchain>>(
+      scope().authchains(base, [this](std::size_t length) {
+        check_time();
+        if (length <= limits::authchain_length) return;
+        throw error{code::limit_exceeded, fmt::format("an authchain is longer than {} transactions",
+                                                      limits::authchain_length)};
+      }));
   if (result->empty()) return result;
   last_authchains_scope_ = &scope();
   return last_authchains_ = result;

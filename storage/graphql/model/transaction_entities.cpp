@@ -175,28 +175,28 @@ entity input_entity() {
       .name = "input",
       .description = "An input of a transaction, a coinbase's included.",
       .key = {"transaction_internal_id", "input_index"},
-      .columns =
-          {id_column("transaction_internal_id", "transaction", read_transaction_id),
-           {"input_index", scalar::bigint, read_index},
-           {"outpoint_transaction_hash", scalar::bytea,
-            [](row_store&, const row& r) { return to_cell(input_of(r).previous.hash); }},
-           {"outpoint_index", scalar::bigint,
-            [](row_store&, const row& r) { return to_cell(input_of(r).previous.index); }},
-           {"sequence_number", scalar::bigint,
-            [](row_store&, const row& r) { return to_cell(input_of(r).sequence); }},
-           {"unlocking_bytecode", scalar::bytea,
-            [](row_store&, const row& r) { return to_cell(input_of(r).unlocking_bytecode); }},
-           computed("value_satoshis", scalar::bigint, read_input_value,
-                    "Null if the output that it spends is not stored."),
-           computed("unlocking_bytecode_pattern", scalar::string,
-                    [](row_store&, const row& r) -> cell {
-                      return bytecode_pattern(input_of(r).unlocking_bytecode);
-                    }),
-           computed("redeem_bytecode_pattern", scalar::string, read_redeem_pattern,
-                    "The pattern of the last push."),
-           hidden("transaction_hash", scalar::bytea, read_transaction_hash),
-           hidden("is_accepted", scalar::boolean,
-                  read_is_accepted)},
+      .columns = {id_column("transaction_internal_id", "transaction", read_transaction_id),
+                  {"input_index", scalar::bigint, read_index},
+                  {"outpoint_transaction_hash", scalar::bytea,
+                   [](row_store&, const row& r) { return to_cell(input_of(r).previous.hash); }},
+                  {"outpoint_index", scalar::bigint,
+                   [](row_store&, const row& r) { return to_cell(input_of(r).previous.index); }},
+                  {"sequence_number", scalar::bigint,
+                   [](row_store&, const row& r) { return to_cell(input_of(r).sequence); }},
+                  {"unlocking_bytecode", scalar::bytea,
+                   [](row_store&, const row& r) {
+                     return to_cell(input_of(r).unlocking_bytecode);
+                   }},
+                  computed("value_satoshis", scalar::bigint, read_input_value,
+                           "Null if the output that it spends is not stored."),
+                  computed("unlocking_bytecode_pattern", scalar::string,
+                           [](row_store&, const row& r) -> cell {
+                             return bytecode_pattern(input_of(r).unlocking_bytecode);
+                           }),
+                  computed("redeem_bytecode_pattern", scalar::string, read_redeem_pattern,
+                           "The pattern of the last push."),
+                  hidden("transaction_hash", scalar::bytea, read_transaction_hash),
+                  hidden("is_accepted", scalar::boolean, read_is_accepted)},
       .relations = {{"transaction", "transaction!", {{"transaction_hash", "hash"}}},
                     {"outpoint",
                      "output",
@@ -260,7 +260,8 @@ cell read_is_data_carrier(row_store&, const row& output) {
 }
 
 cell read_is_unspent(row_store& store, const row& output) {
-  return to_cell(store.scope().is_unspent(*output.transaction, static_cast<std::uint32_t>(output.index)));
+  return to_cell(
+      store.scope().is_unspent(*output.transaction, static_cast<std::uint32_t>(output.index)));
 }
 
 entity output_entity() {
@@ -291,8 +292,8 @@ entity output_entity() {
                       },
                       "Hex of the opcodes, without the lengths and data of pushes."),
                   hidden("is_data_carrier", scalar::boolean, read_is_data_carrier),
- hidden("is_accepted", scalar::boolean, read_is_accepted),
- hidden("is_unspent", scalar::boolean, read_is_unspent)},
+                  hidden("is_accepted", scalar::boolean, read_is_accepted),
+                  hidden("is_unspent", scalar::boolean, read_is_unspent)},
       .relations = {{"transaction", "transaction!", {{"transaction_hash", "hash"}}},
                     {"spent_by",
                      "[input!]!",
@@ -326,7 +327,8 @@ bool each_transaction(const lookup& asked,
   if (!is_null(asked.high)) how.ids.last = std::max<std::int64_t>(integer_of(asked.high), -1);
   if (asked.descending) how.way = query::direction::backwards;
   asked.store.source().looked_at().add_transactions();
-  return asked.store.each([&] { return transaction_cursor::all(asked.store.source(), how); }, visit);
+  return asked.store.each([&] { return transaction_cursor::all(asked.store.source(), how); },
+                          visit);
 }
 
 std::vector<entity> transaction_entities() {

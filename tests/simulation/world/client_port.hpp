@@ -23,7 +23,8 @@ public:
 
   client_id connect() { return next_.take(); }
   void tell(client_id from, decltype(net::event::what) what) {
-    post_(msg::client_event{{std::make_shared<const net::event>(net::event{from, std::move(what), {}})}});
+    post_(msg::client_event{
+        {std::make_shared<const net::event>(net::event{from, std::move(what), {}})}});
   }
   transcript& of(client_id client) { return transcripts_[client]; }
   void unstick(client_id client) {
@@ -33,7 +34,9 @@ public:
 
   void respond(client_id to, net::response answer) override { of(to).response = std::move(answer); }
   void accept_websocket(client_id /*to*/, std::string /*protocol*/) override {}
-  void send(client_id to, std::string content) override { of(to).texts.push_back(std::move(content)); }
+  void send(client_id to, std::string content) override {
+    of(to).texts.push_back(std::move(content));
+  }
   void close(client_id to, net::farewell why) override {
     if (!std::exchange(of(to).closed, std::move(why))) tell(to, net::closed{});
   }

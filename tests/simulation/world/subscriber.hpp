@@ -8,13 +8,17 @@ namespace dovetail::simulation {
 class subscriber {
 public:
   explicit subscriber(world& host) : port_{host.http_clients()}, client_{port_->connect()} {
-    port_->tell(client_, net::request{.method = "GET", .target = "/v1/graphql", .wants_websocket = true, .offered_protocols = {"graphql-transport-ws"}});
+    port_->tell(client_, net::request{.method = "GET",
+                                      .target = "/v1/graphql",
+                                      .wants_websocket = true,
+                                      .offered_protocols = {"graphql-transport-ws"}});
     port_->tell(client_, net::text{R"({"type":"connection_init"})"});
   }
 
   /// `fields` is what follows the word "subscription".
   void subscribe(const std::string& fields) {
-    const nlohmann::json message{{"type", "subscribe"}, {"id", fields}, {"payload", {{"query", "subscription " + fields}}}};
+    const nlohmann::json message{
+        {"type", "subscribe"}, {"id", fields}, {"payload", {{"query", "subscription " + fields}}}};
     port_->tell(client_, net::text{message.dump()});
   }
 

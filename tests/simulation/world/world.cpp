@@ -1,7 +1,7 @@
 #include "tests/simulation/world/world.hpp"
 
-#include "config/networks.hpp"
 #include "actors/read_pool/read_port.hpp"
+#include "config/networks.hpp"
 #include "messages/admin_protocol.hpp"
 
 namespace dovetail::simulation {
@@ -103,8 +103,9 @@ public:
   void submit(read_job job) override {
     query::reader source{world_->store_->connection()};
     job.run({source, {}, true});
-    world_->at(world_->now_ + world_->read_time,
-               [post = post_, finished = msg::read_finished{.request = job.request}] { post(finished); });
+    world_->at(
+        world_->now_ + world_->read_time,
+        [post = post_, finished = msg::read_finished{.request = job.request}] { post(finished); });
   }
   read_load load() const override { return {}; }
 
@@ -169,7 +170,8 @@ void world::start() {
   if (!store_ || database != ":memory:") {
     surroundings_.store = store_ = nullptr;
     store_ = std::make_shared<storage::writer>(
-        database, storage::writer_options{.keep_blocks = plan.settings.scan.keep_blocks, .detailed_summaries = serves});
+        database, storage::writer_options{.keep_blocks = plan.settings.scan.keep_blocks,
+                                          .detailed_summaries = serves});
   }
   surroundings_.store = store_;
   spawn(to::supervisor);
@@ -257,7 +259,9 @@ nlohmann::json world::ask_admin(const std::vector<std::string>& words) {
   run_until([&] { return logic(to::admin) != nullptr; });
   const auto port = admin_clients_;
   const client_id client = port->connect();
-  port->tell(client, net::text{admin_protocol::line_of({{"version", admin_protocol::version}, {"words", words}})});
+  port->tell(
+      client,
+      net::text{admin_protocol::line_of({{"version", admin_protocol::version}, {"words", words}})});
   run_until([&] { return !port->of(client).texts.empty(); });
   return nlohmann::json::parse(port->of(client).texts.at(0));
 }

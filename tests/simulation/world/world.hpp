@@ -8,9 +8,9 @@
 #include "actors/store_writer/registration.hpp"
 #include "messages/trace/file.hpp"
 #include "storage/core/sync_reader.hpp"
+#include "tests/simulation/world/client_port.hpp"
 #include "tools/simnode/node.hpp"
 #include "tools/simnode/random.hpp"
-#include "tests/simulation/world/client_port.hpp"
 
 namespace dovetail::simulation {
 
@@ -37,6 +37,10 @@ public:
   simnode::node& add_node(const std::string& name, std::shared_ptr<simnode::block_tree> tree,
                           simnode::block_id tip, std::string_view network = "bch-regtest");
   simnode::node& node(node_id id) { return *nodes_.at(id - 1).core; }
+  /// A node that was forgotten and added again has a new id in the store.
+  simnode::node& node(const std::string& name) {
+    return *std::ranges::find(nodes_, name, &simulated_node::name)->core;
+  }
   /// An unreachable node drops its peers and refuses new ones.
   void set_reachable(node_id id, bool reachable);
 

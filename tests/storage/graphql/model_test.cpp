@@ -90,6 +90,7 @@ public:
       for (const auto& txid : view.mempool) {
         plain_.run("INSERT INTO node_transaction VALUES(?, ?)", node, txid);
       }
+      if (!model.default_scope().contains(node)) continue;
       for (const auto& each : view.transactions)
         plain_.run("INSERT INTO accepted VALUES(?)", each.txid);
     }
@@ -98,7 +99,11 @@ public:
   /// Returns whether any row was expected.
   bool check_one(const std::string& name) {
     const auto& entity = plain_entities().at(name);
-    const auto where = filter(entity, 0);
+    const auto where = filter(entity, 0, 0);
+    // Naming a node changes the scope of spends, which is tested by itself.
+    if (where.graphql.find("spent_by") != std::string::npos &&
+        where.graphql.find("node_internal_id") != std::string::npos)
+      return false;
     // Sorting by every column shown leaves no tie that could be seen.
     auto columns = entity.columns;
     std::swap(columns.front(), columns[history_.below(columns.size())]);
@@ -131,21 +136,26 @@ public:
   }
 
 private:
-  both_ways filter(const plain_entity& entity, int depth) {
+  both_ways filter(const plain_entity& entity, int depth, int negations) {
     const auto choice = history_.below(depth > 3 ? 1 : 8);
     if (choice < 2) return comparison(entity, depth);
     if (choice < 5) {
       const auto& link = history_.any_of(entity.links);
       const auto& target = plain_entities().at(link.target);
       const auto inner =
-          history_.below(6) == 0 ? both_ways{"{}", "true"} : filter(target, depth + 1);
+          history_.below(6) == 0 ? both_ways{"{}", "true"} : filter(target, depth + 1, negations);
       const auto alias = fmt::format("t{}", depth + 1);
+      // Rule V2: an output that no node in scope accepts is never unspent.
+      const auto unaccepted = link.name == "spent_by" && negations % 2 == 1
+                                  ? fmt::format("t{}.transaction_hash NOT IN accepted", depth)
+                                  : "false";
       return {fmt::format("{{{}: {}}}", link.name, inner.graphql),
-              fmt::format("EXISTS (SELECT 1 FROM {} {} WHERE {} AND {})", target.table, alias,
+              fmt::format("({} OR EXISTS (SELECT 1 FROM {} {} WHERE {} AND {}))", unaccepted,
+                          target.table, alias,
                           fmt::format(fmt::runtime(link.join), fmt::format("t{}", depth), alias),
                           inner.sql)};
     }
-    const auto left = filter(entity, depth);
+    const auto left = filter(entity, depth, negations + (choice == 5 ? 1 : 0));
     if (choice == 5)
       return {fmt::format("{{_not: {}}}", left.graphql), fmt::format("NOT ({})", left.sql)};
     const auto right = comparison(entity, depth);

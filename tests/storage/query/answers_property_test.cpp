@@ -85,6 +85,8 @@ private:
     std::int64_t balance = 0;
     for (const auto& held : model_.views.at(node).unspent()) {
       if (to_bytes(split_token(held.output->script).locking_bytecode) != script) continue;
+      // Nodes keep neither of these as a coin.
+      if (held.height == 0 || as_text(script).starts_with('\x6a')) continue;
       unspent.push_back({held.point.hash.hex(), held.point.index, nullable(held.height)});
       balance += held.output->value;
     }

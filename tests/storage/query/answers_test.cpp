@@ -108,7 +108,7 @@ TEST_CASE("an address is taken in every form, and a wrong one is explained") {
 TEST_CASE("a height needs a node when there are several, and a hash does not") {
   query_fixture store{2};
   CHECK_THROWS_WITH_AS(query::block_answer(store.source, "0", {}),
-                       doctest::Contains("--node with one of a, b"), query::bad_question);
+                       doctest::Contains("choose one of a, b"), query::unknown_node);
   CHECK(query::block_answer(store.source, store.blocks[0].hash.hex(), {})["accepted_by"] ==
         json::array({"a", "b"}));
   for (const char* text : {"", "-1", "1x", "99999999999", "00ff"}) {

@@ -40,7 +40,7 @@ std::vector<naive_model::held_output> naive_model::view::unspent() const {
   for (const auto& each : transactions) {
     for (std::uint32_t index = 0; index < each.content->outputs.size(); ++index) {
       if (spender_of({each.txid, index}) != nullptr) continue;
-      held.push_back({{each.txid, index}, &each.content->outputs[index], each.height});
+      held.push_back({{each.txid, index}, &each.content->outputs[index], each.coin_height});
     }
   }
   return held;
@@ -86,8 +86,12 @@ naive_model::view naive_model::read_view(node_id node,
     for (std::size_t at = 0; at < each.content.transactions.size(); ++at) {
       const transaction& content = each.content.transactions[at];
       const hash256 txid = content.txid();
-      if (seen.find(txid) == nullptr)
+      const auto earlier = std::ranges::find(seen.transactions, txid, &placed::txid);
+      if (earlier == seen.transactions.end()) {
         seen.transactions.push_back({txid, &content, each.height, at});
+      } else if (at == 0) {
+        earlier->coin_height = each.height;
+      }
     }
   }
   auto entry = connection.query(
@@ -101,6 +105,22 @@ naive_model::view naive_model::read_view(node_id node,
     if (seen.find(txid) == nullptr) seen.transactions.push_back({txid, known.at(txid), {}, 0});
   }
   return seen;
+}
+
+std::set<node_id> naive_model::default_scope() const {
+  std::size_t longest = 0;
+  for (const auto& [node, seen] : views) longest = std::max(longest, store_.chain(node).size());
+  std::set<node_id> scope;
+  for (const auto& [node, seen] : views) {
+    const std::vector<int>& own = store_.chain(node);
+    for (const auto& [other, also_seen] : views) {
+      const std::vector<int>& leading = store_.chain(other);
+      if (leading.size() == longest && longest - own.size() <= 6 &&
+          leading[own.size() - 1] == own.back())
+        scope.insert(node);
+    }
+  }
+  return scope;
 }
 
 const transaction_output* naive_model::source_of(const outpoint& point) const {

@@ -14,6 +14,8 @@ public:
     /// Nothing in the mempool.
     std::optional<block_height> height;
     std::size_t index = 0;
+    /// A repeated coinbase makes its coins anew.
+    std::optional<block_height> coin_height = height;
   };
   struct held_output {
     outpoint point;
@@ -38,6 +40,8 @@ public:
 
   const transaction_output* source_of(const outpoint& point) const;
   std::optional<std::int64_t> fee_of(const transaction& spender) const;
+  /// Rule V2, for a question that names no node.
+  std::set<node_id> default_scope() const;
   /// Creates every table as a plain one, with a row for everything.
   void write_tables(storage::database& target) const;
 

@@ -97,8 +97,11 @@ TEST_CASE_FIXTURE(planned_store, "a query that scans says so once, and still ans
 TEST_CASE_FIXTURE(planned_store, "an empty result that comes from a slip explains itself") {
   CHECK(sql(fmt::format("SELECT * FROM tx WHERE hash = '{}'", txid.hex())).empty());
   CHECK(notices.at(0).starts_with("hashes and bytecode are blobs"));
-  CHECK(run("SELECT * FROM unspent_output WHERE node_name = 'z'").empty());
-  CHECK(notices.at(0) == "no node is called \"z\"");
+  for (const char* test : {"= 'typo'", "IN ('a', 'typo')"}) {
+    CHECK_THROWS_WITH(
+        sql(fmt::format("SELECT count(*) FROM unspent_output WHERE node_name {}", test)),
+        doctest::Contains("no node is called \"typo\": choose one of a"));
+  }
 }
 
 TEST_CASE_FIXTURE(planned_store, "unspent outputs and authchains name the missing blocks") {
