@@ -1,5 +1,6 @@
 #include <set>
 
+#include "messages/p2p/frame.hpp"
 #include "tests/actors/watched_world.hpp"
 
 namespace dovetail::test {
@@ -136,14 +137,23 @@ TEST_CASE_FIXTURE(watched_world, "D4: a pong or a disconnect reassigns at once")
 }
 
 TEST_CASE_FIXTURE(watched_world, "D4: with no other node, five minutes end the connection") {
-  // It is never silent, which would end the connection sooner.
-  auto& node = add_cash("trickles", cash_chain(20));
-  start_and_sync();
-  node.acts.misbehaves = simnode::fault::trickled_message;
-  node.set_tip(cash.extend(node.tip(), 1, {.bytes = 20'000}));
-  run_for(299s);
+  auto& node = add_cash("hangs", cash_chain(20));
+  node.acts.hang_after_blocks = 5;
+  start();
+  // Silence would end it sooner.
+  const auto chatter = std::make_shared<const bytes>(
+      p2p::encode_frame(node.chain_network().magic, "addr", bytes{0}));
+  const auto run_with_chatter = [&](int seconds) {
+    for (; seconds > 0; --seconds) {
+      run_for(1s);
+      const session_id session = sent<msg::node_connected>().back().body.session;
+      send(to::connection(1),
+           msg::socket_data{session, std::ssize(*chatter), {{chatter, chatter->data()}}});
+    }
+  };
+  run_with_chatter(299);
   CHECK(node.log.connections == 1);
-  run_for(10s);
+  run_with_chatter(10);
   CHECK(node.log.connections == 2);
 }
 

@@ -26,7 +26,7 @@ nlohmann::json state_from(scene& run, const std::string& actor) {
 TEST_CASE("admin steers a running process through a private socket, at any depth of path") {
   simnode::miner chain{"bch-regtest"};
   const auto tip = chain.extend(simnode::genesis_id, 400);
-  auto pruned = serve(chain, tip, {.pruned = true});
+  auto pruned = serve(chain, tip, {.pruned = true, .first_on_disk = 113});
   auto archive = serve(chain, tip);
   scene run;
   const auto deep = run.directory / std::string(120, 'd');

@@ -135,7 +135,7 @@ TEST_CASE_FIXTURE(hosted, "another user's reading of the closed store does not s
   const std::string program = directory / "program";
   std::filesystem::copy_file(rig::dovetail_command({})[0], program);
   const auto as_user = [&](const std::string& user, rig::arguments words) {
-    words[0] = program;
+    if (words[0].ends_with("/dovetail")) words[0] = program;
     return rig::run(
         rig::joined({"setpriv", "--reuid", user, "--regid", user, "--clear-groups"}, words));
   };
@@ -143,6 +143,7 @@ TEST_CASE_FIXTURE(hosted, "another user's reading of the closed store does not s
   REQUIRE(as_user("60001", run).status == 0);
   CHECK(as_user("60002", command({"block", "20"})).status == 0);
   CHECK(as_user("60002", run).err.find("Permission denied") != std::string::npos);
+  CHECK(as_user("60002", {"sqlite3", database, "SELECT count(*) FROM block"}).out == "21\n");
   REQUIRE(std::filesystem::exists(database.string() + "-wal"));
   mine();
   const auto again = as_user("60001", run);

@@ -225,9 +225,9 @@ TEST_SUITE("litecoind") {
 
     start({node.node_argument("young")});
     await_log({"young", "whitelist"});
-    CHECK(node_status()[0]["mempool_advice"] != "");
     node.mine(1);
     await_chain("young", node.chain());
+    await("advice on its mempool", [&] { return node_status()[0]["mempool_advice"] != ""; });
     CHECK_MESSAGE(node.call("getpeerinfo").at(0).at("id") == 0, "never disconnected");
   }
 

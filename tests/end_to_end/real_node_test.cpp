@@ -139,7 +139,7 @@ void a_pruned_node_is_asked_once_and_the_sync_is_not_cut(real_node_scene& run) {
   run.follow({node.node_argument("real")}, recent_only);
   const auto hang_ups = [&] { return lines_with(node.log(), {"below NODE_NETWORK_LIMITED"}); };
   run.await("the question", [&] { return hang_ups() > 0; });
-  run.await_status(pruned_gap());
+  run.await_log({"gap at blocks 1102-121", "pruned"});
   std::this_thread::sleep_for(20s);
   check_flow(run, node);
   CHECK(hang_ups() == 1);
