@@ -254,8 +254,12 @@ void block_buffer::hold(const msg::blocks_arrived& arrival, const msg::arrived_b
   if (!late_copy || sizes.empty()) sizes.add(held.from, block.size);
 
   account(held, -1);
-  held = {stage::held,    arrival.node,    {},   held.from, block.size, false,
-          instant::max(), arrival.session, block};
+  held = {.now = stage::held,
+          .node = arrival.node,
+          .from = held.from,
+          .bytes = block.size,
+          .session = arrival.session,
+          .block = block};
   account(held, +1);
   if (block.block.height >= 0) {
     decoding_.add(block, held.from);

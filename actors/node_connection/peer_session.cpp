@@ -243,8 +243,11 @@ void peer_session::on_pong(std::uint64_t nonce, turn& current) {
       current.send(to::chain_tracker, msg::headers_received{node_.id, id_, false});
     } else if (passed.what == barrier::after::transactions) {
       transaction_bytes_ = 0;
-      current.send(to::mempool_tracker, msg::mempool_answer{node_.id, passed.request, true,
-                                                            std::exchange(transactions_, {})});
+      current.send(to::mempool_tracker,
+                   msg::mempool_answer{.node = node_.id,
+                                       .request = passed.request,
+                                       .last = true,
+                                       .transactions = std::exchange(transactions_, {})});
     } else if (passed.what == barrier::after::nothing && passed.alone && is_first()) {
       current.send(to::scheduler, msg::latency_measured{node_.id, current.now() - passed.sent});
     }
@@ -309,8 +312,11 @@ void peer_session::on_transaction(turn& current) {
   transactions_.push_back({transaction.txid(), std::move(raw)});
   if (transaction_bytes_ < answer_bytes_max) return;
   transaction_bytes_ = 0;
-  current.send(to::mempool_tracker, msg::mempool_answer{node_.id, question->request, false,
-                                                        std::exchange(transactions_, {})});
+  current.send(to::mempool_tracker,
+               msg::mempool_answer{.node = node_.id,
+                                   .request = question->request,
+                                   .last = false,
+                                   .transactions = std::exchange(transactions_, {})});
 }
 
 // Input that waits for the buffer's verdict holds the node back, which is not its silence.

@@ -35,13 +35,13 @@ std::vector<byte_view> witness_items(byte_view witness) {
 
 void transaction_view::parse(byte_view raw) {
   byte_reader reader{raw};
-  read(reader, true);
+  read(reader, setting::alone);
   reader.expect_end("the transaction");
 }
 
-void transaction_view::read(byte_reader& reader) { read(reader, false); }
+void transaction_view::read(byte_reader& reader) { read(reader, setting::in_block); }
 
-void transaction_view::read(byte_reader& reader, bool alone) {
+void transaction_view::read(byte_reader& reader, setting found) {
   const byte_view start = reader.rest();
   version_ = reader.i32();
   // An input count of 0 announces flags, unless they are 0 too: then it is the output count.
@@ -56,7 +56,7 @@ void transaction_view::read(byte_reader& reader, bool alone) {
   has_witness_ = (flags & witness_flag) != 0;
   is_hogex_ = false;
   if (has_witness_) read_witnesses(reader);
-  if ((flags & mweb_flag) != 0) read_mweb(reader, alone);
+  if ((flags & mweb_flag) != 0) read_mweb(reader, found);
   locktime_ = reader.u32();
   raw_ = reader.since(start);
 }
@@ -91,7 +91,7 @@ void transaction_view::read_witnesses(byte_reader& reader) {
   if (!any) throw decode_error{"a transaction is flagged as having witnesses but has none"};
 }
 
-void transaction_view::read_mweb(byte_reader& reader, bool alone) {
+void transaction_view::read_mweb(byte_reader& reader, setting found) {
   const bool has_body = reader.u8() != 0;
   if (!has_body) {
     if (outputs_.empty()) throw decode_error{"a HogEx transaction has no output"};
@@ -100,7 +100,8 @@ void transaction_view::read_mweb(byte_reader& reader, bool alone) {
   }
   // The body does not state its length. Blocks keep all bodies in their extension, so one occurs
   // only in a transaction that travels alone, where it runs up to the locktime.
-  if (!alone) throw decode_error{"a transaction inside a block has an MWEB body"};
+  if (found == setting::in_block)
+    throw decode_error{"a transaction inside a block has an MWEB body"};
   reader.take(std::max(reader.remaining(), locktime_bytes) - locktime_bytes);
 }
 

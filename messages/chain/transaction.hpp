@@ -72,10 +72,12 @@ public:
   bool is_mweb_only() const { return inputs_.empty() && outputs_.empty(); }
 
 private:
-  void read(byte_reader& reader, bool alone);
+  enum class setting { alone, in_block };
+
+  void read(byte_reader& reader, setting found);
   void read_inputs_and_outputs(byte_reader& reader);
   void read_witnesses(byte_reader& reader);
-  void read_mweb(byte_reader& reader, bool alone);
+  void read_mweb(byte_reader& reader, setting found);
 
   byte_view raw_;
   /// The inputs and outputs, with their counts.

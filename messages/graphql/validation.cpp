@@ -95,7 +95,7 @@ private:
       if (known_type(type_ref{variable.type}.name()).kind == named_type::form::object) {
         fail("variable {} must have an input type", quote(variable.name));
       }
-      if (variable.fallback) check_value(*variable.fallback, variable.type, false);
+      if (variable.fallback) check_value(*variable.fallback, variable.type);
       check_directives(variable.directives, "VARIABLE_DEFINITION");
     }
     check_directives(checked.directives, location_of(checked.kind));
@@ -173,15 +173,15 @@ private:
     }
   }
 
-  void check_value(const literal& value, type_ref wanted, bool place_has_default) {
+  void check_value(const literal& value, type_ref wanted, bool place_has_default = false) {
     using enum literal::form;
     if (value.kind == variable) {
       current_->variables.push_back({value.text, wanted, place_has_default});
     } else if (value.kind == null) {
       if (wanted.required()) fail("expected a value of type {}, not null", quote(wanted.text()));
     } else if (wanted.is_list()) {
-      if (value.kind != list) return check_value(value, wanted.item(), false);
-      for (const auto& item : value.items) check_value(item, wanted.item(), false);
+      if (value.kind != list) return check_value(value, wanted.item());
+      for (const auto& item : value.items) check_value(item, wanted.item());
     } else if (const auto& type = schema_.at(wanted); !literal_suits(value, type)) {
       fail("expected a value of type {}{}", quote(type.name),
            value.text.empty() ? "" : ", not " + quote(value.text));

@@ -31,19 +31,20 @@ json parse_json(std::string_view text) {
 }
 
 operation prepare(const json& request) {
-  const auto member = [&](const char* name, json::value_t type, bool needed) -> const json& {
+  enum class presence { required, optional };
+  const auto member = [&](const char* name, json::value_t type, presence wanted) -> const json& {
     static const json absent;
     const auto found = request.find(name);
     const auto& value = found == request.end() ? absent : *found;
-    if (value.type() == type || (value.is_null() && !needed)) return value;
+    if (value.type() == type || (value.is_null() && wanted == presence::optional)) return value;
     throw error{code::parse_failed,
                 fmt::format("the request's '{}' must be a JSON {}", name, json(type).type_name())};
   };
-  const auto& query = member("query", json::value_t::string, true);
-  const auto& name = member("operationName", json::value_t::string, false);
+  const auto& query = member("query", json::value_t::string, presence::required);
+  const auto& name = member("operationName", json::value_t::string, presence::optional);
   return resolve_operation(schema(), query.get_ref<const std::string&>(),
                            name.is_null() ? "" : name.get<std::string>(),
-                           member("variables", json::value_t::object, false));
+                           member("variables", json::value_t::object, presence::optional));
 }
 
 }  // namespace dovetail::graphql

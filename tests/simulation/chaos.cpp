@@ -50,9 +50,9 @@ public:
     for (node_id id = 1; id <= nodes_; ++id) heal(id);
     // Long enough for a back-off, a gap's retry and two listings to follow one another.
     advance(100s);
-    // Whatever a node has punished is left alone for minutes.
-    for (int minutes = 0; !punishing_.empty() && minutes < 30 && !is_at_rest(); ++minutes)
-      advance(1min);
+    // Whatever a node has punished is left alone for minutes, as is one that hung up ungreeted.
+    const bool paused = !punishing_.empty() || world_.log_lines_with("The next try is in") > 0;
+    for (int minutes = 0; paused && minutes < 30 && !is_at_rest(); ++minutes) advance(1min);
     check_at_rest();
   }
 

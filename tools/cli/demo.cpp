@@ -58,18 +58,18 @@ public:
   }
 
 private:
-  static simnode::behaviour limited_to(std::int64_t bytes_per_second, bool pruned = false) {
-    return {.bytes_per_second = bytes_per_second, .pruned = pruned};
-  }
-
   simnode::miner cash_{"bch-regtest", 1, simnode::features::bitcoin_cash()};
   simnode::miner litecoin_{"ltc-regtest", 2, simnode::features::segwit()};
   simnode::block_id cash_tip_ = cash_.extend(simnode::genesis_id, 3'000, {.transactions = 20});
   simnode::block_id litecoin_tip_ = litecoin_.extend(simnode::genesis_id, 600, {.transactions = 5});
-  simnode::server fast_{simnode::network_named("bch-regtest"), cash_.tree(), cash_tip_,
-                        limited_to(5'000'000)};
-  simnode::server pruned_{simnode::network_named("bch-regtest"), cash_.tree(), cash_tip_,
-                          limited_to(2'000'000, true)};
+  simnode::server fast_{simnode::network_named("bch-regtest"),
+                        cash_.tree(),
+                        cash_tip_,
+                        {.bytes_per_second = 5'000'000}};
+  simnode::server pruned_{simnode::network_named("bch-regtest"),
+                          cash_.tree(),
+                          cash_tip_,
+                          {.bytes_per_second = 2'000'000, .pruned = true}};
   simnode::server slow_{simnode::network_named("ltc-regtest"),
                         litecoin_.tree(),
                         litecoin_tip_,

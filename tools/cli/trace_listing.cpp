@@ -14,7 +14,7 @@ constexpr std::size_t summary_items_max = 3;
 constexpr std::size_t summary_text_max = 80;
 
 /// Fields on one line, with hashes cut to their last digits and long lists to their first items.
-std::string summary_of(const nlohmann::json& value, bool outermost = true) {
+std::string summary_of(const nlohmann::json& value, int depth = 0) {
   if (value.is_string()) {
     const auto& text = value.get_ref<const std::string&>();
     return hash256::parse(text) ? ".." + text.substr(56) : in_quotes(text, summary_text_max);
@@ -27,11 +27,11 @@ std::string summary_of(const nlohmann::json& value, bool outermost = true) {
       break;
     }
     if (item.is_null()) continue;
-    parts.push_back(value.is_array() ? summary_of(item, false)
-                                     : fmt::format("{}={}", key, summary_of(item, false)));
+    parts.push_back(value.is_array() ? summary_of(item, depth + 1)
+                                     : fmt::format("{}={}", key, summary_of(item, depth + 1)));
   }
   std::string joined = fmt::to_string(fmt::join(parts, " "));
-  if (outermost) return joined;
+  if (depth == 0) return joined;
   return value.is_array() ? fmt::format("[{}]", joined) : fmt::format("{{{}}}", joined);
 }
 

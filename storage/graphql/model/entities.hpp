@@ -24,7 +24,12 @@ inline column nullable(column plain) {
 }
 inline column computed(std::string_view name, scalar type, column_reader read,
                        std::string_view description = {}) {
-  return {name, type, read, column_role::computed, true, description};
+  return {.name = name,
+          .type = type,
+          .read = read,
+          .role = column_role::computed,
+          .nullable = true,
+          .description = description};
 }
 inline column hidden(std::string_view name, scalar type, column_reader read = nullptr) {
   return {name, type, read, column_role::hidden};
