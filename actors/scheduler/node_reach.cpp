@@ -63,7 +63,7 @@ bool node_reach::delivered(block_height height) {
     *this = {};
     return true;
   }
-  // A pruned node that gives one such block never hangs up, but an upload limit is met by one.
+  // At an upload limit the trial stays at one block, so that a hang-up shows where the limit is.
   if (pruned_ && risky().contains(height))
     trial_blocks_ = std::min(2 * trial_blocks_, trial_blocks_max);
   return false;

@@ -164,8 +164,9 @@ TEST_SUITE("litecoind") {
     run.split();
     const auto alone = run.try_to_sync({run.second.node_argument("second")});
     CHECK(alone.status == 1);
-    CHECK_MESSAGE(lines_with(alone.err, {"second", "0-21", "pruned"}) >= 1, alone.err);
-    CHECK(run.tables.block_count() >= 288);
+    // It promises 288 blocks, and hangs up only when asked for one more than 290 under its tip.
+    CHECK_MESSAGE(lines_with(alone.err, {"second", "0-209", "pruned"}) >= 1, alone.err);
+    CHECK(run.tables.block_count() == 291);
 
     std::filesystem::path together = run.directory / "together.db";
     for (const auto& database : {run.database, together}) {

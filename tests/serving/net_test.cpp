@@ -16,7 +16,7 @@ TEST_SUITE_BEGIN("network");
 
 /// Sends back every text, and answers a request with its parameter `q`.
 struct echo_server {
-  static constexpr std::size_t budget_bytes = 2'000'000;
+  explicit echo_server(std::size_t budget = 2'000'000) : budget_bytes{budget} {}
 
   std::uint16_t listen(net::framing framing) {
     std::signal(SIGPIPE, SIG_IGN);
@@ -34,11 +34,14 @@ struct echo_server {
     } else if (const auto* asked = std::get_if<net::request>(&event.what)) {
       if (asked->wants_websocket) return port->accept_websocket(event.from, "");
       port->respond(event.from, {200, asked->parameter("q").value_or("none")});
+    } else if (std::holds_alternative<net::closed>(event.what)) {
+      ++closings;
     }
   }
 
   ~echo_server() { listener.reset(); }
 
+  const std::size_t budget_bytes;
   net::listener_options options{
       .address = net::tcp_address{"127.0.0.1"},
       .limits = {.connections = 40,
@@ -49,6 +52,7 @@ struct echo_server {
                  .transfer_time = 60s},
       .word_refusal = [](net::refusal /*kind*/, const std::string& why) { return why; }};
   net::network_thread thread{budget_bytes};
+  std::atomic<int> closings = 0;
   std::mutex mutex;
   std::unique_ptr<net::server_port> port;
   std::optional<net::listener> listener;
@@ -120,22 +124,25 @@ TEST_CASE_FIXTURE(echo_server, "one budget covers unfinished messages, and small
   CHECK(rig::wait_until([&] { return port->load().buffered_bytes == 0; }));
 }
 
-TEST_CASE_FIXTURE(echo_server,
-                  "what a client leaves unread counts too, and past the budget it is told so") {
-  rig::test_client deaf{listen(net::framing::lines)};
+TEST_CASE("what a client leaves unread counts too, and past the budget it is told so") {
+  // More than the kernel's buffers take, so that the first line stays half written.
+  const std::string line(16'000'000, 'x');
+  echo_server server{line.size() * 3 / 2};
+  rig::test_client deaf{server.listen(net::framing::lines)};
   deaf.write("hello\n");
   REQUIRE(deaf.read_until("\n") == "hello");
-  constexpr std::size_t lines = 90;
-  const std::string line(500'000, 'x');
-  for (std::size_t i = 0; i < lines; ++i) {
-    port->send(client_id::first(), line);
-    REQUIRE(port->load().buffered_bytes <= budget_bytes);
-  }
-  REQUIRE(rig::wait_until([&] { return port->load().buffered_bytes > 0; }));
+  const auto buffered = [&] { return server.port->load().buffered_bytes; };
+
+  server.port->send(client_id::first(), line);
+  REQUIRE(rig::wait_until([&] { return buffered() >= line.size(); }));
+  server.port->send(client_id::first(), line);
+  REQUIRE(rig::wait_until([&] { return server.closings > 0; }));
+  CHECK(buffered() <= server.budget_bytes);
+
   const std::string heard = deaf.read_to_end();
-  CHECK(heard.size() < lines * line.size());
-  CHECK(heard.ends_with("x\ntoo much is waiting to be sent\n"));
-  CHECK(rig::wait_until([&] { return port->load().buffered_bytes == 0; }));
+  CHECK(heard.find('\n') == line.size());
+  CHECK(heard.substr(line.size()) == "\ntoo much is waiting to be sent\n");
+  CHECK(rig::wait_until([&] { return buffered() == 0; }));
 }
 
 TEST_SUITE_END();
