@@ -126,7 +126,7 @@ TEST_CASE_FIXTURE(echo_server, "one budget covers unfinished messages, and small
 
 TEST_CASE("what a client leaves unread counts too, and past the budget it is told so") {
   // More than the kernel's buffers take, so that the first line stays half written.
-  const std::string line(16'000'000, 'x');
+  const std::string line(16'000'000, 'x');  // NOLINT(bugprone-string-constructor)
   echo_server server{line.size() * 3 / 2};
   rig::test_client deaf{server.listen(net::framing::lines)};
   deaf.write("hello\n");
