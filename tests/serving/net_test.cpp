@@ -21,7 +21,10 @@ struct echo_server {
   std::uint16_t listen(net::framing framing) {
     std::signal(SIGPIPE, SIG_IGN);
     options.framing = framing;
+    // Ending a port waits for a running `echo`, so the last one must outlive the lock.
+    std::unique_ptr<net::server_port> last;
     const std::scoped_lock lock{mutex};
+    last = std::move(port);
     port = listener.emplace(thread, options).attach([this](const auto& event) { echo(*event); });
     return listener->port();
   }
