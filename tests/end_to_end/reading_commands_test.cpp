@@ -89,7 +89,11 @@ TEST_CASE_FIXTURE(written_store, "block, tx, address and token lead from one to 
   const std::string address = paid["address"];
   CHECK(mentions(run({"tx", txid}).out, address));
   CHECK(mentions(run({"address", address}).out, txid));
-  CHECK(ask({"address", address}) == ask({"address", "--script", paid["locking_bytecode"]}));
+  auto by_address = ask({"address", address});
+  auto by_script = ask({"address", "--script", paid["locking_bytecode"]});
+  // The clock may tick between the two.
+  for (auto* answer : {&by_address, &by_script}) CHECK(answer->erase("tip_age_seconds") == 1);
+  CHECK(by_address == by_script);
 
   const std::string category = chain.categories(tip).at(0).hex();
   const auto token = ask({"token", category});
