@@ -148,7 +148,13 @@ void chain_tracker::handle(const msg::chain_loaded& loaded, turn& current) {
 
 void chain_tracker::handle(const msg::node_connected& connected, turn& current) {
   auto* node = find(connected.greeting.node);
-  if (node == nullptr) return;
+  if (node == nullptr) {
+    // The greeting overtook `node_added`, and only a new session brings another.
+    current.send(
+        to::connection(connected.greeting.node),
+        msg::drop_connection{connected.session, "reconnecting, as it was only just added"});
+    return;
+  }
   disconnect(*node, "");
   node->link = link_stage::searching;
   node->view.link = connected;

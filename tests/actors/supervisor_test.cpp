@@ -116,6 +116,19 @@ TEST_CASE_FIXTURE(watched_world, "admin pauses, resumes, rescans and removes a n
   sync();
 }
 
+TEST_CASE_FIXTURE(watched_world, "a node is followed even if it greets before it is known") {
+  auto& added = add_cash("a", cash_chain(20));
+  start_and_sync();
+  const auto spec = node_spec{1, "a", "simulated", 1, settings.nodes[0].network};
+  send(to::chain_tracker, msg::node_removed{1});
+  added.drop_peers();
+  added.set_tip(cash.extend(added.tip(), 3));
+  run_for(1s);
+  REQUIRE_FALSE(synced(1));
+  send(to::chain_tracker, msg::node_added{spec});
+  sync(1, 10s);
+}
+
 TEST_SUITE_END();
 
 }  // namespace

@@ -50,6 +50,7 @@ public:
     for (node_id id = 1; id <= nodes_; ++id) heal(id);
     // Long enough for a back-off, a gap's retry and two listings to follow one another.
     advance(100s);
+    if (mine_where_catching_up()) advance(100s);
     // Whatever a node has punished is left alone for minutes, as is one that hung up ungreeted.
     const bool paused = !punishing_.empty() || world_.log_lines_with("The next try is in") > 0;
     for (int minutes = 0; paused && minutes < 30 && !is_at_rest(); ++minutes) advance(1min);
@@ -139,6 +140,19 @@ private:
     // Such settings change only by a restart.
     if (before.whitelisted || !before.bloom_service) node.drop_peers();
     world_.set_reachable(id, true);
+  }
+
+  /// By rule V4, a node that both reindexed and rewound is catching up until its next block.
+  bool mine_where_catching_up() {
+    bool mined = false;
+    for (const node_progress& stored : world_.store().progress()) {
+      if (!stored.followed || !stored.condition.catching_up) continue;
+      simnode::node& node = invariants_.node_of(stored);
+      if (node.height() >= stored.tip.height) continue;
+      node.set_tip(miner_of(node).extend(node.tip(), 1));
+      mined = true;
+    }
+    return mined;
   }
 
   /// The states that people run nodes in.

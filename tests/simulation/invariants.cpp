@@ -138,10 +138,13 @@ void invariants::check_at_rest() {
       "a forgotten node has blocks");
 }
 
+simnode::node& invariants::node_of(const node_progress& stored) const {
+  return world_->node(std::ranges::find(nodes_, stored.node, &msg::tracked_node::node)->name);
+}
+
 void invariants::check_node_at_rest(const node_progress& stored, storage::sync_reader& reader) {
   const node_id id = stored.node;
-  const simnode::node& node =
-      world_->node(std::ranges::find(nodes_, id, &msg::tracked_node::node)->name);
+  const simnode::node& node = node_of(stored);
   std::vector<hash256> chain;
   for (const auto block : node.chain()) chain.push_back(node.tree()[block].hash);
   require(reader.hashes(id, {0, node.height() + 1}) == chain, "stored headers differ");

@@ -21,6 +21,8 @@ public:
   void check();
   /// Once all has been quiet for long enough to save every node's chain.
   void check_at_rest();
+  /// The simulated node behind a followed one.
+  simnode::node& node_of(const node_progress& stored) const;
 
 private:
   void watch_token(const trace_record& record);
