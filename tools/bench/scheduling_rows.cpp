@@ -130,17 +130,17 @@ finding pruned_then_archive(context& bench) {
 
   const auto alone =
       rig::run(rig::run_command(database, {pruned.node_argument("pruned")}, {"--until-synced"}));
-  const bool names_gap = alone.err.find("0-1712") != std::string::npos;
   rig::sync(database, {pruned.node_argument("pruned"), archive.node_argument("archive")});
 
+  // Rule D5: it is asked for older blocks until it hangs up, and that request is the one repeated.
   const auto log = pruned.with([](const node& core) { return core.log; });
-  const auto depth =
-      2001 - std::ranges::min(log.requested, {}, &simnode::block_event::height).height;
+  const auto depth = std::ssize(log.served);
+  const bool names_gap = alone.err.find(fmt::format("0-{} ", 2000 - depth)) != std::string::npos;
   const auto repeats = requests_to(pruned) + requests_to(archive) - 2001;
-  return {fmt::format("asked for its last {}; exits {} and {} the gap; {} blocks requested twice",
-                      depth, alone.status, names_gap ? "names" : "does not name", repeats),
-          "288; exits 1, names it; none",
-          depth <= 288 && alone.status == 1 && names_gap && repeats == 0,
+  return {fmt::format("serves its last {}; exits {} and {} the gap; {} requested twice", depth,
+                      alone.status, names_gap ? "names" : "does not name", repeats),
+          "at least 288; exits 1, names it; at most 1",
+          depth >= 288 && alone.status == 1 && names_gap && repeats <= 1,
           {{"depth", depth}, {"status", alone.status}, {"repeated_requests", repeats}}};
 }
 
