@@ -1,9 +1,9 @@
 # The serving layer and its actors, which need no CAF.
-set(serving net read_pool publisher http electrum)
+set(serving net serve publisher http electrum)
 list(TRANSFORM serving APPEND /*.cpp OUTPUT_VARIABLE serving_sources)
 add_library(dovetail_serving STATIC)
 dovetail_sources(dovetail_serving GLOB ${serving_sources})
-dovetail_merge_sources(dovetail_serving services "^(read_pool|publisher|http)/")
+dovetail_merge_sources(dovetail_serving services "^(publisher|http)/")
 dovetail_headers(dovetail_serving actors)
 find_library(PROMETHEUS_CORE prometheus-cpp-core REQUIRED)
 target_link_libraries(dovetail_serving PUBLIC dovetail_storage
@@ -18,6 +18,7 @@ add_library(dovetail_actors STATIC)
 dovetail_sources(dovetail_actors GLOB *.cpp EXCLUDE "^(${serving_folders})/")
 dovetail_merge_sources(dovetail_actors deciding
   "^(block_buffer|chain_tracker|mempool_tracker|monitor|scanner|scheduler)/")
+dovetail_merge_sources(dovetail_actors relaying "^(broadcaster|fees|node_connection)/")
 dovetail_merge_sources(dovetail_actors edges
-  "^(admin|broadcaster|decoder|ledger_builder|node_connection|postgres_feed|replay|store_.*|supervisor)/|^shell/[^/]*$|^runtime/")
+  "^(admin|decoder|ledger_builder|postgres_feed|replay|store_.*|supervisor)/|^shell/[^/]*$|^runtime/")
 target_link_libraries(dovetail_actors PUBLIC dovetail_serving PRIVATE CAF::core OpenSSL::Crypto)

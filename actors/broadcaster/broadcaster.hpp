@@ -3,8 +3,8 @@
 #include <map>
 
 #include "actors/broadcaster/evidence.hpp"
-#include "actors/broadcaster/fee_advisor.hpp"
 #include "actors/broadcaster/store_watch.hpp"
+#include "actors/fees/fee_advisor.hpp"
 #include "actors/shell/logic.hpp"
 #include "actors/shell/recent_map.hpp"
 

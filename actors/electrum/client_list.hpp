@@ -1,8 +1,8 @@
 #pragma once
 
-#include "actors/electrum/allowances.hpp"
 #include "actors/electrum/read_desk.hpp"
 #include "actors/net/port.hpp"
+#include "actors/serve/allowances.hpp"
 #include "messages/electrum/request.hpp"
 
 namespace dovetail::electrum {

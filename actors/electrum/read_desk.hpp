@@ -5,9 +5,9 @@
 #include <map>
 #include <set>
 
-#include "actors/read_pool/read_port.hpp"
+#include "actors/serve/read_port.hpp"
 #include "actors/shell/turn.hpp"
-#include "storage/electrum/served_chain.hpp"
+#include "storage/follow/served_chain.hpp"
 
 namespace dovetail::electrum {
 

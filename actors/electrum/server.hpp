@@ -1,8 +1,8 @@
 #pragma once
 
-#include "actors/electrum/node_choice.hpp"
 #include "actors/electrum/node_questions.hpp"
 #include "actors/electrum/subscriptions.hpp"
+#include "actors/serve/node_choice.hpp"
 
 namespace dovetail::electrum {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "actors/http/timers.hpp"
-#include "actors/read_pool/read_port.hpp"
+#include "actors/serve/read_port.hpp"
 #include "storage/graphql/executor.hpp"
 
 namespace dovetail::http {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "actors/net/listener.hpp"
-#include "actors/read_pool/read_pool.hpp"
+#include "actors/serve/read_pool.hpp"
 #include "actors/shell/setting.hpp"
 #include "messages/admin_protocol.hpp"
 

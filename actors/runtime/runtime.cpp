@@ -9,7 +9,7 @@
 #include "storage/core/sync_reader.hpp"
 #include "storage/ledger_build/builder.hpp"
 #include "storage/postgres/feed.hpp"
-#include "storage/read/reader.hpp"
+#include "storage/read/reader/reader.hpp"
 
 namespace dovetail {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "messages/chain/text.hpp"
 #include "storage/answers/parts.hpp"
-#include "storage/read/address_history.hpp"
+#include "storage/read/account/address_history.hpp"
 
 namespace dovetail::query {
 namespace {

@@ -6,7 +6,7 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "messages/chain/network.hpp"
-#include "storage/read/reader.hpp"
+#include "storage/read/reader/reader.hpp"
 
 namespace dovetail::query {
 

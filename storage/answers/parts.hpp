@@ -5,8 +5,8 @@
 #include <nlohmann/json.hpp>
 
 #include "storage/answers/answers.hpp"
-#include "storage/read/amount_sum.hpp"
-#include "storage/read/unspent_cursor.hpp"
+#include "storage/read/account/amount_sum.hpp"
+#include "storage/read/account/unspent_cursor.hpp"
 
 namespace dovetail::query {
 

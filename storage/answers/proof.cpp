@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "storage/read/proofs.hpp"
+#include "storage/read/merkle_proofs.hpp"
 
 namespace dovetail::query {
 

@@ -3,8 +3,8 @@
 // One script as Electrum sees it.
 
 #include "messages/electrum/status_hash.hpp"
-#include "storage/electrum/served_chain.hpp"
-#include "storage/read/account.hpp"
+#include "storage/follow/served_chain.hpp"
+#include "storage/read/account/account.hpp"
 
 namespace dovetail::electrum {
 

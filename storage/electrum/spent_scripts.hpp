@@ -1,7 +1,7 @@
 #pragma once
 
-#include "storage/read/deadline.hpp"
 #include "storage/read/lookups.hpp"
+#include "storage/read/reader/deadline.hpp"
 
 namespace dovetail::electrum {
 

@@ -1,7 +1,7 @@
 #include "messages/electrum/verbose_transaction.hpp"
 #include "storage/electrum/answers.hpp"
 #include "storage/read/double_spends.hpp"
-#include "storage/read/proofs.hpp"
+#include "storage/read/merkle_proofs.hpp"
 
 namespace dovetail::electrum {
 namespace {

@@ -4,7 +4,7 @@
 #include "messages/graphql/operation.hpp"
 #include "messages/store_records.hpp"
 #include "messages/verdict.hpp"
-#include "storage/read/deadline.hpp"
+#include "storage/read/reader/deadline.hpp"
 
 namespace dovetail::graphql {
 

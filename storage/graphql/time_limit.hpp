@@ -1,8 +1,8 @@
 #pragma once
 
 #include "messages/graphql/error.hpp"
-#include "storage/read/deadline.hpp"
-#include "storage/read/reader.hpp"
+#include "storage/read/reader/deadline.hpp"
+#include "storage/read/reader/reader.hpp"
 
 namespace dovetail::graphql {
 

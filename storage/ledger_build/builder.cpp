@@ -6,7 +6,7 @@
 #include "storage/core/upgrade_progress.hpp"
 #include "storage/ledger_build/plan.hpp"
 #include "storage/ledger_build/scratch_file.hpp"
-#include "storage/read/account.hpp"
+#include "storage/read/account/account.hpp"
 
 namespace dovetail::ledger {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "storage/core/database.hpp"
 #include "storage/core/sqlite.hpp"
-#include "storage/write/writer_lock.hpp"
+#include "storage/write/file/writer_lock.hpp"
 
 namespace dovetail::storage {
 namespace {

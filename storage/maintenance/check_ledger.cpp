@@ -13,7 +13,7 @@
 #include "storage/ledger_build/builder.hpp"
 #include "storage/ledger_build/plan.hpp"
 #include "storage/maintenance/checks.hpp"
-#include "storage/read/account.hpp"
+#include "storage/read/account/account.hpp"
 
 namespace dovetail::storage {
 namespace {

@@ -4,7 +4,7 @@
 #include "storage/maintenance/checks.hpp"
 #include "storage/maintenance/verify.hpp"
 #include "storage/write/block_writer.hpp"
-#include "storage/write/writable_file.hpp"
+#include "storage/write/file/writable_file.hpp"
 
 namespace dovetail::storage {
 namespace {

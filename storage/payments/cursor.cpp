@@ -4,7 +4,7 @@
 
 #include "messages/chain/text.hpp"
 #include "storage/core/checksum.hpp"
-#include "storage/read/records.hpp"
+#include "storage/read/reader/records.hpp"
 
 namespace dovetail::payments {
 namespace {

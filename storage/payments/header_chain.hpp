@@ -1,7 +1,7 @@
 #pragma once
 
 #include "storage/payments/cursor.hpp"
-#include "storage/read/reader.hpp"
+#include "storage/read/reader/reader.hpp"
 
 namespace dovetail::payments {
 

@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "messages/chain/text.hpp"
-#include "storage/read/records.hpp"
+#include "storage/read/reader/records.hpp"
 
 namespace dovetail::payments {
 namespace {

@@ -5,8 +5,8 @@
 #include "storage/answers/answers.hpp"
 #include "storage/payments/header_chain.hpp"
 #include "storage/payments/watch_list.hpp"
-#include "storage/read/deadline.hpp"
 #include "storage/read/node_view.hpp"
+#include "storage/read/reader/deadline.hpp"
 
 namespace dovetail::payments {
 

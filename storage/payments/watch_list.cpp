@@ -6,7 +6,7 @@
 #include "messages/chain/text.hpp"
 #include "storage/core/checksum.hpp"
 #include "storage/index/keys.hpp"
-#include "storage/read/records.hpp"
+#include "storage/read/reader/records.hpp"
 
 namespace dovetail::payments {
 

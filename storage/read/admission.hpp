@@ -2,7 +2,7 @@
 
 // What the store can tell of a transaction that is offered to a node.
 
-#include "storage/read/reader.hpp"
+#include "storage/read/reader/reader.hpp"
 
 namespace dovetail::query {
 

@@ -2,7 +2,7 @@
 
 #include "messages/chain/token.hpp"
 #include "storage/ledger/records.hpp"
-#include "storage/read/records.hpp"
+#include "storage/read/reader/records.hpp"
 
 namespace dovetail::query {
 

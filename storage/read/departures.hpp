@@ -2,7 +2,7 @@
 
 // What `node_transaction_history` remembers.
 
-#include "storage/read/reader.hpp"
+#include "storage/read/reader/reader.hpp"
 
 namespace dovetail::query {
 

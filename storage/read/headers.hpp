@@ -2,7 +2,7 @@
 
 // A node's headers, whether or not their blocks are saved.
 
-#include "storage/read/reader.hpp"
+#include "storage/read/reader/reader.hpp"
 
 namespace dovetail::query {
 

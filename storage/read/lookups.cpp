@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "storage/read/wide_copies.hpp"
-#include "storage/read/work.hpp"
+#include "storage/read/reader/wide_copies.hpp"
+#include "storage/read/reader/work.hpp"
 
 namespace dovetail::query {
 

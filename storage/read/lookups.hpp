@@ -4,7 +4,7 @@
 
 #include <unordered_map>
 
-#include "storage/read/reader.hpp"
+#include "storage/read/reader/reader.hpp"
 
 namespace dovetail::query {
 

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "messages/mempool_rates.hpp"
-#include "storage/read/reader.hpp"
+#include "storage/read/reader/reader.hpp"
 
 namespace dovetail::query {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "storage/read/reader.hpp"
+#include "storage/read/reader/reader.hpp"
 
 namespace dovetail::query {
 

@@ -1,6 +1,6 @@
 #include "storage/read/scope.hpp"
 
-#include "storage/read/account.hpp"
+#include "storage/read/account/account.hpp"
 
 namespace dovetail::query {
 namespace {

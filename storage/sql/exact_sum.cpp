@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-#include "storage/read/amount_sum.hpp"
+#include "storage/read/account/amount_sum.hpp"
 #include "storage/sql/planner.hpp"
 
 namespace dovetail::query {

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "storage/core/database.hpp"
-#include "storage/read/reader.hpp"
+#include "storage/read/reader/reader.hpp"
 #include "storage/sql/install.hpp"
 
 struct sqlite3_context;

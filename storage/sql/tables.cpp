@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include "messages/chain/text.hpp"
+#include "storage/read/account/unspent_cursor.hpp"
 #include "storage/read/lookups.hpp"
-#include "storage/read/unspent_cursor.hpp"
-#include "storage/read/work.hpp"
+#include "storage/read/reader/work.hpp"
 #include "storage/sql/table.hpp"
 
 namespace dovetail::query {

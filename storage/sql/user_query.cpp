@@ -7,7 +7,7 @@
 
 #include "messages/chain/text.hpp"
 #include "storage/core/sqlite.hpp"
-#include "storage/read/records.hpp"
+#include "storage/read/reader/records.hpp"
 
 namespace dovetail::query {
 namespace {

@@ -8,10 +8,10 @@
 #include "storage/ledger/segment.hpp"
 #include "storage/write/block_writer.hpp"
 #include "storage/write/chain_upgrade.hpp"
-#include "storage/write/mempool_writer.hpp"
+#include "storage/write/file/writable_file.hpp"
+#include "storage/write/mempool/mempool_writer.hpp"
 #include "storage/write/pruning.hpp"
 #include "storage/write/upgrade.hpp"
-#include "storage/write/writable_file.hpp"
 
 namespace dovetail::storage {
 namespace {

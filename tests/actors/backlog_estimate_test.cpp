@@ -1,4 +1,4 @@
-#include "actors/broadcaster/backlog_estimate.hpp"
+#include "actors/fees/backlog_estimate.hpp"
 
 #include "config/networks.hpp"
 #include "tests/actors/paying_world.hpp"

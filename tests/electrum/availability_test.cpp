@@ -1,4 +1,4 @@
-#include "actors/electrum/node_choice.hpp"
+#include "actors/serve/node_choice.hpp"
 #include "messages/electrum/limits.hpp"
 #include "tests/electrum/served_world.hpp"
 

@@ -1,7 +1,7 @@
 #include "messages/chain/text.hpp"
 #include "storage/core/checksum.hpp"
 #include "storage/payments/request.hpp"
-#include "storage/read/records.hpp"
+#include "storage/read/reader/records.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 namespace dovetail::fuzz {

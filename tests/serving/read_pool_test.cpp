@@ -1,4 +1,4 @@
-#include "actors/read_pool/read_pool.hpp"
+#include "actors/serve/read_pool.hpp"
 
 #include <doctest/doctest.h>
 

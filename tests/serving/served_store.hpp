@@ -5,7 +5,7 @@
 #include "actors/http/http_actor.hpp"
 #include "actors/net/listener.hpp"
 #include "actors/publisher/publisher.hpp"
-#include "actors/read_pool/read_pool.hpp"
+#include "actors/serve/read_pool.hpp"
 #include "tests/storage/query/fixture.hpp"
 #include "tests/support/scratch_directory.hpp"
 

@@ -7,7 +7,7 @@
 
 #include "fixtures.hpp"
 #include "storage/maintenance/verify.hpp"
-#include "storage/read/reader.hpp"
+#include "storage/read/reader/reader.hpp"
 #include "test_disk.hpp"
 #include "tests/support/scratch_directory.hpp"
 

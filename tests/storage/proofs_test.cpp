@@ -1,4 +1,4 @@
-#include "storage/read/proofs.hpp"
+#include "storage/read/merkle_proofs.hpp"
 
 #include <doctest/doctest.h>
 #include <sqlite3.h>

@@ -9,7 +9,7 @@
 #include "storage/index/section.hpp"
 #include "storage/index/sort.hpp"
 #include "storage/maintenance/verify.hpp"
-#include "storage/read/proofs.hpp"
+#include "storage/read/merkle_proofs.hpp"
 #include "storage/write/prepared_contents.hpp"
 #include "storage/write/upgrade.hpp"
 #include "test_disk.hpp"

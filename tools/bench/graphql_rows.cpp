@@ -7,7 +7,7 @@
 
 #include "storage/graphql/executor.hpp"
 #include "storage/graphql/request.hpp"
-#include "storage/read/reader.hpp"
+#include "storage/read/reader/reader.hpp"
 #include "storage/write/writer.hpp"
 #include "tools/bench/live_run.hpp"
 #include "tools/bench/settled_copy.hpp"

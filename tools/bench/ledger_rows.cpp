@@ -5,8 +5,8 @@
 #include <fstream>
 
 #include "storage/answers/answers.hpp"
-#include "storage/read/address_history.hpp"
-#include "storage/read/proofs.hpp"
+#include "storage/read/account/address_history.hpp"
+#include "storage/read/merkle_proofs.hpp"
 #include "tools/bench/disk_floor.hpp"
 #include "tools/bench/planted_chain.hpp"
 

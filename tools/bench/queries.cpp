@@ -5,10 +5,10 @@
 #include <csignal>
 
 #include "storage/answers/answers.hpp"
-#include "storage/read/address_history.hpp"
+#include "storage/read/account/address_history.hpp"
+#include "storage/read/account/payer_filter.hpp"
+#include "storage/read/account/unspent_cursor.hpp"
 #include "storage/read/lookups.hpp"
-#include "storage/read/payer_filter.hpp"
-#include "storage/read/unspent_cursor.hpp"
 #include "tools/bench/bench.hpp"
 #include "tools/bench/settled_copy.hpp"
 #include "tools/rig/plain_tables.hpp"

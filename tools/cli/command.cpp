@@ -8,7 +8,7 @@
 #include "messages/release.hpp"
 #include "tools/cli/command_line.hpp"
 #include "tools/cli/manual_page.hpp"
-#include "tools/cli/output.hpp"
+#include "tools/cli/terminal/output.hpp"
 #include "tools/cli/typed_words.hpp"
 
 namespace dovetail::cli {

@@ -8,9 +8,9 @@
 #include <csignal>
 #include <thread>
 
-#include "tools/cli/error_stream.hpp"
-#include "tools/cli/live_display.hpp"
-#include "tools/cli/status_view.hpp"
+#include "tools/cli/terminal/error_stream.hpp"
+#include "tools/cli/terminal/live_display.hpp"
+#include "tools/cli/terminal/status_view.hpp"
 
 namespace dovetail::cli {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "storage/answers/answers.hpp"
 #include "tools/cli/database_options.hpp"
-#include "tools/cli/output.hpp"
+#include "tools/cli/terminal/output.hpp"
 
 namespace dovetail::cli {
 

@@ -4,7 +4,7 @@
 
 #include "messages/chain/hash.hpp"
 #include "messages/graphql/error.hpp"
-#include "storage/read/amount_sum.hpp"
+#include "storage/read/account/amount_sum.hpp"
 
 namespace dovetail::graphql {
 

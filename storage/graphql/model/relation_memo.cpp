@@ -1,6 +1,6 @@
 #include "storage/graphql/model/relation_memo.hpp"
 
-#include "storage/read/work.hpp"
+#include "storage/read/reader/work.hpp"
 
 namespace dovetail::graphql {
 

@@ -4,7 +4,7 @@
 
 #include "messages/graphql/limits.hpp"
 #include "storage/graphql/time_limit.hpp"
-#include "storage/read/work.hpp"
+#include "storage/read/reader/work.hpp"
 
 namespace dovetail::graphql {
 

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "storage/graphql/model/relation_memo.hpp"
-#include "storage/read/deadline.hpp"
 #include "storage/read/lookups.hpp"
+#include "storage/read/reader/deadline.hpp"
+#include "storage/read/reader/transaction_cursor.hpp"
 #include "storage/read/scope.hpp"
-#include "storage/read/transaction_cursor.hpp"
 
 namespace dovetail::graphql {
 

@@ -1,6 +1,6 @@
 #include "tests/simulation/world/world.hpp"
 
-#include "actors/read_pool/read_port.hpp"
+#include "actors/serve/read_port.hpp"
 #include "config/networks.hpp"
 #include "messages/admin_protocol.hpp"
 #include "storage/ledger_build/builder.hpp"

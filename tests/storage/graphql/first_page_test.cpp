@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "messages/chain/script.hpp"
-#include "storage/read/work.hpp"
+#include "storage/read/reader/work.hpp"
 #include "tests/storage/graphql/ask.hpp"
 #include "tests/storage/query/random_history.hpp"
 

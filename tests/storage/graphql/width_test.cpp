@@ -5,8 +5,8 @@
 #include <random>
 
 #include "messages/chain/script.hpp"
-#include "storage/read/wide_copies.hpp"
-#include "storage/read/work.hpp"
+#include "storage/read/reader/wide_copies.hpp"
+#include "storage/read/reader/work.hpp"
 #include "tests/storage/graphql/ask.hpp"
 
 namespace dovetail::test {

@@ -7,7 +7,7 @@
 #include "config/networks.hpp"
 #include "storage/ledger/unmined_inputs.hpp"
 #include "storage/maintenance/verify.hpp"
-#include "storage/read/account.hpp"
+#include "storage/read/account/account.hpp"
 #include "tests/storage/query/random_history.hpp"
 #include "tests/support/chain_data.hpp"
 #include "tools/simnode/miner.hpp"

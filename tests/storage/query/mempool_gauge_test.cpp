@@ -3,7 +3,7 @@
 #include <random>
 
 #include "fixture.hpp"
-#include "storage/read/work.hpp"
+#include "storage/read/reader/work.hpp"
 
 namespace dovetail::test {
 namespace {

@@ -8,8 +8,8 @@
 #include "messages/figures.hpp"
 #include "tools/cli/doctor/host_checks.hpp"
 #include "tools/cli/doctor/node_checks.hpp"
-#include "tools/cli/output.hpp"
 #include "tools/cli/run_sources.hpp"
+#include "tools/cli/terminal/output.hpp"
 
 namespace dovetail::cli {
 namespace {

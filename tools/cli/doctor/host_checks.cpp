@@ -8,7 +8,7 @@
 #include "actors/runtime/descriptors.hpp"
 #include "messages/figures.hpp"
 #include "storage/postgres/schema.hpp"
-#include "storage/read/reader.hpp"
+#include "storage/read/reader/reader.hpp"
 #include "tools/cli/admin_client.hpp"
 
 namespace dovetail::cli {

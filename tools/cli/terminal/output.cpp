@@ -1,0 +1,123 @@
+#include "tools/cli/terminal/output.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+#include <nlohmann/json.hpp>
+#include <system_error>
+
+#include "messages/chain/text.hpp"
+#include "tools/cli/command.hpp"
+#include "tools/cli/terminal/output_spool.hpp"
+
+namespace dovetail::cli {
+namespace {
+
+output_spool* spool = nullptr;
+
+void check_output() {
+  if (std::ferror(stdout) != 0) {
+    throw std::system_error{errno, std::generic_category(), "cannot write the output"};
+  }
+}
+
+std::string json_text(const nlohmann::ordered_json& document, int indent) {
+  return document.dump(indent, ' ', true, nlohmann::ordered_json::error_handler_t::replace);
+}
+
+/// The terminal columns that `text` takes, told by how much fmt pads it.
+std::size_t display_width(const std::string& text) {
+  const std::size_t padded = text.size();
+  return padded - (fmt::formatted_size("{:<{}}", text, padded) - text.size());
+}
+
+}  // namespace
+
+void end_quietly_on_closed_pipe() {
+  std::signal(SIGPIPE, [](int) { std::_Exit(success); });
+}
+
+void print_without_waiting(const std::function<void()>& print) {
+  flush_output();
+  output_spool held;
+  spool = &held;
+  std::exception_ptr failure;
+  try {
+    print();
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  spool = nullptr;
+  held.finish();
+  if (failure) std::rethrow_exception(failure);
+}
+
+void print_line(std::string_view text) {
+  if (spool != nullptr) {
+    spool->add(text);
+    return spool->add("\n");
+  }
+  if (!text.empty()) std::fwrite(text.data(), 1, text.size(), stdout);
+  std::fputc('\n', stdout);
+  check_output();
+}
+
+void flush_output() {
+  if (spool != nullptr) return spool->offer();
+  std::fflush(stdout);
+  check_output();
+}
+
+void print_json(const nlohmann::ordered_json& document) {
+  print_line(json_text(document, 2));
+  flush_output();
+}
+
+std::string json_line(const nlohmann::ordered_json& document) { return json_text(document, -1); }
+
+void print_json_line(const nlohmann::ordered_json& document) { print_line(json_line(document)); }
+
+void print_notice(std::string_view text) {
+  flush_output();
+  fmt::print(stderr, "dovetail: {}\n", printable(text));
+}
+
+table::table(const std::vector<std::string>& headings) {
+  if (headings.empty()) return;
+  add(headings);
+  for (auto& each : columns_) each.numeric = true;
+}
+
+void table::add(const std::vector<std::string>& cells) {
+  if (columns_.size() < cells.size()) columns_.resize(cells.size());
+  auto& row = rows_.emplace_back();
+  for (const auto& cell : cells) {
+    auto& place = columns_[row.size()];
+    row.push_back(printable(cell));
+    place.width = std::max(place.width, display_width(row.back()));
+    // Longer runs of digits than any number has are hex.
+    constexpr std::size_t number_length_max = 40;
+    if (cell.size() > number_length_max || cell.find_first_not_of("+-.0123456789") != cell.npos) {
+      place.numeric = false;
+    }
+  }
+}
+
+void table::print(std::string_view indent) {
+  for (const auto& row : rows_) {
+    std::string line{indent};
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      const std::size_t padding = columns_[i].width - display_width(row[i]);
+      line.append(columns_[i].numeric ? padding : 0, ' ').append(row[i]);
+      line.append((columns_[i].numeric ? 0 : padding) + 2, ' ');
+    }
+    line.erase(line.find_last_not_of(' ') + 1);
+    print_line(line);
+  }
+  rows_.clear();
+  flush_output();
+}
+
+}  // namespace dovetail::cli
