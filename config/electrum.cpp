@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "config/clients.hpp"
 #include "config/nodes.hpp"
 #include "messages/chain/text.hpp"
 
@@ -97,6 +98,7 @@ electrum_settings read_electrum(const toml_section& section, const std::filesyst
                [&](std::string_view text) { server.certificate = folder / parse_file_name(text); });
   section.read("key", [&](std::string_view text) { server.key = folder / parse_file_name(text); });
   read_transports(section, server);
+  server.origins = read_origins(section);
   section.read_boolean("allow_partial", server.allow_partial);
   section.read_boolean("broadcast", server.broadcast);
   section.read_boolean("proxy_protocol", server.proxy_protocol);
@@ -116,6 +118,8 @@ electrum_settings read_electrum(const toml_section& section, const std::filesyst
 void complete_electrum(settings& result, const std::vector<std::string>& places) {
   std::map<std::string, std::string> users;
   if (result.http.listen) users.emplace(to_lower(to_string(*result.http.listen)), "http.listen");
+  for (const std::string& name : result.http.nodes)
+    located("http.nodes", [&] { node_called(name, result.nodes); });
   std::vector<std::string> networks;
   for (std::size_t i = 0; i < result.electrum.size(); ++i) {
     located(places.at(i), [&] {

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <set>
 
+#include "config/clients.hpp"
 #include "config/electrum.hpp"
 #include "config/networks.hpp"
 #include "config/nodes.hpp"
@@ -23,18 +24,22 @@ constexpr std::size_t address_prefix_bytes_max = 20;
 const toml_schema& file_schema() {
   static const toml_schema schema{
       {"[[node]]",
-       {"name", "address", "network", "pruned", "rpc", "rpc_cookie", "rpc_user", "rpc_password"}},
+       {"name", "address", "network", "pruned", "rpc", "rpc_cookie", "rpc_user", "rpc_password",
+        "rpc_only"}},
       {"",
-       {"database", "node", "buffer", "scan", "download", "mempool", "http", "electrum", "postgres",
-        "network"}},
+       {"database", "node", "buffer", "scan", "download", "mempool", "broadcast", "disk", "clients",
+        "http", "electrum", "postgres", "network"}},
       {"[buffer]", {"target_mb"}},
       {"[scan]", {"chunk_blocks", "recent_blocks", "tails_order", "start_height", "keep_blocks"}},
       {"[download]", {"stall_seconds", "give_up_seconds"}},
       {"[mempool]", {"reconcile_seconds", "history_days"}},
-      {"[http]", {"listen", "allow_partial", "broadcast", "proxy_protocol"}},
+      {"[broadcast]", {"max_fee_rate", "allow_unknown_fee"}},
+      {"[disk]", {"reserve_mb", "temporary"}},
+      {"[clients]", {"proxies", "unlimited"}},
+      {"[http]", {"listen", "nodes", "origins", "allow_partial", "broadcast", "proxy_protocol"}},
       {"[[electrum]]",
        {"nodes", "tcp", "tls", "ws", "wss", "certificate", "key", "allow_partial", "broadcast",
-        "proxy_protocol", "server_name", "banner", "donation_address"}},
+        "proxy_protocol", "origins", "server_name", "banner", "donation_address"}},
       {"[postgres]", {"url", "schema"}},
       {"[network.NAME]",
        {"family", "magic", "genesis_hash", "default_port", "max_block_mb", "max_tip_age_hours",
@@ -83,7 +88,26 @@ void read_tuning(const toml_section& root, settings& result) {
     result.mempool.history = std::chrono::days{std::lround(parse_number(text, {0, 36'500}))};
   });
 
-  const toml_section http = root.table("http");
+  const toml_section broadcast = root.table("broadcast");
+  broadcast.read("max_fee_rate", [&](std::string_view text) {
+    result.broadcast.max_fee_rate = std::llround(parse_number(text, {0.00001, 1, false}) * 1e8);
+  });
+  broadcast.read_boolean("allow_unknown_fee", result.broadcast.allow_unknown_fee);
+}
+
+disk_settings read_disk(const toml_section& section, const std::filesystem::path& folder) {
+  disk_settings disk;
+  section.read("reserve_mb", [&](std::string_view text) {
+    disk.reserve_bytes = parse_megabytes(text, {0, 1e8, false});
+  });
+  section.read("temporary",
+               [&](std::string_view text) { disk.temporary = folder / parse_file_name(text); });
+  return disk;
+}
+
+void read_http(const toml_section& http, settings& result) {
+  result.http.nodes = http.list("nodes");
+  result.http.origins = read_origins(http);
   http.read("listen", [&](const std::string& text) { result.http.listen = parse_listen(text); });
   http.read_boolean("allow_partial", result.http.allow_partial);
   http.read_boolean("broadcast", result.http.broadcast);
@@ -197,6 +221,10 @@ void read_node(const toml_section& section, const std::filesystem::path& folder,
     node.pruned = pruned;
   });
   node.rpc = read_rpc(section, folder);
+  section.read("rpc_only", [&](std::string_view text) {
+    node.rpc_only = parse_boolean(text);
+    if (node.rpc_only && !node.rpc) throw error{"it needs rpc, the address of the node's RPC port"};
+  });
   located(section.place("address"), [&] { complete_node(node); });
   located(section.place("name"), [&] { add_node(result.nodes, node); });
 }
@@ -211,6 +239,9 @@ std::vector<std::string> apply_file(const std::filesystem::path& path, settings&
   });
   result.database = path.parent_path() / result.database;
   read_tuning(root, result);
+  result.disk = read_disk(root.table("disk"), path.parent_path());
+  result.clients = read_clients(root.table("clients"));
+  read_http(root.table("http"), result);
   read_networks(root, result.networks);
   for (const toml_section& section : root.repeated("node"))
     read_node(section, path.parent_path(), result);

@@ -37,6 +37,8 @@ struct node_settings {
   dovetail::network network;
   bool pruned = false;
   std::optional<rpc_settings> rpc;
+  /// Nothing is ever broadcast to it by P2P.
+  bool rpc_only = false;
 };
 
 enum class scan_order { oldest_first, newest_first };
@@ -69,8 +71,38 @@ struct mempool_settings {
   std::chrono::hours history{24 * 7};
 };
 
+struct broadcast_settings {
+  /// Satoshis per 1,000 virtual bytes. Unset, the cap is the one that the nodes have by default.
+  std::optional<std::int64_t> max_fee_rate;
+  bool allow_unknown_fee = false;
+};
+
+struct disk_settings {
+  /// Unset, it is 1,000 MB or a twentieth of the disk, whichever is less.
+  std::optional<std::int64_t> reserve_bytes;
+  /// Empty for the store's own folder.
+  std::filesystem::path temporary;
+};
+
+/// The IPv6 addresses that begin with some bits. An IPv4 address is mapped to `::ffff:a.b.c.d`.
+struct address_range {
+  std::array<std::uint8_t, 16> first{};
+  int bits = 128;
+};
+
+struct client_settings {
+  /// Their `X-Forwarded-For` is believed.
+  std::vector<address_range> proxies;
+  /// They have no limits by address, like loopback.
+  std::vector<address_range> unlimited;
+};
+
 struct http_settings {
   std::optional<endpoint> listen;
+  /// Names, in order of preference. Empty for all, in the order of the settings.
+  std::vector<std::string> nodes;
+  /// The sites whose pages may call it besides those on this machine, or "*".
+  std::vector<std::string> origins;
   /// Whether authchains and unspent filters answer on a chain with missing blocks.
   bool allow_partial = false;
   bool broadcast = true;
@@ -91,8 +123,9 @@ struct electrum_settings {
   /// Whether scripts are answered for on a chain with missing blocks.
   bool allow_partial = false;
   bool broadcast = true;
-  /// As in `http_settings`.
+  /// These two are as in `http_settings`.
   bool proxy_protocol = false;
+  std::vector<std::string> origins;
   /// What `server.version` and `server.banner` say; empty for Dovetail's own words.
   std::string server_name;
   std::string banner;
@@ -115,6 +148,9 @@ struct settings {
   scan_settings scan;
   download_settings download;
   mempool_settings mempool;
+  broadcast_settings broadcast;
+  disk_settings disk;
+  client_settings clients;
   http_settings http;
   std::vector<electrum_settings> electrum;
   std::optional<postgres_settings> postgres;
