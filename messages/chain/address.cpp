@@ -72,6 +72,20 @@ std::string_view likely_cause(std::string_view text) {
   return "its checksum or length is wrong, so look for a mistyped or missing character";
 }
 
+/// Two kinds of address never appear on the chain, so no index can say what they were paid.
+void refuse_hidden_address(std::string_view lower_case) {
+  constexpr std::size_t characters_min = 100;
+  const std::string_view prefix = lower_case.substr(0, lower_case.rfind('1'));
+  if (lower_case.size() < characters_min) return;
+  if (prefix == "ltcmweb" || prefix == "tmweb") {
+    throw address_error{"MWEB addresses are not indexed: only their wallet can see what they hold"};
+  }
+  if (prefix == "sp" || prefix == "tsp" || prefix == "sprt") {
+    throw address_error{
+        "silent payment addresses are not indexed: only their wallet can see what they hold"};
+  }
+}
+
 decoded_address decode_address(std::string_view text, const network& net,
                                std::span<const network> known) {
   const auto refuse = [text](std::string_view cause) {
@@ -88,7 +102,9 @@ decoded_address decode_address(std::string_view text, const network& net,
     }
     return {decoded_address::encoding::base58, "", data->front(), {data->begin() + 1, data->end()}};
   }
-  auto found = decode_base32_address(to_lower(text), net, known);
+  const std::string lower_case = to_lower(text);
+  refuse_hidden_address(lower_case);
+  auto found = decode_base32_address(lower_case, net, known);
   if (!found) throw refuse(likely_cause(text));
   // Both specifications forbid it. A CashAddr's prefix is a URI scheme, and gets typed as one.
   if (has_mixed_case(text.substr(text.find(':') + 1))) {
@@ -173,7 +189,10 @@ std::optional<std::string> script_to_address(byte_view locking_bytecode, const n
     case script_type::p2wsh:
     case script_type::p2tr:
     case script_type::witness_unknown: {
-      if (net.family == chain_family::bch) return std::nullopt;
+      const script_type own = script_type_on(net.family, locking_bytecode);
+      // MWEB's own scripts have the shape of an address, but what is paid to one is lost.
+      const bool is_mweb = own == script_type::mweb_hogaddr || own == script_type::mweb_pegin;
+      if (net.family == chain_family::bch || is_mweb) return std::nullopt;
       // OP_0 is 0x00, and OP_1 to OP_16 are 0x51 to 0x60.
       const std::uint8_t version = locking_bytecode[0] == 0 ? 0 : locking_bytecode[0] - 0x50;
       return encode_segwit(net.address_prefix, {version, to_bytes(form.payload)});

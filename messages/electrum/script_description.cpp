@@ -2,7 +2,6 @@
 
 // The low-level interface has RIPEMD-160 in every version, whichever providers are loaded.
 #define OPENSSL_SUPPRESS_DEPRECATED
-#include <fmt/format.h>
 #include <openssl/ripemd.h>
 
 #include <algorithm>
@@ -63,32 +62,31 @@ std::vector<std::string> key_addresses(byte_view script, const network& net) {
 
 }  // namespace
 
-std::string describe_script(byte_view locking_bytecode, const network& net) {
+void describe_script(byte_view locking_bytecode, const network& net, json_text& out) {
   using enum script_type;
   const script_type type = type_to_nodes(locking_bytecode, net.family);
-  std::string text = fmt::format(R"({{"asm":"{}","hex":"{}")",
-                                 node_assembly(locking_bytecode, net.family, script_role::locking),
-                                 to_hex(locking_bytecode));
-  const auto out = std::back_inserter(text);
+  out << R"({"asm":)"
+      << json_string{node_assembly(locking_bytecode, net.family, script_role::locking)}
+      << R"(,"hex":)" << locking_bytecode;
 
   std::vector<std::string> addresses;
   const bool shows_keys = (type == multisig && net.family != chain_family::btc) ||
                           (type == p2pk && net.family == chain_family::bch);
   if (shows_keys) {
     addresses = key_addresses(locking_bytecode, net);
-  } else if (auto own = script_to_address(locking_bytecode, net);
-             own && type != mweb_hogaddr && type != mweb_pegin) {
-    if (net.family != chain_family::bch) fmt::format_to(out, R"(,"address":"{}")", *own);
+  } else if (auto own = script_to_address(locking_bytecode, net)) {
+    if (net.family != chain_family::bch) out << R"(,"address":)" << json_string{*own};
     addresses.push_back(std::move(*own));
   }
   if (!addresses.empty() && net.family != chain_family::btc) {
-    fmt::format_to(out, R"(,"reqSigs":{})", type == multisig ? locking_bytecode[0] - 0x50 : 1);
+    out << R"(,"reqSigs":)" << (type == multisig ? locking_bytecode[0] - 0x50 : 1);
   }
-  fmt::format_to(out, R"(,"type":"{}")", name_to_nodes(type));
+  out << R"(,"type":)" << json_string{name_to_nodes(type)};
   if (!addresses.empty()) {
-    fmt::format_to(out, R"(,"addresses":["{}"])", fmt::join(addresses, "\",\""));
+    out << R"(,"addresses":)";
+    out.list(addresses, [&](const std::string& address) { out << json_string{address}; });
   }
-  return text + '}';
+  out << "}";
 }
 
 }  // namespace dovetail::electrum

@@ -7,7 +7,7 @@
 #include <bit>
 #include <charconv>
 
-#include "messages/electrum/json_text.hpp"
+#include "messages/json_text.hpp"
 
 namespace dovetail::electrum {
 

@@ -5,7 +5,7 @@ namespace {
 
 class introspector {
 public:
-  introspector(const type_system& schema, response_text& out) : schema_{schema}, out_{out} {}
+  introspector(const type_system& schema, json_text& out) : schema_{schema}, out_{out} {}
 
   void write_schema(const wanted_field& parent) {
     object(parent, [&](const wanted_field& field) {
@@ -15,41 +15,46 @@ public:
       if (name == "mutationType") return root(definition_kind::mutation);
       if (name == "subscriptionType") return root(definition_kind::subscription);
       if (name == "types") {
-        return out_.list(schema_.types(), [&](const auto& each) { write_type(each.first, field); });
+        out_.list(schema_.types(), [&](const auto& each) { write_type(each.first, field); });
+      } else if (name == "directives") {
+        out_.list(schema_.directives(), [&](const auto& each) { write_directive(each, field); });
+      } else {
+        literal("null");
       }
-      if (name != "directives") return out_.raw("null");
-      out_.list(schema_.directives(), [&](const auto& each) { write_directive(each, field); });
     });
   }
 
   void write_type(type_ref type, const wanted_field& parent) {
     object(parent, [&](const wanted_field& field) {
       if (!type.required() && !type.is_list()) return write_named(schema_.at(type), field);
-      if (field.name() == "kind") return out_.quoted(type.required() ? "NON_NULL" : "LIST");
-      if (field.name() != "ofType") return out_.raw("null");
+      if (field.name() == "kind") return text_or_null(type.required() ? "NON_NULL" : "LIST");
+      if (field.name() != "ofType") return literal("null");
       write_type(type.required() ? type.nullable() : type.item(), field);
     });
   }
 
 private:
   void object(const wanted_field& parent, const std::function<void(const wanted_field&)>& write) {
-    out_.object(type_ref{parent.type->type}.name(), parent.children,
-                [&](const wanted_field& field, std::size_t) { write(field); });
+    write_object(out_, type_ref{parent.type->type}.name(), parent.children,
+                 [&](const wanted_field& field, std::size_t) { write(field); });
   }
 
-  void text_or_null(const std::string& text) { out_.value(text.empty() ? json{} : json(text)); }
+  void literal(std::string_view written) { out_ << written; }
+  void text_or_null(std::string_view text) {
+    text.empty() ? out_ << "null" : out_ << json_string{text};
+  }
 
   void write_named(const named_type& type, const wanted_field& field) {
     constexpr std::array kinds{"SCALAR", "OBJECT", "INPUT_OBJECT", "ENUM"};
     constexpr std::array member_lists{"", "fields", "inputFields", "enumValues"};
     const auto kind = static_cast<std::size_t>(type.kind);
     const auto& name = field.name();
-    if (name == "kind") return out_.quoted(kinds[kind]);
-    if (name == "name") return out_.quoted(type.name);
+    if (name == "kind") return text_or_null(kinds[kind]);
+    if (name == "name") return text_or_null(type.name);
     if (name == "description") return text_or_null(type.description);
     if (name == member_lists[kind]) return write_members(type.members, field);
-    if (name == "interfaces" && type.kind == named_type::form::object) return out_.raw("[]");
-    out_.raw(name == "isOneOf" && type.kind == named_type::form::input ? "false" : "null");
+    if (name == "interfaces" && type.kind == named_type::form::object) return literal("[]");
+    literal(name == "isOneOf" && type.kind == named_type::form::input ? "false" : "null");
   }
 
   /// `__Field`, `__InputValue` and `__EnumValue` agree wherever they share a name.
@@ -57,12 +62,12 @@ private:
     out_.list(members, [&](const member_type& member) {
       object(parent, [&](const wanted_field& field) {
         const auto& name = field.name();
-        if (name == "name") return out_.quoted(member.name);
+        if (name == "name") return text_or_null(member.name);
         if (name == "description") return text_or_null(member.description);
         if (name == "defaultValue") return text_or_null(member.fallback);
         if (name == "type") return write_type(member.type, field);
         if (name == "args") return write_members(member.arguments, field);
-        out_.raw(name == "isDeprecated" ? "false" : "null");
+        literal(name == "isDeprecated" ? "false" : "null");
       });
     });
   }
@@ -70,26 +75,28 @@ private:
   void write_directive(const directive_type& type, const wanted_field& parent) {
     object(parent, [&](const wanted_field& field) {
       const auto& name = field.name();
-      if (name == "name") return out_.quoted(type.name);
+      if (name == "name") return text_or_null(type.name);
       if (name == "description") return text_or_null(type.description);
       if (name == "args") return write_members(type.arguments, field);
-      if (name == "isRepeatable") return out_.raw("false");
-      out_.list(type.locations, [&](std::string_view location) { out_.quoted(location); });
+      if (name == "isRepeatable") return literal("false");
+      out_.list(type.locations, [&](std::string_view location) { text_or_null(location); });
     });
   }
 
   const type_system& schema_;
-  response_text& out_;
+  json_text& out_;
 };
 
 }  // namespace
 
-void introspect(const type_system& schema, const wanted_field& root, response_text& out) {
+void introspect(const type_system& schema, const wanted_field& root, json_text& out) {
   introspector writer{schema, out};
   if (root.name() == "__schema") return writer.write_schema(root);
-  const auto* type = schema.find(root.argument("name").get_ref<const std::string&>());
-  if (!type) return out.raw("null");
-  writer.write_type(type->name, root);
+  if (const auto* type = schema.find(root.argument("name").get_ref<const std::string&>())) {
+    writer.write_type(type->name, root);
+  } else {
+    out << "null";
+  }
 }
 
 }  // namespace dovetail::graphql

@@ -48,18 +48,18 @@ public:
       : options_{options}, store_{source, options.limit}, out_{options.response_bytes} {}
 
   answer run(operation& asked) {
-    out_.raw(R"({"data":)");
-    out_.object(schema().root(asked.kind).name, asked.fields,
-                [&](const wanted_field& field, std::size_t) { write_root(field); });
+    out_ << R"({"data":)";
+    write_object(out_, schema().root(asked.kind).name, asked.fields,
+                 [&](const wanted_field& field, std::size_t) { write_root(field); });
     if (awaits_verdicts_) throw verdicts_pending{};
     const auto data_bytes = out_.size();
     json extensions = missing_.complete() ? json::object() : missing_.extensions();
     const std::string warnings = add_warnings(extensions);
     if (!extensions.empty()) {
-      out_.raw(R"(,"extensions":)");
-      out_.value(extensions);
+      out_ << R"(,"extensions":)";
+      out_ << to_text(extensions);
     }
-    out_.raw("}");
+    out_ << "}";
     const bool has_nothing_new = is_stream(asked) && !advance_cursor(asked.fields.front());
     interest looked_at = std::move(store_.source().looked_at());
     looked_at.chains |= !missing_.complete();
@@ -75,9 +75,9 @@ private:
       const auto result = send_transaction(field.argument("request"), options_);
       awaits_verdicts_ |= !result;
       if (!result) return;
-      return out_.object(
-          "SendTransactionResult", field.children,
-          [&](const wanted_field& part, std::size_t) { out_.value(result->at(part.name())); });
+      return write_object(
+          out_, "SendTransactionResult", field.children,
+          [&](const wanted_field& part, std::size_t) { out_ << to_text(result->at(part.name())); });
     }
     store_.memo().clear();
     const auto bound = binder_.bind_root(field);
@@ -120,15 +120,16 @@ private:
     if (!last_row_) return false;
     const auto& subject =
         *cursor_of(*find_entity(type_ref{stream.type->type}.name()), stream).subject;
-    stream.arguments["cursor"][0]["initial_value"].front() =
-        json::parse(cell_text(subject.value(store_, *last_row_), subject.type));
+    json_text last;
+    write_cell(last, subject.value(store_, *last_row_), subject.type);
+    stream.arguments["cursor"][0]["initial_value"].front() = json::parse(last.take());
     return true;
   }
 
   const execution_options& options_;
   row_store store_;
   binder binder_{store_};
-  response_text out_;
+  json_text out_;
   row_writer rows_{store_, out_};
   coverage missing_;
   std::set<node_id> nodes_asked_;
@@ -150,6 +151,10 @@ answer execute(query::reader& source, operation& asked, const execution_options&
     return result;
   } catch (const query::bad_question& refused) {
     throw error{code::limit_exceeded, refused.what()};
+  } catch (const json_text::too_long&) {
+    throw error{code::limit_exceeded,
+                fmt::format("the response is larger than {} bytes: ask for fewer rows or fields",
+                            limits::response_bytes)};
   }
 }
 

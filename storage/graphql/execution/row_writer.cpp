@@ -1,5 +1,6 @@
 #include "storage/graphql/execution/row_writer.hpp"
 
+#include "messages/graphql/limits.hpp"
 #include "storage/graphql/execution/rows.hpp"
 #include "storage/graphql/execution/selection.hpp"
 #include "storage/graphql/model/statistics.hpp"
@@ -44,10 +45,11 @@ std::optional<row> row_writer::write(const wanted_field& field, const bound_fiel
     return write_list(field, bound.rows, bound.children, known);
   }
   if (bound.kind == bound_field::form::aggregate) {
-    out_.object(type_name(field), field.children, [&](const wanted_field& part, std::size_t i) {
-      if (part.name() == "aggregate") return write_totals(part, bound.rows, known);
-      write_list(part, bound.rows, bound.children[i].children, known);
-    });
+    write_object(out_, type_name(field), field.children,
+                 [&](const wanted_field& part, std::size_t i) {
+                   if (part.name() == "aggregate") return write_totals(part, bound.rows, known);
+                   write_list(part, bound.rows, bound.children[i].children, known);
+                 });
     return {};
   }
   std::optional<row> found;
@@ -55,7 +57,7 @@ std::optional<row> row_writer::write(const wanted_field& field, const bound_fiel
   if (found) {
     write_row(field, bound.children, *found);
   } else {
-    out_.raw("null");
+    out_ << "null";
   }
   return found;
 }
@@ -64,7 +66,7 @@ std::optional<row> row_writer::write_list(const wanted_field& field, const listi
                                           const std::vector<bound_field>& children,
                                           const std::vector<cell>& known) {
   std::optional<row> last;
-  out_.raw("[");
+  out_ << "[";
   const std::int64_t rows_max = rows.source->rows_max;
   std::int64_t count = 0;
   select_rows(store_, rows, known, rows_max + 1, [&](const row& each) {
@@ -72,24 +74,25 @@ std::optional<row> row_writer::write_list(const wanted_field& field, const listi
       cut_lists_[path_.text()] = rows_max;
       return;
     }
-    out_.next();
+    out_.next_item();
     write_row(field, children, each);
     last = each;
   });
-  out_.raw("]");
+  out_ << "]";
   return last;
 }
 
 void row_writer::write_row(const wanted_field& field, const std::vector<bound_field>& children,
                            const row& from) {
-  out_.object(type_name(field), field.children, [&](const wanted_field& child, std::size_t i) {
-    store_.check_time();
-    const auto& bound = children[i];
-    if (bound.kind == bound_field::form::column) {
-      return out_.raw(cell_text(bound.subject->value(store_, from), bound.subject->type));
-    }
-    write_related(child, bound, from);
-  });
+  write_object(out_, type_name(field), field.children,
+               [&](const wanted_field& child, std::size_t i) {
+                 store_.check_time();
+                 const auto& bound = children[i];
+                 if (bound.kind == bound_field::form::column) {
+                   return write_cell(out_, bound.subject->value(store_, from), bound.subject->type);
+                 }
+                 write_related(child, bound, from);
+               });
 }
 
 void row_writer::write_related(const wanted_field& field, const bound_field& bound,
@@ -100,11 +103,11 @@ void row_writer::write_related(const wanted_field& field, const bound_field& bou
       write(field, bound, keys);
       return {};
     }
-    response_text so_far = std::exchange(out_, response_text{limits::response_bytes});
+    json_text so_far = std::exchange(out_, json_text{limits::response_bytes});
     write(field, bound, keys);
     return std::exchange(out_, std::move(so_far)).take();
   });
-  if (!is_null(kept)) out_.raw(std::get<std::string>(kept));
+  if (!is_null(kept)) out_ << std::get<std::string>(kept);
 }
 
 void row_writer::write_totals(const wanted_field& field, const listing& rows,
@@ -122,14 +125,19 @@ void row_writer::write_totals(const wanted_field& field, const listing& rows,
     for (auto& entry : counters) entry.second.add(each);
     for (auto& [subject, totals] : gathered) totals.add(subject->value(store_, each));
   });
-  out_.object(type_name(field), field.children, [&](const wanted_field& function, std::size_t) {
-    if (function.name() == "count") return out_.value(counters.at(&function).count());
-    out_.object(type_name(function), function.children, [&](const wanted_field& over, std::size_t) {
-      const auto* subject = source.find_column(over.name());
-      out_.raw(cell_text(gathered[subject].result(function.name()),
-                         *aggregate_type(function.name(), *subject)));
-    });
-  });
+  write_object(out_, type_name(field), field.children,
+               [&](const wanted_field& function, std::size_t) {
+                 if (function.name() == "count") {
+                   out_ << counters.at(&function).count();
+                   return;
+                 }
+                 write_object(out_, type_name(function), function.children,
+                              [&](const wanted_field& over, std::size_t) {
+                                const auto* subject = source.find_column(over.name());
+                                write_cell(out_, gathered[subject].result(function.name()),
+                                           *aggregate_type(function.name(), *subject));
+                              });
+               });
 }
 
 }  // namespace dovetail::graphql

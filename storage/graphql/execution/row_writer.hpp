@@ -1,6 +1,6 @@
 #pragma once
 
-#include "messages/graphql/response_text.hpp"
+#include "messages/graphql/response_object.hpp"
 #include "storage/graphql/execution/binder.hpp"
 
 namespace dovetail::graphql {
@@ -8,7 +8,7 @@ namespace dovetail::graphql {
 /// Writes the value of a field that is a row, a list of rows or their aggregate.
 class row_writer {
 public:
-  row_writer(row_store& store, response_text& out) : store_{store}, out_{out} {}
+  row_writer(row_store& store, json_text& out) : store_{store}, out_{out} {}
 
   /// `known` leads from the parent row, if there is one. Returns the last row of a list.
   std::optional<row> write(const wanted_field& field, const bound_field& bound,
@@ -27,7 +27,7 @@ private:
   void write_totals(const wanted_field& field, const listing& rows, const std::vector<cell>& known);
 
   row_store& store_;
-  response_text& out_;
+  json_text& out_;
   error_path path_;
   std::map<std::string, std::int64_t> cut_lists_;
 };

@@ -49,25 +49,23 @@ public:
     if (filter_first_ ? !passes(store_, *list_.where, list_.route, candidate)
                       : !may_pass(candidate))
       return true;
-    entry next{candidate, {}, filter_first_};
+    ranked_row next{candidate, {}, filter_first_};
     for (const auto& key : list_.order) next.keys.push_back(sort_value(store_, key, candidate));
 
-    if (list_.route.sorted && entries_.size() >= wanted_ &&
-        next.keys[0] != entries_.back().keys[0]) {
+    if (list_.route.sorted && ranked_.size() >= wanted_ && next.keys[0] != ranked_.back().keys[0]) {
       settle();
       if (settled_ == wanted_) return false;
     }
-    if (settled_ == wanted_ && !before(next, entries_[settled_ - 1])) return true;
-    count(entries_.emplace_back(std::move(next)));
-    if (entries_.size() >= 2 * settled_ + batch) settle();
+    if (settled_ == wanted_ && !before(next, ranked_[settled_ - 1])) return true;
+    count(ranked_.emplace_back(std::move(next)));
+    if (ranked_.size() >= 2 * settled_ + batch) settle();
     return true;
   }
 
   /// Whether the rows offered so far fill the list. Finding out takes a pass over it, so after
   /// each "no" this waits for more rows than before.
   bool is_full() {
-    if (settled_ < wanted_ && entries_.size() >= wanted_ &&
-        entries_.size() > settled_ + patience_) {
+    if (settled_ < wanted_ && ranked_.size() >= wanted_ && ranked_.size() > settled_ + patience_) {
       settle();
       patience_ = std::min(2 * patience_ + 1, batch);
     }
@@ -76,13 +74,13 @@ public:
 
   void finish(std::size_t offset, const std::function<void(const row&)>& visit) {
     settle();
-    for (auto i = offset; i < entries_.size(); ++i) visit(entries_[i].value);
+    for (auto i = offset; i < ranked_.size(); ++i) visit(ranked_[i].value);
   }
 
 private:
   static constexpr std::size_t batch = 2048;
 
-  struct entry {
+  struct ranked_row {
     row value;
     std::vector<cell> keys;
     bool passed = false;
@@ -97,7 +95,7 @@ private:
                : cheap_pass(list_.where);
   }
 
-  bool before(const entry& left, const entry& right) const {
+  bool before(const ranked_row& left, const ranked_row& right) const {
     for (std::size_t i = 0; i < left.keys.size(); ++i) {
       const auto& first = left.keys[i];
       const auto& second = right.keys[i];
@@ -108,34 +106,34 @@ private:
     return false;
   }
 
-  bool repeats(const entry& left, const entry& right) const {
+  bool repeats(const ranked_row& left, const ranked_row& right) const {
     const auto keys = list_.distinct_keys;
     return keys > 0 &&
            std::ranges::equal(std::span{left.keys}.first(keys), std::span{right.keys}.first(keys));
   }
 
-  void count(const entry& held) {
+  void count(const ranked_row& held) {
     memory_.add(held.keys);
     if (held.value.cells) memory_.add(*held.value.cells);
   }
 
   void settle() {
-    const auto order = [this](const entry& left, const entry& right) {
+    const auto order = [this](const ranked_row& left, const ranked_row& right) {
       return before(left, right);
     };
-    const auto fresh = entries_.begin() + static_cast<std::ptrdiff_t>(settled_);
-    std::stable_sort(fresh, entries_.end(), order);
-    std::inplace_merge(entries_.begin(), fresh, entries_.end(), order);
-    std::vector<entry> kept;
+    const auto fresh = ranked_.begin() + static_cast<std::ptrdiff_t>(settled_);
+    std::stable_sort(fresh, ranked_.end(), order);
+    std::inplace_merge(ranked_.begin(), fresh, ranked_.end(), order);
+    std::vector<ranked_row> kept;
     memory_.clear();
-    for (auto& each : entries_) {
+    for (auto& each : ranked_) {
       if (kept.size() == wanted_) break;
       if (!kept.empty() && repeats(kept.back(), each)) continue;
       each.passed = each.passed || passes(store_, *list_.where, list_.route, each.value);
       if (each.passed) count(kept.emplace_back(std::move(each)));
     }
-    entries_ = std::move(kept);
-    settled_ = entries_.size();
+    ranked_ = std::move(kept);
+    settled_ = ranked_.size();
   }
 
   row_store& store_;
@@ -143,7 +141,7 @@ private:
   std::size_t wanted_;
   bool filter_first_ = false;
   /// The first `settled_` are sorted, distinct and pass the filter.
-  std::vector<entry> entries_;
+  std::vector<ranked_row> ranked_;
   std::size_t settled_ = 0;
   std::size_t patience_ = 0;
   held_memory memory_;

@@ -49,12 +49,6 @@ std::optional<cell> read_timestamp(std::string_view text) {
                               (sign == "-" ? -offset : offset));
 }
 
-/// Most strings are hex, up to a whole block of it, which is several times faster to copy.
-std::string string_text(const std::string& text) {
-  const auto plain = [](char c) { return c >= '0' && c <= 'z' && c != '\\'; };
-  return std::ranges::all_of(text, plain) ? fmt::format("\"{}\"", text) : to_text(text);
-}
-
 std::optional<cell> read_capability(std::string_view text) {
   const auto capability = parse_nft_capability(to_lower(text));
   return capability ? std::optional{to_cell(static_cast<int>(*capability))} : std::nullopt;
@@ -106,32 +100,28 @@ cell read_cell(const json& value, scalar type, const error_path& path) {
   return require(read_capability(text), "none, mutable or minting");
 }
 
-std::string cell_text(const cell& value, scalar type) {
-  if (is_null(value)) return "null";
-  switch (type) {
-    case scalar::bigint:
-      if (const auto* wide = std::get_if<query::amount_sum::wide>(&value)) {
-        return fmt::format("\"{}\"", *wide);
-      }
-      return fmt::format("\"{}\"", integer_of(value));
-    case scalar::integer:
-      return fmt::to_string(integer_of(value));
-    case scalar::floating:
-      return to_text(std::get<double>(value));
-    case scalar::boolean:
-      return integer_of(value) != 0 ? "true" : "false";
-    case scalar::string:
-      return string_text(std::get<std::string>(value));
-    case scalar::bytea:
-      return R"("\\x)" + to_hex(bytes_of(value)) + '"';
-    case scalar::timestamp: {
-      const auto& time = std::get<std::string>(value);
-      return to_text(time.substr(0, time.find('Z')));
-    }
-    case scalar::capability:
-      break;
+void write_cell(json_text& out, const cell& value, scalar type) {
+  const auto* text = std::get_if<std::string>(&value);
+  if (is_null(value)) {
+    out << "null";
+  } else if (const auto* wide = std::get_if<query::amount_sum::wide>(&value)) {
+    out << json_string{fmt::to_string(*wide)};
+  } else if (type == scalar::bigint) {
+    out << "\"" << integer_of(value) << "\"";
+  } else if (type == scalar::integer) {
+    out << integer_of(value);
+  } else if (type == scalar::floating) {
+    out << to_text(std::get<double>(value));
+  } else if (type == scalar::boolean) {
+    out << (integer_of(value) != 0 ? "true" : "false");
+  } else if (type == scalar::capability) {
+    out << json_string{to_string(static_cast<nft_capability>(integer_of(value)))};
+  } else if (type == scalar::bytea) {
+    out << R"("\\x)" << to_hex(bytes_of(value)) << "\"";
+  } else {
+    const std::size_t end = type == scalar::timestamp ? text->find('Z') : text->size();
+    out << json_string{std::string_view{*text}.substr(0, end)};
   }
-  return fmt::format("\"{}\"", to_string(static_cast<nft_capability>(integer_of(value))));
 }
 
 }  // namespace dovetail::graphql

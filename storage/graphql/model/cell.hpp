@@ -4,6 +4,7 @@
 
 #include "messages/chain/hash.hpp"
 #include "messages/graphql/error.hpp"
+#include "messages/json_text.hpp"
 #include "storage/read/account/amount_sum.hpp"
 
 namespace dovetail::graphql {
@@ -33,7 +34,7 @@ inline cell to_cell(const std::optional<std::int64_t>& value) { return value ? *
 
 /// Reads a client's value, which is not null. Throws `error`, at `path`.
 cell read_cell(const json& value, scalar type, const error_path& path);
-/// As JSON text, the way Hasura writes it.
-std::string cell_text(const cell& value, scalar type);
+/// Writes it as Hasura does.
+void write_cell(json_text& out, const cell& value, scalar type);
 
 }  // namespace dovetail::graphql
