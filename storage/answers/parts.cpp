@@ -100,6 +100,16 @@ std::vector<stored_node> nodes_asked(reader& source, const context& asked) {
   return followed_nodes(source);
 }
 
+std::vector<stored_node> nodes_by_preference(reader& source, const context& asked) {
+  const node_id chosen = asked.node ? choose_node(source, asked.node).id : 0;
+  std::vector<stored_node> nodes = source.nodes();
+  std::ranges::stable_sort(nodes, std::greater{}, [&](const stored_node& node) {
+    return std::tuple{node.id == chosen, node.standing.followed, node.standing.current(),
+                      node.chain.complete()};
+  });
+  return nodes;
+}
+
 void quote_amounts(json& answer) {
   if (!answer.is_structured()) return;
   for (auto item = answer.begin(); item != answer.end(); ++item) {

@@ -7,10 +7,10 @@
 #include "messages/chain/address.hpp"
 #include "messages/chain/text.hpp"
 #include "storage/answers/details.hpp"
-#include "storage/answers/origin.hpp"
 #include "storage/answers/parts.hpp"
 #include "storage/answers/typed.hpp"
 #include "storage/read/lookups.hpp"
+#include "storage/read/origin.hpp"
 
 namespace dovetail::query {
 namespace {

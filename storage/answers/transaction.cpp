@@ -3,19 +3,16 @@
 #include <algorithm>
 
 #include "messages/chain/text.hpp"
-#include "storage/answers/origin.hpp"
 #include "storage/answers/parts.hpp"
 #include "storage/read/departures.hpp"
+#include "storage/read/fate.hpp"
 #include "storage/read/lookups.hpp"
+#include "storage/read/maturity.hpp"
+#include "storage/read/origin.hpp"
+#include "storage/read/scope.hpp"
 
 namespace dovetail::query {
 namespace {
-
-/// Nothing if it was mined, since the node then has it or has lost the block.
-std::optional<departure> unmined_departure(reader& source, node_id node, const hash256& txid) {
-  auto left = last_departure(source, node, txid);
-  return left && left->reason != "mined" ? left : std::nullopt;
-}
 
 json inputs_json(const transaction_copy& copy, source_finder& sources,
                  const std::optional<network>& net, list_window listed) {
@@ -57,6 +54,7 @@ json outputs_json(const transaction_copy& copy, std::vector<node_view>& views,
     points.push_back({copy.hash, static_cast<std::uint32_t>(listed.first + rows.size())});
     json row{{"output_index", points.back().index}};
     add_output_columns(row, output, net);
+    row["is_pegout"] = kind_of_output(copy.view, points.back().index) == coin_kind::pegout;
     row["spent_by"] = json::array();
     rows.push_back(std::move(row));
   }
@@ -101,16 +99,18 @@ std::optional<network> network_for(reader& source, const hash256& txid, const js
 json standing_json(node_view& view, const hash256& txid) {
   reader& source = view.source();
   const node_progress& extent = view.node().chain;
-  const auto copy = view.find(txid);
+  const auto [status, copy, rival] = fate_of(view, txid);
   const auto place = copy ? source.place_of(copy->id) : std::nullopt;
   json row = view_json(view.node());
-  const auto left = copy ? std::nullopt : unmined_departure(source, view.node().id, txid);
-  row["status"] = place ? "mined" : copy ? "mempool" : left ? left->reason : "absent";
-  row["replaced_by"] = left && left->replaced_by ? json(left->replaced_by->hex()) : json();
+  row["status"] = to_string(status);
+  row["replaced_by"] = rival ? json(rival->hex()) : json();
   row["height"] = place ? json(place->height) : json();
   row["block_hash"] = place ? json(source.block(place->id).value().hash.hex()) : json();
   row["transaction_index"] = place ? json(copy->id - place->first_transaction) : json();
   row["confirmations"] = place ? extent.tip.height - place->height + 1 : 0;
+  // Output 1 stands for them all, since a HogEx pays its peg-outs from there on.
+  row["is_immature"] =
+      copy && is_immature(kind_of_output(copy->view, 1), view.coin_position(*copy), view.node());
   return row;
 }
 
@@ -128,6 +128,8 @@ transaction_copy locate_transaction(reader& source, std::string_view txid, const
   const reader::snapshot current{source};
   const hash256 hash = parse_hash(txid, "a txid");
   const auto nodes = nodes_asked(source, asked);
+  if (auto copy = asked.node ? std::nullopt : scope::by_default(source).find(hash))
+    return std::move(*copy);
   for (const auto& node : nodes) {
     if (auto copy = node_view{source, node}.find(hash)) return std::move(*copy);
   }
@@ -135,7 +137,7 @@ transaction_copy locate_transaction(reader& source, std::string_view txid, const
   std::string departures;
   for (const auto& node : nodes) {
     if (auto copy = replaced_transaction(source, node, hash)) return std::move(*copy);
-    if (const auto left = unmined_departure(source, node.id, hash)) {
+    if (const auto left = last_departure(source, node.id, hash); left && left->reason != "mined") {
       departures += fmt::format("; it left {}'s mempool, {}", printable(node.name), left->reason);
     }
   }
@@ -160,6 +162,9 @@ json transaction_answer(reader& source, std::string_view txid, const context& as
   answer.update(transaction_row(copy.hash, copy.view));
   answer["network"] = net ? json(net->name) : json();
   answer["fee_satoshis"] = or_null(sources.fee(copy.view, copy.id));
+  answer["transparent_fee_satoshis"] = or_null(sources.transparent_fee(copy.view, copy.id));
+  answer["has_mweb_part"] = has_mweb_part(source, copy.view, copy.id);
+  answer["is_hogex"] = copy.view.whole().is_hogex();
   answer["inputs"] = inputs_json(copy, sources, net, asked.window("inputs"));
   answer["outputs"] = outputs_json(copy, views, net, asked.window("outputs"));
   answer["blocks"] = inclusions_json(source, copy.hash);

@@ -3,9 +3,9 @@
 namespace dovetail::electrum {
 namespace {
 
-/// A shorter history is hashed again sooner than a memo is checked.
+/// A shorter history gets no memo: hashing it again is quicker than checking one.
 constexpr std::int64_t memo_entries_min = 50;
-/// So that the usual reorganisations leave a memo alone.
+/// A memo stops this far under the tip, so that it outlasts the usual reorganisations.
 constexpr block_height memo_depth = 2;
 
 query::account account_of(served_chain& chain, const hash256& script_hash) {
@@ -13,7 +13,8 @@ query::account account_of(served_chain& chain, const hash256& script_hash) {
   return {chain.view(), query::account_name::script_hash(script_hash), chain.outline()};
 }
 
-/// Only a hash names the script, but outputs that nobody can spend stay among its coins.
+/// Electrum names a script by its hash, which does not show whether it starts with OP_RETURN. Such
+/// a script is known by its outputs: they are all unspent, yet none counts as a coin.
 bool is_data_carrier(const query::account& whole) {
   if (whole.totals().coins > 0 || whole.totals().transactions == 0) return false;
   query::account::coin_cursor coins{whole, query::direction::backwards};
@@ -32,19 +33,6 @@ script_history::script_history(served_chain& chain, const hash256& script_hash)
       account_{account_of(chain, script_hash)},
       is_data_{is_data_carrier(account_)} {}
 
-bool script_history::has_unmined_parent(const query::transaction_copy& child) {
-  const hash256* last = nullptr;
-  for (const std::uint32_t input : child.view.inputs_by_outpoint()) {
-    const hash256& parent = child.view.inputs()[input].previous.hash;
-    if (last != nullptr && *last == parent) continue;
-    last = &parent;
-    if (chain_.source().in_mempool(chain_.terms().node, parent)) return true;
-    // A child may reach the store first. Where blocks are missing, its parent is likelier in one.
-    if (chain_.state().is_whole && !chain_.view().find(parent)) return true;
-  }
-  return false;
-}
-
 const std::vector<unmined_entry>& script_history::unmined() {
   if (unmined_) return *unmined_;
   std::vector<unmined_entry> found;
@@ -52,7 +40,7 @@ const std::vector<unmined_entry>& script_history::unmined() {
                                          query::position{query::position::mempool, 0}};
   while (const query::history_entry* entry = is_data_ ? nullptr : entries.next()) {
     auto copy = chain_.source().load(query::first_mempool_id + entry->at.index).value();
-    const block_height height = has_unmined_parent(copy) ? -1 : 0;
+    const block_height height = chain_.view().has_unmined_parent(copy) ? -1 : 0;
     found.push_back({entry->txid, height, std::move(copy)});
   }
   std::ranges::sort(found, [](const unmined_entry& left, const unmined_entry& right) {

@@ -8,7 +8,8 @@
 
 namespace dovetail::electrum {
 
-/// A status as far as a block. That is named by hash, so the memo holds on every chain that has it.
+/// A script's history up to some block, already hashed, so that its next status need not start
+/// over. The block is named by its hash, so the memo holds on every chain that has that block.
 struct status_memo {
   block_ref up_to;
   status_hash hashed;
@@ -57,8 +58,6 @@ public:
   script_status status(std::shared_ptr<const status_memo> memo);
 
 private:
-  bool has_unmined_parent(const query::transaction_copy& child);
-
   served_chain& chain_;
   query::account account_;
   bool is_data_ = false;

@@ -1,6 +1,7 @@
 #include "messages/electrum/verbose_transaction.hpp"
 #include "storage/electrum/answers.hpp"
 #include "storage/read/double_spends.hpp"
+#include "storage/read/fate.hpp"
 #include "storage/read/merkle_proofs.hpp"
 
 namespace dovetail::electrum {
@@ -19,6 +20,13 @@ std::optional<placed_transaction> find_placed(served_chain& chain, const hash256
   return placed_transaction{std::move(*copy), at};
 }
 
+/// Rule M6: the error names a rival, which settles the matter even while blocks are missing.
+[[noreturn]] void fail_without(served_chain& chain, const hash256& txid, const failure& absent) {
+  const auto rival = query::fate_of(chain.view(), txid).replaced_by;
+  if (!rival) chain.fail_to_find(absent);
+  throw failure{absent.code(), fmt::format("{} (replaced by {})", absent.what(), rival->hex())};
+}
+
 /// A repeated coinbase is at two heights, and either may be asked for.
 query::position mined_position(served_chain& chain, const hash256& txid,
                                std::optional<block_height> height = {}) {
@@ -27,9 +35,10 @@ query::position mined_position(served_chain& chain, const hash256& txid,
     const auto at = chain.view().position_of(copy);
     if (at && at->mined() && at->height == height.value_or(at->height)) return *at;
   }
-  chain.fail_to_find({error_code::refused,
-                      height ? fmt::format("no transaction with that hash is at height {}", *height)
-                             : "no confirmed transaction has that hash"});
+  fail_without(chain, txid,
+               {error_code::refused,
+                height ? fmt::format("no transaction with that hash is at height {}", *height)
+                       : "no confirmed transaction has that hash"});
 }
 
 }  // namespace
@@ -38,9 +47,10 @@ void write_transaction(served_chain& chain, const request& asked, json_text& out
   const auto found = find_placed(chain, asked.hash);
   if (!found) {
     // Clients search for the node's own words, in the form in which other servers pass them on.
-    chain.fail_to_find({error_code::node_error,
-                        "daemon error: DaemonError({'code': -5, 'message': "
-                        "'No such mempool or blockchain transaction.'})"});
+    fail_without(chain, asked.hash,
+                 {error_code::node_error,
+                  "daemon error: DaemonError({'code': -5, 'message': "
+                  "'No such mempool or blockchain transaction.'})"});
   }
   if (!asked.wants_more) {
     out << *found->copy.raw;
@@ -86,7 +96,8 @@ std::optional<block_height> height_of_transaction(served_chain& chain, const has
 
 void write_transaction_height(served_chain& chain, const request& asked, json_text& out) {
   const auto height = height_of_transaction(chain, asked.hash);
-  if (!height) chain.fail_to_find({error_code::refused, "no transaction has that hash"});
+  if (!height)
+    fail_without(chain, asked.hash, {error_code::refused, "no transaction has that hash"});
   out << *height;
 }
 

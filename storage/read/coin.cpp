@@ -24,6 +24,13 @@ bool account_name::owns(const output_view& output) const {
   return locking_bytecode ? as_text(script) == as_text(*locking_bytecode) : sha256(script) == hash;
 }
 
+shared_view::indexes account_name::outputs_in(const shared_view& payer) const {
+  if (kind == ledger::subject_kind::category)
+    return payer.outputs_matching(output_match::token(hash));
+  return locking_bytecode ? payer.outputs_matching(output_match::script(*locking_bytecode))
+                          : payer.outputs_paying(hash);
+}
+
 void account_name::expand(const ledger::coin& kept, coin& into) const {
   into.point = {kept.txid, kept.at.output};
   into.at = {kept.at.height, kept.at.transaction};

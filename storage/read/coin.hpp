@@ -55,6 +55,8 @@ struct account_name {
 
   ledger::subject subject() const { return ledger::subject::of(kind, hash); }
   bool owns(const output_view& output) const;
+  /// Those that it owns, without a pass over a wide transaction.
+  shared_view::indexes outputs_in(const shared_view& payer) const;
   /// Makes a coin of this account from the ledger's, reusing the memory of `into`.
   void expand(const ledger::coin& kept, coin& into) const;
 };

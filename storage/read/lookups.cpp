@@ -75,6 +75,12 @@ std::vector<spend> spends_of(reader& source, const outpoint& point) {
   return found;
 }
 
+bool has_mweb_part(reader& source, const shared_view& transaction, transaction_id id) {
+  // Only a transaction that MWEB funds can do without inputs.
+  return transaction.inputs().empty() ||
+         (transaction.has_pegin_script() && source.may_be_litecoin(id, transaction));
+}
+
 std::optional<output_view> source_finder::output(const outpoint& point, transaction_id near) {
   if (point.is_null()) return {};
   auto known = remembered_.find(point.hash);
@@ -94,16 +100,28 @@ std::optional<output_view> source_finder::output(const outpoint& point, transact
 }
 
 std::optional<std::int64_t> source_finder::fee(const shared_view& transaction, transaction_id id) {
-  if (const auto* known = source_->kept().find(id); known != nullptr && known->fee) {
-    return *known->fee;
+  if (has_mweb_part(*source_, transaction, id)) return {};
+  return transparent_fee(transaction, id);
+}
+
+std::optional<std::int64_t> source_finder::transparent_fee(const shared_view& transaction,
+                                                           transaction_id id) {
+  if (const kept_copy* known = source_->kept(id);
+      known != nullptr && (known->transparent_fee || known->lacks_source)) {
+    return known->transparent_fee;
   }
   const auto fee = add_up_fee(transaction, id);
-  if (auto* known = source_->kept().find(id)) known->fee.emplace(fee);
+  if (kept_copy* known = source_->kept(id)) {
+    known->transparent_fee = fee;
+    known->lacks_source = !fee;
+  }
   return fee;
 }
 
 std::optional<std::int64_t> source_finder::add_up_fee(const shared_view& transaction,
                                                       transaction_id id) {
+  // What MWEB alone funds has no transparent fee, rather than a negative one.
+  if (transaction.inputs().empty()) return 0;
   amount_sum fee{-transaction.output_total().value};
   // In this order each source is read once, however many there are.
   for (const std::uint32_t index : transaction.inputs_by_outpoint()) {

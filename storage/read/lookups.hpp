@@ -11,7 +11,8 @@ namespace dovetail::query {
 /// Every copy of a transaction, by rising id.
 std::vector<transaction_copy> copies_of(reader& source, const hash256& txid);
 
-/// The copy with the lowest id, which stands for the transaction: its id is `tx.internal_id`.
+/// The copy with the lowest id, which is `tx.internal_id`. It may be a stale block's, so take the
+/// witnesses from `node_view::find` or `scope::copy_in_view`.
 std::optional<transaction_copy> find_transaction(reader& source, const hash256& txid);
 /// Nothing unless `id` is such a copy's.
 std::optional<transaction_copy> find_transaction(reader& source, transaction_id id);
@@ -29,6 +30,10 @@ std::vector<inclusion> inclusions_of(reader& source, const hash256& txid);
 /// Every stored input that names `point`, replaced and stale ones too, once for each txid.
 std::vector<spend> spends_of(reader& source, const outpoint& point);
 
+/// Whether the copy numbered `id` has a part in Litecoin's MWEB. That part pays a fee of its own,
+/// and is not stored with the transaction.
+bool has_mweb_part(reader& source, const shared_view& transaction, transaction_id id);
+
 /// Finds the outputs that inputs spend. It remembers the sources that it has read, since inputs
 /// often share one.
 class source_finder {
@@ -38,7 +43,11 @@ public:
   /// Nothing if its transaction is not stored. Valid until the next call. The spender's id
   /// makes the search faster.
   std::optional<output_view> output(const outpoint& point, transaction_id near = first_mempool_id);
-  /// Of the copy numbered `id`. Nothing for a coinbase, or when a source is not stored.
+  /// The inputs less the outputs of the copy numbered `id`. Nothing for a coinbase, or when a
+  /// source is not stored. Over a block these add up to all its fees, since Litecoin's HogEx
+  /// transaction pays those of MWEB.
+  std::optional<std::int64_t> transparent_fee(const shared_view& transaction, transaction_id id);
+  /// The same, but nothing for a transaction that pays some of its fee inside MWEB.
   std::optional<std::int64_t> fee(const shared_view& transaction, transaction_id id);
 
 private:

@@ -6,6 +6,8 @@
 
 #include "messages/chain/text.hpp"
 #include "storage/read/lookups.hpp"
+#include "storage/read/reader/wide_copies.hpp"
+#include "storage/read/reader/work.hpp"
 
 namespace dovetail::query {
 
@@ -77,6 +79,31 @@ position node_view::coin_position(const transaction_copy& copy) {
     latest = std::max(latest, position_of(other).value_or(latest));
   }
   return latest;
+}
+
+// This is asked once for each script that a wide transaction touches, and again at every block. So
+// it goes on from the input at which it last stopped.
+bool node_view::has_unmined_parent(const transaction_copy& child) {
+  const bool is_whole = node_.chain.complete();
+  mined_inputs found{node_.id, node_.chain.tip, 0, !is_whole};
+  if (const kept_copy* known = source_->kept(child.id)) {
+    const mined_inputs& before = known->parents;
+    if (before.node == node_.id &&
+        source_->header_hash(node_.id, before.tip.height) == before.tip.hash) {
+      found.count = before.count;
+    }
+  }
+  const auto& order = child.view.inputs_by_outpoint();
+  for (const hash256* last = nullptr; found.count < order.size(); ++found.count) {
+    ++work_done();
+    const hash256& parent = child.view.inputs()[order[found.count]].previous.hash;
+    if (last != nullptr && *last == parent) continue;
+    last = &parent;
+    // A child may reach the store just before its parent does.
+    if (source_->in_mempool(node_.id, parent) || (is_whole && !find(parent))) break;
+  }
+  if (kept_copy* known = source_->kept(child.id)) known->parents = found;
+  return found.count < order.size();
 }
 
 std::optional<spend> node_view::spend_of(const outpoint& point, transaction_id near) {

@@ -20,11 +20,14 @@ public:
 
   /// Nothing unless the node accepts this very copy.
   std::optional<position> position_of(const transaction_copy& copy);
-  /// The earliest copy that the node accepts, which stands for the transaction in this view.
+  /// Rule M6: the earliest copy that the node accepts, whose witnesses are the ones in this view.
   std::optional<transaction_copy> find(const hash256& txid);
   /// Where a node has the coins of a transaction that it accepts. A repeated coinbase overwrites
   /// those of the earlier one.
   position coin_position(const transaction_copy& copy);
+  /// Whether a transaction spends an output that the node has not mined. While blocks are missing,
+  /// a parent that is nowhere in the view is taken to be in one of those.
+  bool has_unmined_parent(const transaction_copy& child);
   /// The input that spends `point` in this view.
   std::optional<spend> spend_of(const outpoint& point, transaction_id near = 0);
 

@@ -1,6 +1,8 @@
 #include "storage/read/scope.hpp"
 
 #include "storage/read/account/account.hpp"
+#include "storage/read/lookups.hpp"
+#include "storage/read/maturity.hpp"
 
 namespace dovetail::query {
 namespace {
@@ -52,13 +54,39 @@ scope scope::by_default(reader& source) {
   return result;
 }
 
+template <class Test>
+bool scope::any_view(const Test& passes) {
+  return std::ranges::any_of(
+      views_, [&](auto& network) { return std::ranges::any_of(network.second, passes); });
+}
+
 bool scope::accepts(const transaction_copy& copy) {
-  for (auto& [name, views] : views_) {
-    for (node_view& view : views) {
-      if (view_accepts(view, copy)) return true;
-    }
+  return any_view([&](node_view& view) { return view_accepts(view, copy); });
+}
+
+std::optional<transaction_copy> scope::find(const hash256& txid) {
+  if (views_.empty()) return {};
+  for (transaction_copy& copy : copies_of(views_.begin()->second.front().source(), txid)) {
+    if (any_view([&](node_view& view) { return view.position_of(copy).has_value(); }))
+      return std::move(copy);
   }
-  return false;
+  return {};
+}
+
+transaction_copy scope::copy_in_view(const transaction_copy& first) {
+  const auto accepts_first = [&](node_view& view) { return view.position_of(first).has_value(); };
+  // The mempool's copy comes last, so if it is the first there is no other.
+  if (!first.mined() || any_view(accepts_first)) return first;
+  return find(first.hash).value_or(first);
+}
+
+bool scope::is_immature(const transaction_copy& payer, std::uint32_t output_index) {
+  const coin_kind kind = kind_of_output(payer.view, output_index);
+  return kind != coin_kind::ordinary && any_view([&](node_view& view) {
+           view.source().looked_at().chains = true;
+           const auto own = view.find(payer.hash);
+           return own && query::is_immature(kind, view.coin_position(*own), view.node());
+         });
 }
 
 bool scope::is_unspent(const transaction_copy& payer, std::uint32_t output_index) {

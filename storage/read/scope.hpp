@@ -23,6 +23,12 @@ public:
 
   /// Whether some node in scope has the transaction on its chain or in its mempool.
   bool accepts(const transaction_copy& copy);
+  /// Rule M6: the first copy that a node in scope accepts, so a mined one before the mempool's.
+  std::optional<transaction_copy> find(const hash256& txid);
+  /// The same, given the first copy of all. It gives that one back if no node accepts any.
+  transaction_copy copy_in_view(const transaction_copy& first);
+  /// Whether some node in scope has mined the output too recently to let it be spent.
+  bool is_immature(const transaction_copy& payer, std::uint32_t output_index);
   /// Some network in scope accepts the output's transaction, and none that does accepts a spender.
   bool is_unspent(const transaction_copy& payer, std::uint32_t output_index);
   /// By the ledger: copies of all the transactions that may have an unspent output that matches,
@@ -34,6 +40,8 @@ public:
 
 private:
   void add(reader& source, const stored_node& node);
+  template <class Test>
+  bool any_view(const Test& passes);
 
   /// By network.
   std::map<std::string, std::vector<node_view>> views_;

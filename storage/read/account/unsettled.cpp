@@ -6,6 +6,7 @@
 
 #include "storage/ledger/unmined_inputs.hpp"
 #include "storage/read/lookups.hpp"
+#include "storage/read/reader/work.hpp"
 
 namespace dovetail::query {
 namespace {
@@ -24,19 +25,24 @@ class payment_list {
 public:
   payment_list(node_view& view, const account_name& name) : view_{view}, name_{name} {}
 
+  struct paying_copy : transaction_copy {
+    shared_view::indexes owned;
+  };
+
   /// Nothing unless it pays the account, and may count.
-  std::optional<transaction_copy> load(transaction_id id) {
+  std::optional<paying_copy> load(transaction_id id) {
     auto copy = load_payer(view_, id);
-    const auto is_owned = [&](const output_view& output) { return name_.owns(output); };
-    return copy && std::ranges::any_of(copy->view.outputs(), is_owned) ? copy : std::nullopt;
+    if (!copy) return {};
+    auto owned = name_.outputs_in(copy->view);
+    if (owned.empty()) return {};
+    return paying_copy{std::move(*copy), std::move(owned)};
   }
 
-  void add(const transaction_copy& payer) {
+  void add(const paying_copy& payer) {
     const auto [start, is_new] = starts_.try_emplace(payer.hash, payments_.size());
-    const auto& outputs = payer.view.outputs();
-    for (std::uint32_t index = 0; is_new && index < outputs.size(); ++index) {
-      if (name_.owns(outputs[index]))
-        payments_.push_back({coin::of({payer.hash, index}, {}, outputs[index])});
+    for (const std::uint32_t index :
+         std::span{payer.owned}.first(is_new ? payer.owned.size() : 0)) {
+      payments_.push_back({coin::of({payer.hash, index}, {}, payer.view.outputs()[index])});
     }
     const auto at = view_.position_of(payer);
     if (!at) return;
@@ -116,6 +122,7 @@ public:
 
 private:
   void look_up(const transaction_copy& spender, const position& at, std::uint32_t input) {
+    ++work_done();
     const outpoint& point = spender.view.inputs().at(input).previous;
     const auto any_copy = sources_.output(point);
     if (!any_copy || !name_.owns(*any_copy)) return;
@@ -125,7 +132,7 @@ private:
     const output_view& output = payer_->view.outputs()[point.index];
     if (paid_at.height > settled_height_ || is_overlong(output) || !seen_.insert(point).second)
       return;
-    // A mempool can hold for a moment what an old block has overtaken.
+    // For a moment the mempool can hold a spend of a coin that a newly saved old block has spent.
     if (!at.mined() && view_.spend_of(point).value().spender.id != spender.id) return;
     found_.push_back({coin::of(point, paid_at, output),
                       payment::settled,
@@ -142,6 +149,26 @@ private:
   std::unordered_set<outpoint> seen_;
 };
 
+/// Whether these transactions have at most `most` inputs in all. It reads no further than that.
+bool have_inputs_within(reader& source, std::span<const transaction_range> ranges,
+                        std::int64_t most) {
+  std::int64_t guess = 0;
+  for (const transaction_range ids : ranges) {
+    if (ids.last < first_mempool_id)
+      guess += usual_inputs_per_transaction * (ids.last - ids.first + 1);
+  }
+  if (guess > most) return false;
+  // They are counted as well, since one transaction may have thousands.
+  for (transaction_range ids : ranges) {
+    while (const auto copy = source.first_in(ids, direction::forwards)) {
+      ids.first = copy->id + 1;
+      most -= std::ssize(copy->view.inputs());
+      if (most < 0) return false;
+    }
+  }
+  return true;
+}
+
 void add_settled_spends(node_view& view, const account_name& name, const ledger::account& settled,
                         const ledger_outline& outline, std::vector<payment>& found) {
   reader& source = view.source();
@@ -149,20 +176,18 @@ void add_settled_spends(node_view& view, const account_name& name, const ledger:
   settled_spends spends{view, name, outline.settled_height(), found};
   if (!blocks) return spends.ask_about_coins(settled, every_transaction);
 
-  // Unspendable coins are few, and are asked about along with the rest.
-  std::int64_t inputs_left = settled.sums.coins / coins_per_input;
-  for (const transaction_range block : *blocks)
-    inputs_left -= usual_inputs_per_transaction * (block.last - block.first);
-  const transaction_range unlisted{first_mempool_id + ledger::top_of(outline.listed) + 1};
-  source.scan(unlisted, direction::forwards, [&](transaction_id, byte_view) {
-    return (inputs_left -= usual_inputs_per_transaction) >= 0;
-  });
-  const auto inputs = ledger::unmined_inputs(source.connection(), outline.listed, name.subject());
-  if (inputs_left < std::ssize(inputs)) return spends.ask_about_coins(settled, *blocks);
-  for (const transaction_range block : *blocks)
-    spends.look_up_inputs({block.first + 1, block.last});
-  spends.look_up_inputs(inputs);
-  spends.look_up_inputs(unlisted);
+  // The ledger lists the inputs of most of the mempool. Those of the rest, and of the unsettled
+  // blocks, are known only by reading their transactions.
+  const auto listed = ledger::unmined_inputs(source.connection(), outline.listed, name.subject());
+  std::vector<transaction_range> unlisted;
+  for (const transaction_range block : *blocks) unlisted.push_back({block.first + 1, block.last});
+  unlisted.push_back({first_mempool_id + ledger::top_of(outline.listed) + 1});
+  if (!have_inputs_within(source, unlisted,
+                          settled.sums.coins / coins_per_input - std::ssize(listed))) {
+    return spends.ask_about_coins(settled, *blocks);
+  }
+  for (const transaction_range ids : unlisted) spends.look_up_inputs(ids);
+  spends.look_up_inputs(listed);
 }
 
 }  // namespace
@@ -210,7 +235,7 @@ std::optional<std::vector<payment>> unsettled_activity(node_view& view, const ac
   }
   auto activity = std::move(list).with_spenders(within);
   if (settled.parts.empty()) return activity;
-  // The look-ups below name no settled spender, whose block a reorganisation may take away.
+  // A reorganisation may undo a settled spend, and no key that is looked up here would show that.
   source.looked_at().chains = true;
   add_settled_spends(view, name, settled, outline, activity);
   return activity;

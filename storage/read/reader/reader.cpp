@@ -9,12 +9,31 @@
 namespace dovetail::query {
 namespace {
 
-transaction_copy copy_from(reader& source, transaction_id id, byte_view raw) {
-  shared_view view{raw,
-                   [&](transaction_view& parsed) { source.rule_out_false_tokens(id, parsed); }};
-  transaction_copy copy{id, view.whole().txid(), view.shared_raw(), std::move(view)};
-  source.kept().add(copy);
-  return copy;
+/// Whether a copy may be of a network whose nodes pass `test`. A stored block or transaction names
+/// no network, so in a store of several the nodes that hold it decide.
+template <class Test>
+bool may_be_where(reader& source, const std::vector<stored_node>& nodes, transaction_id id,
+                  const transaction_view& transaction, const Test& test) {
+  if (std::ranges::all_of(nodes, test)) return true;
+  if (std::ranges::none_of(nodes, test)) return false;
+  const auto block = source.place_of(id);
+  const hash256 txid = block ? hash256{} : transaction.txid();
+  bool is_held = false;
+  for (const stored_node& node : nodes) {
+    if (!(block ? source.accepts_block(node.id, block->id) : source.in_mempool(node.id, txid)))
+      continue;
+    if (test(node)) return true;
+    is_held = true;
+  }
+  return !is_held;
+}
+
+bool may_hold_tokens(reader& source, const std::vector<stored_node>& nodes, transaction_id id,
+                     const transaction_view& transaction) {
+  const auto block = source.place_of(id);
+  return may_be_where(source, nodes, id, transaction, [&](const stored_node& node) {
+    return node.first_token_height && (!block || block->height >= *node.first_token_height);
+  });
 }
 
 /// Returns whether the visitor wants more.
@@ -46,7 +65,10 @@ storage::database& reader::connection() { return state_->connection; }
 
 reader::snapshot::snapshot(reader& source) : source_{source} {
   state& shared = *source_.state_;
-  if (shared.snapshots == 0) shared.open.emplace(shared.connection);
+  if (shared.snapshots == 0) {
+    shared.open.emplace(shared.connection);
+    ++shared.snapshot_number;
+  }
   ++shared.snapshots;
 }
 
@@ -60,7 +82,6 @@ void reader::limit_candidates(std::size_t most) {
 }
 
 interest& reader::looked_at() { return state_->now().looked_at; }
-wide_copies& reader::kept() { return state_->now().kept; }
 
 const std::vector<stored_node>& reader::state::nodes() {
   auto& known = now().nodes;
@@ -75,6 +96,7 @@ const std::vector<stored_node>& reader::state::nodes() {
         stored_node{chain.node, std::string{row.text(0)}, facts.back().network, std::move(chain)});
     if (const auto net = storage::read_network(connection, node.network)) {
       node.first_token_height = config::first_token_height(*net);
+      node.family = net->family;
     }
   }
   const wall_time time = std::chrono::system_clock::now();
@@ -88,24 +110,45 @@ std::vector<stored_node> reader::nodes() {
   return state_->nodes();
 }
 
-// A block belongs to no network, so in a store of several the nodes that hold it decide.
 void reader::rule_out_false_tokens(transaction_id id, transaction_view& transaction) {
   const auto has_prefix = [](const output_view& output) { return may_have_token(output.script); };
-  if (std::ranges::none_of(transaction.outputs(), has_prefix)) return;
-  const auto block = place_of(id);
-  const auto has_tokens = [&](const stored_node& node) {
-    return node.first_token_height && (!block || block->height >= *node.first_token_height);
-  };
-  const auto& all = state_->nodes();
-  if (std::ranges::all_of(all, has_tokens)) return;
-  bool ruled_out = std::ranges::none_of(all, has_tokens);
-  for (const stored_node& node : all) {
-    if (!(block ? accepts_block(node.id, block->id) : in_mempool(node.id, transaction.txid())))
-      continue;
-    if (has_tokens(node)) return;
-    ruled_out = true;
+  if (std::ranges::any_of(transaction.outputs(), has_prefix) &&
+      !may_hold_tokens(*this, state_->nodes(), id, transaction)) {
+    transaction.rule_out_tokens();
   }
-  if (ruled_out) transaction.rule_out_tokens();
+}
+
+bool reader::may_be_litecoin(transaction_id id, const transaction_view& transaction) {
+  return may_be_where(*this, state_->nodes(), id, transaction,
+                      [](const stored_node& node) { return node.family == chain_family::ltc; });
+}
+
+transaction_copy reader::state::copy_from(reader& source, transaction_id id, byte_view raw) {
+  shared_view view{raw,
+                   [&](transaction_view& parsed) { source.rule_out_false_tokens(id, parsed); }};
+  transaction_copy copy{id, view.whole().txid(), view.shared_raw(), std::move(view)};
+  if (copy.view.is_wide()) kept.add({copy, snapshot_number});
+  return copy;
+}
+
+// No id is ever given to other bytes, so a copy from an earlier snapshot is right if it is still
+// stored, and if its token prefixes still mean the same.
+kept_copy* reader::kept(transaction_id id) {
+  kept_copy* known = state_->kept.find(id);
+  if (known == nullptr || known->snapshot == state_->snapshot_number) return known;
+  const shared_view& view = known->copy.view;
+  const bool is_stored =
+      known->copy.mined() ? place_of(id).has_value() : state_->mempool_id(known->copy.hash) == id;
+  if (!is_stored ||
+      (view.has_token_prefix() && view.outputs().front().may_hold_tokens !=
+                                      may_hold_tokens(*this, state_->nodes(), id, view))) {
+    state_->kept.erase(id);
+    return nullptr;
+  }
+  known->snapshot = state_->snapshot_number;
+  known->lacks_source = false;
+  if (known->parents.is_assumed) known->parents = {};
+  return known;
 }
 
 std::optional<network> reader::network_named(const std::string& name,
@@ -117,21 +160,22 @@ std::optional<network> reader::network_named(const std::string& name,
 
 std::optional<transaction_copy> reader::load(transaction_id id) {
   if (id >= first_mempool_id) return first_in({id, id}, direction::forwards);
-  if (const auto* known = kept().find(id)) return known->copy;
+  if (const auto* known = kept(id)) return known->copy;
   auto& blocks = state_->now().blocks;
   const auto holder = blocks.locate(id);
   if (!holder) return {};
-  return copy_from(*this, id, blocks.transaction(*holder, id));
+  return state_->copy_from(*this, id, blocks.transaction(*holder, id));
 }
 
 std::optional<transaction_copy> reader::first_in(transaction_range ids, direction way) {
   if (ids.first > ids.last) return {};
-  if (const auto* known = kept().find(way == direction::forwards ? ids.first : ids.last)) {
+  if (const auto* known = kept(way == direction::forwards ? ids.first : ids.last)) {
     return known->copy;
   }
   std::optional<transaction_copy> found;
   scan(ids, way, [&](transaction_id id, byte_view raw) {
-    found = copy_from(*this, id, raw);
+    const kept_copy* known = kept(id);
+    found = known != nullptr ? known->copy : state_->copy_from(*this, id, raw);
     return false;
   });
   return found;

@@ -14,7 +14,7 @@ class database;
 namespace dovetail::query {
 
 class payer_filter;
-class wide_copies;
+struct kept_copy;
 
 /// The rows and index entries of one store, for one thread at a time. It knows nothing of
 /// duplicates or of whose view counts: `lookups.hpp` and `node_view.hpp` build on it.
@@ -49,7 +49,8 @@ public:
 
   /// Lowers `candidates_max` until the snapshot ends.
   void limit_candidates(std::size_t most);
-  /// The keys that have been looked up in this snapshot. Whoever reads by no key must add that.
+  /// The keys that have been looked up in this snapshot, which tell a subscription what can change
+  /// its answer. A caller that reads rows by no key must note that here itself.
   interest& looked_at();
 
   // Nodes.
@@ -79,6 +80,8 @@ public:
   std::optional<block_place> place_of(transaction_id id);
   /// Byte for byte as received.
   bytes raw_block(const stored_block& saved);
+  /// The same in small parts, each valid during the call.
+  void raw_block(const stored_block& saved, const std::function<void(byte_view)>& take);
 
   // Transaction copies.
 
@@ -90,13 +93,17 @@ public:
   void scan(transaction_range ids, direction way,
             const std::function<bool(transaction_id id, byte_view raw)>& visit);
 
-  /// Those that `load` and `first_in` need not read again in this snapshot.
-  wide_copies& kept();
+  /// What is remembered of a wide copy that this snapshot has, if anything. Valid until the next
+  /// copy is read.
+  kept_copy* kept(transaction_id id);
 
   /// For a transaction that a caller of `scan` has parsed; `load` does this itself.
   void rule_out_false_tokens(transaction_id id, transaction_view& transaction);
+  /// Whether the copy numbered `id` may be Litecoin's.
+  bool may_be_litecoin(transaction_id id, const transaction_view& transaction);
 
-  // Candidates, in rising order. Each has to be loaded and confirmed.
+  // The index keeps shortened keys, so these give candidates, in rising order. Each has to be
+  // loaded and confirmed.
 
   std::vector<transaction_id> with_txid(const hash256& txid);
   /// Without an index: those that spend any output of `txid`.

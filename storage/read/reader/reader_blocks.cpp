@@ -42,4 +42,8 @@ std::optional<block_place> reader::place_of(transaction_id id) {
 
 bytes reader::raw_block(const stored_block& saved) { return state_->now().blocks.raw(saved); }
 
+void reader::raw_block(const stored_block& saved, const std::function<void(byte_view)>& take) {
+  state_->now().blocks.raw(saved, take);
+}
+
 }  // namespace dovetail::query

@@ -21,7 +21,6 @@ struct reader::state {
     storage::block_reader blocks;
     /// Apart, so that look-ups during a scan leave its bytes alone.
     storage::block_reader scanned_blocks;
-    wide_copies kept;
     interest looked_at;
     std::size_t candidates_allowed = candidates_max;
     std::optional<std::vector<stored_node>> nodes;
@@ -45,6 +44,7 @@ struct reader::state {
   bool scan_mempool(transaction_range ids, direction way, const copy_visitor& visit);
   std::optional<transaction_id> mempool_id(const hash256& txid);
   const std::vector<stored_node>& nodes();
+  transaction_copy copy_from(reader& source, transaction_id id, byte_view raw);
   /// Empty for a node that is not stored.
   const node_progress& chain_of(node_id node);
   std::optional<hash256> header_hash(node_id node, block_height height);
@@ -54,7 +54,11 @@ struct reader::state {
   std::optional<storage::database> owned;
   storage::database& connection;
   std::optional<current> open;
+  /// How many nested snapshots live now.
   int snapshots = 0;
+  /// Rises with each outermost snapshot.
+  std::uint64_t snapshot_number = 0;
+  wide_copies kept;
 };
 
 }  // namespace dovetail::query

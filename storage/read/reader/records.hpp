@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "messages/chain/block.hpp"
+#include "messages/chain/network.hpp"
 #include "messages/standing.hpp"
 #include "messages/store_records.hpp"
 #include "storage/core/block_place.hpp"
@@ -49,6 +50,7 @@ struct stored_node {
   node_standing standing;
   /// Nothing on a network without tokens.
   std::optional<block_height> first_token_height = 0;
+  chain_family family = chain_family::bch;
 };
 
 struct stored_block : block_place {

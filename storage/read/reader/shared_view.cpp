@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "messages/chain/script.hpp"
 #include "storage/read/reader/work.hpp"
 
 namespace dovetail::query {
@@ -50,13 +51,19 @@ shared_view::shared_view(byte_view raw, const std::function<void(transaction_vie
   parsed_->view.parse(parsed_->raw);
   adjust(parsed_->view);
   work_done() += std::ssize(inputs()) + std::ssize(outputs());
-  for (const output_view& output : outputs()) parsed_->output_total += output.value;
+  for (const output_view& output : outputs()) {
+    parsed_->output_total += output.value;
+    parsed_->has_token_prefix |= may_have_token(output.script);
+    parsed_->has_pegin_script |=
+        script_type_on(chain_family::ltc, output.script) == script_type::mweb_pegin;
+  }
 }
 
 std::size_t shared_view::footprint() const {
   constexpr std::size_t index_bytes = sizeof(std::uint32_t);
   return sizeof(parsed) + raw().size() + inputs().size() * (sizeof(input_view) + index_bytes) +
-         outputs().size() * (sizeof(output_view) + 2 * index_bytes);
+         outputs().size() *
+             (sizeof(output_view) + 2 * index_bytes + sizeof parsed_->by_script_hash[0]);
 }
 
 // Most transactions are searched once or twice, and sorting costs as much as many passes.
@@ -117,6 +124,29 @@ indexes shared_view::outputs_matching(const output_match& match) const {
   const auto is_wanted = [&](std::uint32_t at) { return match.matches(outputs()[at]); };
   return is_worth_sorting() ? wanted_among(outputs_near(match), is_wanted)
                             : wanted_among(numbers_under(outputs().size()), is_wanted);
+}
+
+indexes shared_view::outputs_paying(const hash256& script_hash) const {
+  const auto hash_at = [&](std::uint32_t at) {
+    return sha256(split_output(outputs()[at]).locking_bytecode);
+  };
+  const auto is_wanted = [&](std::uint32_t at) { return hash_at(at) == script_hash; };
+  if (!is_wide()) return wanted_among(numbers_under(outputs().size()), is_wanted);
+  // Hashing costs more than sorting, so even the first search sorts.
+  auto& order = parsed_->by_script_hash;
+  if (order.empty()) {
+    work_done() += std::ssize(outputs());
+    order.reserve(outputs().size());
+    for (std::uint32_t at = 0; at < outputs().size(); ++at)
+      order.emplace_back(hash_at(at).prefix(), at);
+    std::ranges::sort(order);
+  }
+  indexes near;
+  for (const auto& [start, at] : std::ranges::equal_range(
+           order, script_hash.prefix(), {}, [](const auto& each) { return each.first; })) {
+    near.push_back(at);
+  }
+  return wanted_among(near, is_wanted);
 }
 
 }  // namespace dovetail::query

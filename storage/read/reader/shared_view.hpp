@@ -29,6 +29,11 @@ public:
   const std::vector<output_view>& outputs() const { return whole().outputs(); }
   const amount_sum& output_total() const { return parsed_->output_total; }
 
+  /// Whether any output starts as a token does, whatever that means on its network.
+  bool has_token_prefix() const { return parsed_->has_token_prefix; }
+  /// Whether any output has the shape of a peg-in to Litecoin's MWEB.
+  bool has_pegin_script() const { return parsed_->has_pegin_script; }
+
   bool is_wide() const { return raw().size() >= wide_bytes; }
   /// About the most memory that it takes.
   std::size_t footprint() const;
@@ -39,6 +44,8 @@ public:
   indexes inputs_spending(const hash256& txid, std::optional<std::uint32_t> index) const;
   std::optional<std::uint32_t> input_spending(const outpoint& point) const;
   indexes outputs_matching(const output_match& match) const;
+  /// Those whose locking bytecode has this SHA-256.
+  indexes outputs_paying(const hash256& script_hash) const;
   /// Every input, in order of outpoint, so that those with one source are together.
   const indexes& inputs_by_outpoint() const;
 
@@ -47,10 +54,14 @@ private:
     bytes raw;
     transaction_view view;
     amount_sum output_total;
+    bool has_token_prefix = false;
+    bool has_pegin_script = false;
     /// Each order is made when it is first needed.
     indexes by_outpoint;
     indexes by_script;
     indexes by_token;
+    /// The start of each output's script hash, with its index.
+    std::vector<std::pair<std::uint64_t, std::uint32_t>> by_script_hash;
     int searches = 0;
   };
 

@@ -2,22 +2,27 @@
 
 namespace dovetail::query {
 
-wide_copies::entry* wide_copies::find(transaction_id id) {
+kept_copy* wide_copies::find(transaction_id id) {
   const auto place = places_.find(id);
   if (place == places_.end()) return nullptr;
-  entries_.splice(entries_.begin(), entries_, place->second);
-  return &entries_.front();
+  copies_.splice(copies_.begin(), copies_, place->second);
+  return &copies_.front();
 }
 
-void wide_copies::add(const transaction_copy& copy) {
-  if (!copy.view.is_wide() || places_.contains(copy.id)) return;
-  entries_.push_front({copy});
-  places_[copy.id] = entries_.begin();
+void wide_copies::add(kept_copy added) {
+  if (!added.copy.view.is_wide()) return;
+  erase(added.copy.id);
+  const transaction_copy& copy = copies_.emplace_front(std::move(added)).copy;
+  places_[copy.id] = copies_.begin();
   bytes_ += copy.view.footprint();
-  for (; bytes_ > bytes_max && entries_.size() > copies_min; entries_.pop_back()) {
-    bytes_ -= entries_.back().copy.view.footprint();
-    places_.erase(entries_.back().copy.id);
-  }
+  while (bytes_ > bytes_max && copies_.size() > copies_min) erase(copies_.back().copy.id);
+}
+
+void wide_copies::erase(transaction_id id) {
+  const auto place = places_.extract(id);
+  if (!place) return;
+  bytes_ -= place.mapped()->copy.view.footprint();
+  copies_.erase(place.mapped());
 }
 
 }  // namespace dovetail::query

@@ -165,7 +165,7 @@ TEST_CASE("the wide transactions that are kept are those used last, within a lim
   const query::shared_view view{made.serialize(), [](transaction_view&) {}};
   query::wide_copies kept;
   for (query::transaction_id id = 1; id <= 12; ++id) {
-    kept.add({.id = id, .view = view});
+    kept.add({{.id = id, .view = view}});
     CHECK(kept.find(1) != nullptr);
   }
   CHECK(kept.find(4) == nullptr);

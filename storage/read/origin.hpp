@@ -3,12 +3,9 @@
 // Which network a block or a transaction is from. The store keeps each once for all nodes, so
 // only the nodes' chains and mempools can tell.
 
-#include "storage/answers/answers.hpp"
+#include "storage/read/reader/reader.hpp"
 
 namespace dovetail::query {
-
-/// Every node: the one that is asked for, then those whose word is worth most.
-std::vector<stored_node> nodes_by_preference(reader& source, const context& asked);
 
 /// The first of `nodes` whose chain has the block or, for a stale one, its nearest ancestor.
 std::optional<stored_node> origin_of_block(reader& source, const stored_block& block,

@@ -1,4 +1,4 @@
-#include "storage/answers/origin.hpp"
+#include "storage/read/origin.hpp"
 
 #include <algorithm>
 
@@ -7,16 +7,6 @@
 #include "storage/read/node_view.hpp"
 
 namespace dovetail::query {
-
-std::vector<stored_node> nodes_by_preference(reader& source, const context& asked) {
-  const node_id chosen = asked.node ? choose_node(source, asked.node).id : 0;
-  std::vector<stored_node> nodes = source.nodes();
-  std::ranges::stable_sort(nodes, std::greater{}, [&](const stored_node& node) {
-    return std::tuple{node.id == chosen, node.standing.followed, node.standing.current(),
-                      node.chain.complete()};
-  });
-  return nodes;
-}
 
 std::optional<stored_node> origin_of_block(reader& source, const stored_block& block,
                                            std::span<const stored_node> nodes) {
