@@ -24,6 +24,13 @@ dovetail_storage_part(graphql read)
 dovetail_storage_part(payments answers follow)
 dovetail_storage_part(electrum follow)
 dovetail_storage_part(postgres follow)
+
+# What exists only for older formats is needed in two layers: to open a file, and to rewrite it.
+dovetail_sources(dovetail_storage_core GLOB upgrade/opening/*.cpp)
+dovetail_headers(dovetail_storage_core storage/upgrade/opening)
+dovetail_sources(dovetail_storage_write GLOB upgrade/rewriting/*.cpp)
+dovetail_headers(dovetail_storage_write storage/upgrade/rewriting)
+
 target_link_libraries(dovetail_storage INTERFACE SQLite::SQLite3)
 target_include_directories(dovetail_storage_core SYSTEM PUBLIC ${SQLite3_INCLUDE_DIRS})
 find_library(XXHASH xxhash REQUIRED)

@@ -1,8 +1,8 @@
 #include "actors/store_writer/write_job.hpp"
 
 #include "actors/store_writer/registration.hpp"
-#include "storage/core/upgrade_progress.hpp"
 #include "storage/index/unmined_index.hpp"
+#include "storage/upgrade/opening/upgrade_progress.hpp"
 
 namespace dovetail {
 namespace {

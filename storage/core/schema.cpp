@@ -9,7 +9,7 @@
 #include "storage/core/tables/format2_ledger.hpp"
 #include "storage/core/tables/format2_mempools.hpp"
 #include "storage/core/tables/format2_nodes.hpp"
-#include "storage/core/upgrade_progress.hpp"
+#include "storage/upgrade/opening/upgrade_progress.hpp"
 
 namespace dovetail::storage {
 namespace {

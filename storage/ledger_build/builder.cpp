@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <set>
 
-#include "storage/core/upgrade_progress.hpp"
 #include "storage/ledger_build/plan.hpp"
 #include "storage/ledger_build/scratch_file.hpp"
 #include "storage/read/account/account.hpp"
+#include "storage/upgrade/opening/upgrade_progress.hpp"
 
 namespace dovetail::ledger {
 namespace {

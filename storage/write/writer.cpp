@@ -6,12 +6,12 @@
 
 #include "storage/core/node_reader.hpp"
 #include "storage/ledger/segment.hpp"
+#include "storage/upgrade/rewriting/block_upgrade.hpp"
+#include "storage/upgrade/rewriting/chain_upgrade.hpp"
 #include "storage/write/block_writer.hpp"
-#include "storage/write/chain_upgrade.hpp"
 #include "storage/write/file/writable_file.hpp"
 #include "storage/write/mempool/mempool_writer.hpp"
 #include "storage/write/pruning.hpp"
-#include "storage/write/upgrade.hpp"
 
 namespace dovetail::storage {
 namespace {

@@ -9,7 +9,7 @@
 #include "messages/chain/merkle.hpp"
 #include "storage/core/node_reader.hpp"
 #include "storage/maintenance/verify.hpp"
-#include "storage/write/chain_upgrade.hpp"
+#include "storage/upgrade/rewriting/chain_upgrade.hpp"
 #include "test_disk.hpp"
 #include "tests/support/scratch_directory.hpp"
 

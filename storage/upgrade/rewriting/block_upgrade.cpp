@@ -1,10 +1,10 @@
-#include "storage/write/upgrade.hpp"
+#include "storage/upgrade/rewriting/block_upgrade.hpp"
 
 #include <spdlog/spdlog.h>
 
 #include "storage/core/block_layout.hpp"
-#include "storage/core/upgrade_progress.hpp"
 #include "storage/index/index_writer.hpp"
+#include "storage/upgrade/opening/upgrade_progress.hpp"
 #include "storage/write/block_audit.hpp"
 #include "storage/write/body_writer.hpp"
 

@@ -1,4 +1,4 @@
-#include "storage/core/upgrade_progress.hpp"
+#include "storage/upgrade/opening/upgrade_progress.hpp"
 
 #include "storage/core/database.hpp"
 #include "storage/core/store_row.hpp"

@@ -1,4 +1,4 @@
-#include "storage/write/chain_upgrade.hpp"
+#include "storage/upgrade/rewriting/chain_upgrade.hpp"
 
 #include "storage/core/node_reader.hpp"
 #include "storage/core/span_roots.hpp"
