@@ -8,12 +8,21 @@
 
 namespace dovetail {
 
+bool looks_caught_up(const node_condition& condition, wall_time now) {
+  const std::chrono::hours age_max{condition.max_tip_age_hours};
+  if (condition.catching_up) return false;
+  return age_max.count() == 0 ||
+         (condition.tip_time &&
+          now - std::chrono::system_clock::from_time_t(*condition.tip_time) <= age_max);
+}
+
 node_standing judge_standing(const node_facts& node, std::span<const node_facts> all,
                              wall_time now) {
   const node_condition& condition = node.condition;
   node_standing standing{.followed = node.followed,
                          .out_of_touch = condition.out_of_touch,
-                         .catching_up = condition.catching_up};
+                         .catching_up = condition.catching_up,
+                         .first_sync = !node.has_caught_up};
   if (condition.tip_time) {
     // A miner's clock may run ahead of ours.
     standing.tip_age_seconds =

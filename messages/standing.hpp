@@ -12,7 +12,7 @@ namespace dovetail {
 
 using wall_time = std::chrono::system_clock::time_point;
 
-/// The field names are the JSON keys.
+/// The field names are the JSON keys, but for `first_sync`, which only the status shows.
 struct node_standing {
   /// The running process has the node, or the last run did.
   bool followed = true;
@@ -22,7 +22,12 @@ struct node_standing {
   bool catching_up = false;
   /// By the tip's own timestamp. Unknown until a header above genesis has come.
   std::optional<std::int64_t> tip_age_seconds;
+  /// The store has never seen it with a recent tip, so it is still in its own first sync.
+  bool first_sync = false;
 
+  /// Rule M5: its chain is known to be unfinished. A node that had caught up, and is now merely
+  /// late or down, is not syncing.
+  bool is_syncing() const { return first_sync || catching_up; }
   /// Its chain and mempool are those of its network now, as far as can be told.
   bool current() const { return followed && !behind && !out_of_touch; }
 };
@@ -34,12 +39,17 @@ struct node_facts {
   block_height tip_height = -1;
   bool followed = true;
   node_condition condition;
+  bool has_caught_up = false;
 };
 
 /// A node is behind when an in-touch node of its network is more than this many blocks ahead.
 inline constexpr block_height lag_blocks_max = 6;
 /// A node is out of touch once a question has waited this long without a byte from it.
 inline constexpr std::chrono::seconds silence_max{30};
+
+/// Whether a node whose own tip is stored has caught up with its network at this moment. Where the
+/// network sets no limit on a tip's age, nothing could show that it has not.
+bool looks_caught_up(const node_condition& condition, wall_time now);
 
 node_standing judge_standing(const node_facts& node, std::span<const node_facts> all,
                              wall_time now);

@@ -58,6 +58,7 @@ struct node_status {
   bool out_of_touch = false;
   bool catching_up = false;
   std::optional<std::int64_t> tip_age_seconds;
+  bool first_sync = false;
   /// The node is ready, in touch and not behind, and its tip is saved.
   bool following_tip = false;
   /// Everything from floor to tip is saved.
@@ -80,13 +81,16 @@ struct node_status {
   std::string mempool_advice;
   /// The highest block that the ledger covers; -1 for none.
   block_height settled_height = -1;
+
+  /// As in `node_standing`.
+  bool is_syncing() const { return first_sync || catching_up; }
 };
 DOVETAIL_FIELDS(node_status, internal_id, name, network, address, state, problem, user_agent,
                 pruned, announced_height, tip_height, tip_hash, floor, saved, blocks_saved,
                 blocks_total, gaps, following_tip, history_complete, heads_height, tails_height,
                 blocks_per_second, seconds_left, bytes_per_second, pending_downloads, stalled,
                 mempool_transactions, mempool_advice, behind, out_of_touch, catching_up,
-                tip_age_seconds, settled_height, silent_seconds)
+                tip_age_seconds, settled_height, silent_seconds, first_sync)
 
 struct buffer_status {
   std::int64_t target_bytes = 0;
@@ -123,6 +127,19 @@ struct ledger_status {
   friend bool operator==(const ledger_status&, const ledger_status&) = default;
 };
 DOVETAIL_FIELDS(ledger_status, nodes, work)
+
+/// The store's size, and the room on its disk.
+struct disk_status {
+  /// With its write-ahead log.
+  std::int64_t file_bytes = 0;
+  std::int64_t free_bytes = 0;
+  /// Old blocks and the ledger wait while no more than this is free.
+  std::int64_t reserve_bytes = 0;
+  /// Why old blocks wait; empty if they do not.
+  std::string problem;
+  friend bool operator==(const disk_status&, const disk_status&) = default;
+};
+DOVETAIL_FIELDS(disk_status, file_bytes, free_bytes, reserve_bytes, problem)
 
 enum class feed_state { connecting, loading, indexing, following, standby, failing };
 BOOST_DESCRIBE_ENUM(feed_state, connecting, loading, indexing, following, standby, failing)
@@ -163,11 +180,12 @@ struct sync_status {
   background_work ledger;
   /// Of a file that an earlier Dovetail wrote.
   background_work upgrade;
+  disk_status disk;
   /// Only with `[postgres]`.
   std::optional<feed_status> postgres;
 };
 DOVETAIL_FIELDS(sync_status, uptime_seconds, paused, nodes, buffer, blocks_written, bytes_written,
-                ledger, upgrade, postgres)
+                ledger, upgrade, postgres, disk)
 
 /// Whether there are nodes, and on each network `holds` is true of one of them.
 bool on_every_network(const sync_status& status,

@@ -42,6 +42,8 @@ struct node_progress {
   node_condition condition;
   /// A height at which the store has the hash but not the header. Only the writer tells this.
   std::optional<block_height> header_wanted;
+  /// At some commit, the node's tip was stored and was recent. This then stays true.
+  bool has_caught_up = false;
 
   /// The heights from `floor` to the tip that are not saved.
   height_set missing(block_height floor = 0) const {
@@ -49,7 +51,8 @@ struct node_progress {
   }
   bool complete(block_height floor = 0) const { return tip.height >= 0 && missing(floor).empty(); }
 };
-DOVETAIL_FIELDS(node_progress, node, tip, saved, heads_from, followed, condition, header_wanted)
+DOVETAIL_FIELDS(node_progress, node, tip, saved, heads_from, followed, condition, header_wanted,
+                has_caught_up)
 
 /// Whole headers, each the parent of the next. They belong to no node.
 struct header_run {

@@ -175,7 +175,8 @@ node_standing monitor::standing_of(const msg::tracked_node& view) const {
   const auto facts_of = [&](const msg::tracked_node& node) {
     return node_facts{.network = nodes_.at(node.node).status.network,
                       .tip_height = node.tip.height,
-                      .condition = node.condition};
+                      .condition = node.condition,
+                      .has_caught_up = nodes_.at(node.node).progress.has_caught_up};
   };
   std::vector<node_facts> all;
   if (view_) std::ranges::transform(view_->nodes, std::back_inserter(all), facts_of);
@@ -203,6 +204,7 @@ node_status monitor::status_of(const msg::tracked_node& view) const {
   status.behind = standing.behind;
   status.out_of_touch = standing.out_of_touch;
   status.catching_up = standing.catching_up;
+  status.first_sync = standing.first_sync;
   status.tip_age_seconds = standing.tip_age_seconds;
   status.following_tip = view.state == link_state::ready && standing.current() &&
                          status.saved.contains(status.tip_height);

@@ -1,7 +1,5 @@
 #include "storage/core/block_merkle.hpp"
 
-#include <bit>
-
 #include "messages/chain/merkle.hpp"
 #include "storage/core/block_layout.hpp"
 
@@ -16,7 +14,6 @@ constexpr int level_step = 7;
 constexpr std::size_t hashed_bytes_max = 3 * piece_bytes;
 
 std::size_t level_width(std::size_t leaves, int level) { return ((leaves - 1) >> level) + 1; }
-int root_level(std::size_t leaves) { return static_cast<int>(std::bit_width(leaves - 1)); }
 
 void append_hashes(bytes& out, std::span<const hash256> hashes) {
   byte_writer{out}.raw({reinterpret_cast<const std::uint8_t*>(hashes.data()), hashes.size_bytes()});

@@ -12,6 +12,9 @@
 
 namespace dovetail::storage {
 
+/// The level of a merkle tree's root, counting its leaves as level 0.
+inline int root_level(std::size_t leaves) { return static_cast<int>(std::bit_width(leaves - 1)); }
+
 /// Checks `txids` as `check_merkle_root` does, and returns the part of the body that follows the
 /// block: nothing for a small one. `offsets` is the block's table.
 bytes check_and_keep_merkle_tree(const hash256& root, std::vector<hash256> txids,

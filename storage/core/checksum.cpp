@@ -2,17 +2,34 @@
 
 #include <xxhash.h>
 
+#include <bit>
+
 #include "messages/chain/codec.hpp"
 
 namespace dovetail::storage {
+namespace {
+
+std::uint64_t wide_checksum(std::initializer_list<std::int64_t> numbers) {
+  static_assert(std::endian::native == std::endian::little);
+  return XXH3_64bits(numbers.begin(), numbers.size() * sizeof(std::int64_t));
+}
+
+}  // namespace
 
 std::uint32_t checksum(byte_view data, std::uint64_t place) {
   return static_cast<std::uint32_t>(XXH3_64bits_withSeed(data.data(), data.size(), place));
 }
 
+std::int32_t column_checksum(byte_view data, std::uint64_t place) {
+  return static_cast<std::int32_t>(checksum(data, place));
+}
+
+std::uint32_t checksum_of_numbers(std::initializer_list<std::int64_t> numbers) {
+  return static_cast<std::uint32_t>(wide_checksum(numbers));
+}
+
 std::int32_t checksum_of_columns(std::initializer_list<std::int64_t> columns, byte_view blob) {
-  const std::uint64_t place = XXH3_64bits(columns.begin(), columns.size() * sizeof(std::int64_t));
-  return static_cast<std::int32_t>(checksum(blob, place));
+  return column_checksum(blob, wide_checksum(columns));
 }
 
 void seal(bytes& data, std::uint64_t place) {

@@ -13,8 +13,11 @@ inline constexpr std::size_t checksum_bytes = 4;
 /// `place` stands for whatever else the row must agree with, such as its id: sound bytes that are
 /// found in the wrong place do not pass.
 std::uint32_t checksum(byte_view data, std::uint64_t place);
-/// For a row of integers, which keeps its checksum in a column. Signed, SQLite stores it in 4
-/// bytes.
+/// The same for a column. It is signed, because SQLite then stores it in four bytes.
+std::int32_t column_checksum(byte_view data, std::uint64_t place);
+/// Short enough to serve as the `place` of another checksum, or to be cut shorter still.
+std::uint32_t checksum_of_numbers(std::initializer_list<std::int64_t> numbers);
+/// For a row of integers and perhaps one blob, which keeps its checksum in a column.
 std::int32_t checksum_of_columns(std::initializer_list<std::int64_t> columns, byte_view blob = {});
 
 /// Appends the checksum of `data` to it.

@@ -7,6 +7,7 @@
 #include <system_error>
 #include <utility>
 
+#include "storage/core/closed_file.hpp"
 #include "storage/core/schema.hpp"
 #include "storage/core/sqlite.hpp"
 #include "storage/core/stray_log.hpp"
@@ -26,6 +27,12 @@ const std::filesystem::path& existing_file(const std::filesystem::path& file) {
 
 /// SQLite takes a null pointer for NULL, whatever the length.
 const void* never_null(const void* data) { return data != nullptr ? data : ""; }
+
+/// SQLite must then create the -shm file, and blames its absence if it cannot.
+bool has_log_alone(const std::string& name) {
+  return ::access((name + "-wal").c_str(), F_OK) == 0 &&
+         ::access((name + "-shm").c_str(), F_OK) != 0;
+}
 
 error explain(int code, sqlite3* handle, const std::string& name) {
   const int primary = code & 0xff;
@@ -56,9 +63,9 @@ error explain(int code, sqlite3* handle, const std::string& name) {
                                           "start again",
                                           name)};
   }
-  if (code == SQLITE_READONLY_DIRECTORY) {
+  if (code == SQLITE_READONLY_DIRECTORY || (primary == SQLITE_CANTOPEN && has_log_alone(name))) {
     return {fault::other, fmt::format("cannot create SQLite's -wal and -shm files beside {}: use "
-                                      "an account that may write to its folder",
+                                      "an account and a mount that may write to its folder",
                                       name)};
   }
   switch (primary) {
@@ -129,6 +136,7 @@ void statement::bind(int index, std::nullopt_t) {
 
 bool statement::step() {
   const int code = sqlite3_step(handle_);
+  if (owner_->closed_) owner_->closed_->check_unchanged();
   if (code != SQLITE_ROW && code != SQLITE_DONE) owner_->fail(code);
   return code == SQLITE_ROW;
 }
@@ -158,7 +166,8 @@ hash256 statement::hash(int column) const {
 }
 
 database::database(const std::filesystem::path& file)
-    : database{existing_file(file), SQLITE_OPEN_READWRITE} {
+    : database{existing_file(file), SQLITE_OPEN_READWRITE,
+               closed_file::applies_to(file) ? std::make_unique<closed_file>(file) : nullptr} {
   // A connection opened read-only could not remove the log files that it creates.
   check_gently([this] { check_format(*this); });
   // The file is not mapped, even where SQLite would by default: the system reads far ahead around a
@@ -166,9 +175,18 @@ database::database(const std::filesystem::path& file)
   execute("PRAGMA query_only = ON; PRAGMA mmap_size = 0; PRAGMA cache_size = -8192");
 }
 
-database::database(const std::filesystem::path& file, int open_flags) : name_{file.string()} {
+database::database(const std::filesystem::path& file, int open_flags)
+    : database{file, open_flags, nullptr} {}
+
+database::database(const std::filesystem::path& file, int open_flags,
+                   std::unique_ptr<closed_file> closed)
+    : closed_{std::move(closed)}, name_{file.string()} {
   // Some builds of SQLite read a name that starts with "file:" as a URI.
-  const std::string path = name_.starts_with("file:") ? "./" + name_ : name_;
+  std::string path = name_.starts_with("file:") ? "./" + name_ : name_;
+  if (closed_) {
+    path = closed_->uri();
+    open_flags = SQLITE_OPEN_READONLY | SQLITE_OPEN_URI;
+  }
   const int code =
       sqlite3_open_v2(path.c_str(), &handle_, open_flags | SQLITE_OPEN_NOMUTEX, nullptr);
   if (code != SQLITE_OK) {
@@ -190,7 +208,7 @@ database::~database() {
     for (sqlite3_stmt* compiled : statements) sqlite3_finalize(compiled);
   }
   if (!owned_) return;
-  const bool leaves_log = sqlite3_db_readonly(handle_, "main") == 1;
+  const bool leaves_log = !closed_ && sqlite3_db_readonly(handle_, "main") == 1;
   const std::string file = sqlite3_db_filename(handle_, "main");
   sqlite3_close_v2(handle_);
   if (leaves_log) remove_stray_log(file);
@@ -230,6 +248,13 @@ statement database::prepare(std::string_view sql) { return {*this, compile(sql, 
 
 void database::execute(const std::string& sql) {
   if (const int code = sqlite3_exec(handle_, sql.c_str(), nullptr, nullptr, nullptr)) fail(code);
+}
+
+int database::format() {
+  if (format_ != format_version) {
+    format_ = static_cast<int>(integer("PRAGMA user_version").value_or(0));
+  }
+  return format_;
 }
 
 std::int64_t database::changes() const { return sqlite3_changes(handle_); }

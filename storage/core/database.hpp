@@ -3,6 +3,7 @@
 #include <concepts>
 #include <filesystem>
 #include <map>
+#include <memory>
 
 #include "messages/chain/hash.hpp"
 #include "storage/core/error.hpp"
@@ -13,6 +14,7 @@ struct sqlite3_stmt;
 namespace dovetail::storage {
 
 class database;
+class closed_file;
 
 /// One run of a statement, which must not outlive its database. Hashes are bound and read in
 /// display order. Views of columns last until the next `step`.
@@ -38,6 +40,8 @@ public:
   int column_count() const;
   /// Columns count from 0.
   bool is_null(int column) const;
+  /// False too for a column that the row lacks, as `SELECT *` may give in an older format.
+  bool has_value(int column) const { return column < column_count() && !is_null(column); }
   std::int64_t integer(int column) const;
   byte_view blob(int column) const;
   std::string_view text(int column) const;
@@ -47,6 +51,7 @@ public:
 
 private:
   friend class database;
+  class closed_file;
   using pool = std::vector<sqlite3_stmt*>;
   statement(database& owner, sqlite3_stmt* handle, pool* home)
       : owner_{&owner}, handle_{handle}, home_{home} {}
@@ -60,7 +65,7 @@ private:
 /// One SQLite connection, used from one thread at a time. Every failure is an `error`.
 class database {
 public:
-  /// Opens a store for reading, and refuses any other file.
+  /// Opens a store for reading, and refuses any other file. See also `closed_file`.
   explicit database(const std::filesystem::path& file);
   /// Opens any file, with SQLite's own flags and no checks.
   database(const std::filesystem::path& file, int open_flags);
@@ -100,6 +105,10 @@ public:
   /// Runs a first look at the file so that, if it throws, closing leaves the file as it was.
   void check_gently(const std::function<void()>& check);
 
+  /// The file's format. A writer may migrate an older file at any moment, so ask this within the
+  /// snapshot that the answer is for. The newest format is read only once.
+  int format();
+
   std::int64_t changes() const;
   std::int64_t last_insert_id() const;
   sqlite3* handle() const { return handle_; }
@@ -112,11 +121,15 @@ public:
   [[noreturn]] void damaged(std::string_view what) const;
 
 private:
+  friend class statement;
+  database(const std::filesystem::path& file, int open_flags, std::unique_ptr<closed_file> closed);
   statement cached(std::string_view sql);
   sqlite3_stmt* compile(std::string_view sql, unsigned flags);
 
   sqlite3* handle_ = nullptr;
   bool owned_ = true;
+  int format_ = 0;
+  std::unique_ptr<closed_file> closed_;
   std::string name_;
   std::map<std::string, statement::pool, std::less<>> idle_;
 };

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "config/networks.hpp"
 #include "storage/core/checksum.hpp"
 #include "storage/core/database.hpp"
+#include "storage/upgrade/opening/older_formats.hpp"
 
 namespace dovetail::storage {
 namespace {
@@ -16,40 +16,28 @@ block_height height_column(const statement& row, int column) {
   return static_cast<block_height>(row.integer(column));
 }
 
-/// Format 1 has no such table, and a node has no row until a later Dovetail has run with it.
-bool read_condition(database& connection, node_progress& progress) {
-  if (!has_table(connection, "node_condition")) return false;
-  enum { followed, max_tip_age_hours, out_of_touch, catching_up, tip_time };
-  auto row = connection.query(
-      "SELECT followed, max_tip_age_hours, out_of_touch, catching_up, tip_time"
-      " FROM node_condition WHERE node_internal_id = ?",
-      progress.node);
+/// Returns whether the node has a row. Format 1 has no such table.
+bool read_condition_row(database& connection, node_progress& progress) {
+  if (connection.format() == 1) return false;
+  enum { followed = 1, max_tip_age_hours, out_of_touch, catching_up, tip_time, has_caught_up };
+  auto row =
+      connection.query("SELECT * FROM node_condition WHERE node_internal_id = ?", progress.node);
   if (!row.step()) return false;
   progress.followed = row.integer(followed) != 0;
   progress.condition = {
       .max_tip_age_hours = static_cast<std::int32_t>(row.integer(max_tip_age_hours)),
       .out_of_touch = row.integer(out_of_touch) != 0,
       .catching_up = row.integer(catching_up) != 0};
-  if (!row.is_null(tip_time)) progress.condition.tip_time = row.integer(tip_time);
+  if (row.has_value(tip_time)) progress.condition.tip_time = row.integer(tip_time);
+  progress.has_caught_up = row.has_value(has_caught_up) && row.integer(has_caught_up) != 0;
   return true;
 }
 
-/// As much as the rest of the file tells.
-node_condition assumed_condition(database& connection, const node_progress& progress) {
-  node_condition condition;
-  if (const auto tip = linked_block(connection, progress.node, progress.tip.height)) {
-    condition.tip_time =
-        connection.integer("SELECT timestamp FROM block WHERE internal_id = ?", *tip);
+byte_view page_hashes(database& connection, std::int64_t id, byte_view stored) {
+  if (stored.size() % sizeof(hash256) == 0) {
+    excuse_missing_checksum(connection, "a page of block hashes");
+    return stored;
   }
-  if (const network* builtin = config::find_network(read_network_name(connection, progress.node),
-                                                    config::builtin_networks())) {
-    condition.max_tip_age_hours = builtin->max_tip_age_hours;
-  }
-  return condition;
-}
-
-byte_view page_hashes(const database& connection, std::int64_t id, byte_view stored) {
-  if (stored.size() % sizeof(hash256) == 0) return stored;
   const auto hashes = unseal(stored, id);
   if (!hashes) connection.damaged("a page of block hashes fails its checksum");
   return *hashes;
@@ -57,8 +45,23 @@ byte_view page_hashes(const database& connection, std::int64_t id, byte_view sto
 
 }  // namespace
 
-bool has_table(database& connection, std::string_view name) {
-  return connection.integer("SELECT 1 FROM sqlite_schema WHERE name = ?", name).has_value();
+void read_condition(database& connection, node_progress& progress) {
+  if (!read_condition_row(connection, progress)) {
+    progress.condition = assumed_condition(connection, progress);
+  }
+  if (connection.format() < 3) {
+    progress.has_caught_up = assumed_to_have_caught_up(connection, progress);
+  }
+}
+
+void write_condition(database& connection, const node_progress& progress) {
+  const node_condition& condition = progress.condition;
+  auto row = connection.query("INSERT OR REPLACE INTO node_condition VALUES(?, ?, ?, ?, ?, ?, ?)",
+                              progress.node, progress.followed, condition.max_tip_age_hours,
+                              condition.out_of_touch, condition.catching_up, std::nullopt,
+                              progress.has_caught_up);
+  if (condition.tip_time) row.bind(6, *condition.tip_time);
+  row.step();
 }
 
 std::int64_t stored_chain::right_checksum() const {
@@ -86,13 +89,14 @@ std::vector<stored_chain> read_stored_chains(database& connection) {
     progress.tip = {height_column(row, tip_height), row.hash(tip_hash)};
     progress.heads_from = height_column(row, heads_from);
     chain.pruned_below = height_column(row, pruned_below);
-    if (row.column_count() > checksum && !row.is_null(checksum)) {
-      chain.checksum = row.integer(checksum);
-    }
+    if (row.has_value(checksum)) chain.checksum = row.integer(checksum);
     auto range = connection.query(
         "SELECT first_height, last_height FROM saved_range WHERE node_internal_id = ? ORDER BY 1",
         progress.node);
     while (range.step()) progress.saved.insert({height_column(range, 0), height_column(range, 1)});
+    const bool is_new = chain.right_checksum() == stored_chain{{progress.node}}.right_checksum();
+    chain.is_sound = chain.checksum ? *chain.checksum == chain.right_checksum()
+                                    : is_new || had_format1(connection);
   }
   return chains;
 }
@@ -101,12 +105,9 @@ std::vector<node_progress> read_progress(database& connection) {
   const read_transaction snapshot{connection};
   std::vector<node_progress> nodes;
   for (stored_chain& chain : read_stored_chains(connection)) {
-    if (!chain.is_sound()) connection.damaged("a node's tip and saved heights fail their checksum");
-    node_progress& progress = chain.progress;
-    if (!read_condition(connection, progress)) {
-      progress.condition = assumed_condition(connection, progress);
-    }
-    nodes.push_back(std::move(progress));
+    if (!chain.is_sound) connection.damaged("a node's tip and saved heights fail their checksum");
+    read_condition(connection, chain.progress);
+    nodes.push_back(std::move(chain.progress));
   }
   return nodes;
 }

@@ -10,22 +10,23 @@
 
 namespace dovetail::storage {
 
-/// Format 1 lacks some.
-bool has_table(database& connection, std::string_view name);
-
 /// A row of `node_chain`, with the node's saved ranges.
 struct stored_chain {
   node_progress progress;
   block_height pruned_below = 0;
-  /// Nothing until format 2 has written the row.
+  /// Nothing in a row that format 1 wrote, or that has not changed since it was added.
   std::optional<std::int64_t> checksum;
+  bool is_sound = true;
 
   /// What `checksum` should be.
   std::int64_t right_checksum() const;
-  bool is_sound() const { return !checksum || *checksum == right_checksum(); }
 };
 /// Sound or not, in order of id, and without their conditions.
 std::vector<stored_chain> read_stored_chains(database& connection);
+
+/// Fills in `followed`, `condition` and `has_caught_up`, for a chain that has been read.
+void read_condition(database& connection, node_progress& progress);
+void write_condition(database& connection, const node_progress& progress);
 
 /// Every node's header tip and saved heights, in order of id. Throws `fault::damaged`.
 std::vector<node_progress> read_progress(database& connection);

@@ -1,6 +1,6 @@
 #pragma once
 
-// The file format. The tables themselves are in schema.cpp.
+// The file format. The tables themselves are in tables/.
 
 #include <chrono>
 
@@ -14,7 +14,7 @@ class database;
 /// "DOVE", in the header's application id.
 inline constexpr std::int32_t application_id = 0x444f5645;
 /// In the header's user version.
-inline constexpr std::int32_t format_version = 2;
+inline constexpr std::int32_t format_version = 3;
 
 /// Names one inclusion of a transaction in a block: from 1, consecutive within a block, in order
 /// of arrival between blocks, and never reused.
@@ -45,9 +45,5 @@ error foreign_file(const std::string& name);
 
 /// Throws `fault::foreign` unless the connection is to a store of this format or an older one.
 void check_format(database& connection);
-
-/// Creates the tables in an empty file, or brings those of an older format up to date.
-/// Refuses any other file without writing to it.
-void create_or_migrate(database& connection, int key_bits);
 
 }  // namespace dovetail::storage

@@ -45,7 +45,7 @@ std::optional<hash256> root_from_another_node(database& connection, std::int32_t
 std::vector<std::optional<hash256>> read_span_roots(database& connection, node_id node,
                                                     std::int32_t count) {
   std::vector<std::optional<hash256>> roots(count);
-  if (!has_table(connection, "header_root")) return roots;
+  if (connection.format() == 1) return roots;
   auto row = connection.query("SELECT id, data FROM header_root WHERE id >= ? AND id < ?",
                               span_id(node, 0), span_id(node, count));
   while (row.step()) {

@@ -6,8 +6,6 @@
 namespace dovetail::storage {
 namespace {
 
-constexpr int format1_store_columns = 2;
-
 std::int32_t checksum_of(const store_row& row) {
   return checksum_of_columns(
       {row.key_bits, row.next_transaction, row.sealed_from, row.upgrade_work, row.runs_checksum});
@@ -21,8 +19,7 @@ store_row read_store_row(database& connection) {
     connection.damaged("its settings are missing");
   }
   const auto key_bits = static_cast<int>(row.integer(0));
-  if (row.column_count() == format1_store_columns)
-    return {key_bits, row.integer(1), row.integer(1)};
+  if (connection.format() == 1) return {key_bits, row.integer(1), row.integer(1)};
   const store_row found{key_bits, row.integer(1), row.integer(2), row.integer(3), row.integer(4)};
   if (row.integer(5) != checksum_of(found)) connection.damaged("its settings fail their checksum");
   return found;

@@ -10,7 +10,7 @@ struct store_row {
   transaction_number next_transaction = 1;
   /// Blocks from this number on have checksums. Those below it are as format 1 wrote them.
   transaction_number sealed_from = 1;
-  /// What `upgrade_progress` counts up to; 0 in a file that never was of format 1.
+  /// What `upgrade_progress` counts up to; 0 only in a file that never was of format 1.
   std::int64_t upgrade_work = 0;
   /// Of all rows of `index_run` together, so that a missing one is noticed too.
   std::int64_t runs_checksum = 0;

@@ -61,7 +61,7 @@ header_window::header_window(database& connection, node_id node, height_range he
     : first{std::max(heights.first, 0)},
       hashes{read_header_chain(connection, node, heights)},
       headers(hashes.size()) {
-  if (hashes.empty() || !has_table(connection, "header_run")) return;
+  if (hashes.empty() || connection.format() == 1) return;
   for (const stored_run& run : read_header_runs(connection, {first, last()})) add(run);
 }
 

@@ -3,40 +3,27 @@
 #include <boost/endian/conversion.hpp>
 
 #include "storage/core/checksum.hpp"
+#include "storage/upgrade/opening/older_formats.hpp"
 
 namespace dovetail::storage {
 namespace {
 
 constexpr std::size_t packed_key_bytes = 1 + sizeof(std::uint64_t);
 
-template <class... Numbers>
-std::uint32_t checksum_of_numbers(Numbers... numbers) {
-  const std::array<std::uint64_t, sizeof...(numbers)> words{
-      boost::endian::native_to_little(static_cast<std::uint64_t>(numbers))...};
-  return checksum({reinterpret_cast<const std::uint8_t*>(words.data()), sizeof words}, 0);
-}
-
-/// Signed, so that SQLite stores it in four bytes.
-std::int32_t stored_checksum(byte_view data, std::uint64_t place) {
-  return static_cast<std::int32_t>(checksum(data, place));
-}
-
-bool has_value(const statement& row, int column) {
-  return column < row.column_count() && !row.is_null(column);
-}
-
 std::int32_t entry_checksum(std::int64_t node, std::int64_t id, std::int64_t hash_checksum,
                             std::string_view validated_at) {
-  return stored_checksum(as_byte_view(validated_at), checksum_of_numbers(node, id, hash_checksum));
+  return column_checksum(as_byte_view(validated_at),
+                         checksum_of_numbers({node, id, hash_checksum}));
 }
 
 std::int32_t arrival_checksum(const arrival_row& row) {
-  const std::uint32_t numbers = checksum_of_numbers(row.position, row.node, row.id, row.has_bytes);
-  return stored_checksum(
+  const std::uint32_t numbers =
+      checksum_of_numbers({row.position, row.node, row.id, row.has_bytes});
+  return column_checksum(
       row.keys, checksum(as_byte_view(row.validated_at), checksum(row.txid.data, numbers)));
 }
 
-bytes only_transaction(const database& connection, statement row) {
+bytes only_transaction(database& connection, statement row) {
   if (!row.step()) connection.damaged("an unmined transaction is missing");
   return to_bytes(checked_transaction(connection, row));
 }
@@ -44,15 +31,16 @@ bytes only_transaction(const database& connection, statement row) {
 }  // namespace
 
 std::int32_t transaction_checksum(std::int64_t id, const hash256& txid, byte_view raw) {
-  return stored_checksum(raw, checksum(txid.data, id));
+  return column_checksum(raw, checksum(txid.data, id));
 }
 
-byte_view checked_transaction(const database& connection, const statement& row) {
+byte_view checked_transaction(database& connection, const statement& row) {
   const hash256 txid = row.hash(1);
   const byte_view raw = row.blob(2);
-  if (has_value(row, 3)) {
+  if (row.has_value(3)) {
     if (row.integer(3) == transaction_checksum(row.integer(0), txid, raw)) return raw;
   } else {
+    excuse_missing_checksum(connection, "a mempool transaction");
     // Litecoin announces a transaction without a transparent part under another id.
     const transaction_view tx = parse_stored(connection, raw);
     if (tx.is_mweb_only() || tx.txid() == txid) return raw;
@@ -74,32 +62,38 @@ transaction_view parse_stored(const database& connection, byte_view raw) {
 }
 
 std::int16_t key_checksum(const unmined_key& key) {
-  return static_cast<std::int16_t>(checksum_of_numbers(key.key, key.kind, key.id));
+  return static_cast<std::int16_t>(checksum_of_numbers(
+      {static_cast<std::int64_t>(key.key), static_cast<std::int64_t>(key.kind), key.id}));
 }
 
-unmined_key checked_key(const database& connection, const statement& row) {
+unmined_key checked_key(database& connection, const statement& row) {
   const unmined_key key{from_mempool_key(row.integer(0)), static_cast<key_kind>(row.integer(1)),
                         row.integer(2)};
-  if (has_value(row, 3) && row.integer(3) != key_checksum(key)) {
+  if (!row.has_value(3)) {
+    excuse_missing_checksum(connection, "a mempool key");
+  } else if (row.integer(3) != key_checksum(key)) {
     connection.damaged("a mempool key has changed");
   }
   return key;
 }
 
 bool entry_row::fits(const hash256& txid) const {
-  return !hash_checksum || hash_checksum == stored_checksum(txid.data, id);
+  return !hash_checksum || hash_checksum == column_checksum(txid.data, id);
 }
 
 void insert_entry(database& connection, node_id node, std::int64_t id, const hash256& txid,
                   std::string_view validated_at) {
-  const std::int32_t of_hash = stored_checksum(txid.data, id);
+  const std::int32_t of_hash = column_checksum(txid.data, id);
   connection.run("INSERT INTO mempool_entry VALUES(?, ?, ?, ?, ?)", node, id, validated_at, of_hash,
                  entry_checksum(node, id, of_hash, validated_at));
 }
 
-entry_row checked_entry(const database& connection, const statement& row) {
+entry_row checked_entry(database& connection, const statement& row) {
   entry_row entry{static_cast<node_id>(row.integer(0)), row.integer(1)};
-  if (!has_value(row, 3) && !has_value(row, 4)) return entry;
+  if (!row.has_value(3) && !row.has_value(4)) {
+    excuse_missing_checksum(connection, "a mempool entry");
+    return entry;
+  }
   const std::int64_t of_hash = row.integer(3);
   if (row.integer(4) != entry_checksum(row.integer(0), entry.id, of_hash, row.text(2))) {
     connection.damaged("a mempool entry has changed");
@@ -136,12 +130,8 @@ void insert_arrival(database& connection, const arrival_row& arrival, byte_view 
   row.step();
 }
 
-bool has_arrival_table(database& connection) {
-  return connection.integer("PRAGMA user_version") > 1;
-}
-
 void for_each_arrival(database& connection, const std::function<void(const arrival_row&)>& visit) {
-  if (!has_arrival_table(connection)) return;
+  if (connection.format() == 1) return;
   auto row = connection.query(
       "SELECT node_internal_id, transaction_id, hash, validated_at, keys, raw_checksum, checksum,"
       " position FROM mempool_arrival");

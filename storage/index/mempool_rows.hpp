@@ -16,7 +16,7 @@ namespace dovetail::storage {
 
 std::int32_t transaction_checksum(std::int64_t id, const hash256& txid, byte_view raw);
 /// The bytes in a row of `mempool_transaction`. Without a checksum, they must have its hash.
-byte_view checked_transaction(const database& connection, const statement& row);
+byte_view checked_transaction(database& connection, const statement& row);
 /// The same for a transaction that must be in that table.
 bytes folded_transaction(database& connection, std::int64_t id);
 /// For bytes that were parsed before they were stored.
@@ -25,7 +25,7 @@ transaction_view parse_stored(const database& connection, byte_view raw);
 /// Short, because there are five keys to a transaction and each is short itself.
 std::int16_t key_checksum(const unmined_key& key);
 /// A row of `mempool_key` or `mempool_new_key`.
-unmined_key checked_key(const database& connection, const statement& row);
+unmined_key checked_key(database& connection, const statement& row);
 
 struct entry_row {
   node_id node = 0;
@@ -38,7 +38,7 @@ struct entry_row {
 void insert_entry(database& connection, node_id node, std::int64_t id, const hash256& txid,
                   std::string_view validated_at);
 /// A row of `mempool_entry`.
-entry_row checked_entry(const database& connection, const statement& row);
+entry_row checked_entry(database& connection, const statement& row);
 
 /// A row of `mempool_arrival`, but for the transaction's bytes. The views are borrowed.
 struct arrival_row {
@@ -56,8 +56,6 @@ struct arrival_row {
 bytes pack_keys(std::span<const unmined_key> keys);
 void unpack_keys(const arrival_row& arrival, std::vector<unmined_key>& keys);
 void insert_arrival(database& connection, const arrival_row& arrival, byte_view raw);
-/// False in a file of format 1.
-bool has_arrival_table(database& connection);
 /// In order of position. Rows with bytes are then in order of id, above all of
 /// `mempool_transaction`.
 void for_each_arrival(database& connection, const std::function<void(const arrival_row&)>& visit);

@@ -39,7 +39,7 @@ std::vector<run_row> read_runs_unchecked(database& connection) {
   for (auto row = connection.query("SELECT * FROM index_run ORDER BY id"); row.step();) {
     runs.push_back({row.integer(0), row.integer(1), row.integer(2), row.integer(3), row.integer(4),
                     row.integer(5)});
-    if (row.column_count() <= bounds_column || row.is_null(bounds_column)) continue;
+    if (!row.has_value(bounds_column)) continue;
     const byte_view stored = row.blob(bounds_column);
     std::array<std::uint8_t, sizeof(run_bounds)> bounds{};
     std::copy_n(stored.begin(), std::min(stored.size(), bounds.size()), bounds.begin());

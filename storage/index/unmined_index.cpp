@@ -138,7 +138,7 @@ std::int64_t count_unmined(database& connection, node_id node) {
     return connection.integer(sql, node).value_or(0);
   };
   return count("SELECT count(*) FROM mempool_entry WHERE node_internal_id = ?") +
-         (has_arrival_table(connection)
+         (connection.format() > 1
               ? count("SELECT count(*) FROM mempool_arrival WHERE node_internal_id = ?")
               : 0);
 }

@@ -90,7 +90,7 @@ std::uint64_t segment::seal_of(std::int64_t row_id) const {
 
 std::vector<segment> read_segments(storage::database& connection) {
   std::vector<segment> all;
-  if (connection.integer("PRAGMA user_version") == 1) return all;
+  if (connection.format() == 1) return all;
   for (auto row = connection.query("SELECT * FROM ledger_segment"); row.step();) {
     const auto description = storage::unseal(row.blob(1), row.integer(0));
     if (!description) connection.damaged("a segment of the ledger fails its checksum");

@@ -54,7 +54,7 @@ bool has_sound_roots(database& connection, const node_progress& chain) {
 }  // namespace
 
 void check_whole_headers(database& connection, damage_report& report) {
-  if (!has_table(connection, "header_run")) return;
+  if (connection.format() == 1) return;
   const std::size_t damaged = damaged_header_runs(connection).size();
   if (damaged > 0) report.note(fmt::format("rows of headers fail their checksums: {}", damaged));
   for (const stored_chain& stored : read_stored_chains(connection)) {

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "storage/index/index_reader.hpp"
+#include "storage/index/mempool_log.hpp"
 #include "storage/index/mempool_rows.hpp"
 #include "storage/maintenance/checks.hpp"
 
@@ -99,6 +100,9 @@ void clear_mempools(database& connection) {
     DELETE FROM mempool_new_key;
     DELETE FROM mempool_transaction;
   )sql");
+  for (auto node = connection.query("SELECT internal_id FROM node"); node.step();) {
+    count_clearing(connection, static_cast<node_id>(node.integer(0)));
+  }
 }
 
 }  // namespace dovetail::storage

@@ -36,7 +36,7 @@ public:
   }
 
   void check_checksum(const stored_chain& stored) {
-    if (!stored.is_sound()) note("its tip and saved heights fail their checksum");
+    if (!stored.is_sound) note("its tip and saved heights fail their checksum");
   }
 
   void check_headers() {

@@ -34,7 +34,7 @@ void mend_chains(database& connection, const damage_report& report) {
   }
   for (const auto& [node, top] : report.bad_chains) cut_chain(connection, node, top);
   for (const stored_chain& chain : read_stored_chains(connection)) {
-    if (!chain.is_sound()) lower_cursors(connection, chain.progress.node);
+    if (!chain.is_sound) lower_cursors(connection, chain.progress.node);
   }
   // A node without its chain, or a chain without its node, starts again from nothing.
   connection.execute(R"sql(
@@ -47,7 +47,8 @@ void mend_chains(database& connection, const damage_report& report) {
     DELETE FROM saved_range;
     UPDATE node_chain SET checksum = NULL;
   )sql");
-  for (const node_progress& progress : read_progress(connection)) {
+  for (const stored_chain& chain : read_stored_chains(connection)) {
+    const node_progress& progress = chain.progress;
     const height_set saved = linked_heights(connection, progress.node);
     for (const height_range range : saved.ranges()) {
       connection.run("INSERT INTO saved_range VALUES(?, ?, ?)", progress.node, range.first,

@@ -1,6 +1,7 @@
 #include "storage/core/checksum.hpp"
 #include "storage/maintenance/checks.hpp"
 #include "storage/maintenance/page_survey.hpp"
+#include "storage/upgrade/opening/older_formats.hpp"
 
 namespace dovetail::storage {
 namespace {
@@ -48,7 +49,8 @@ void mend_section(database& connection, run_row& run, key_kind kind) {
 /// Works a run's row out from its pages.
 run_row mend_run(database& connection, const run_row& stored) {
   run_row run{.id = stored.id, .first = INT64_MAX, .merging_into = stored.merging_into};
-  if (stored.bounds || has_sealed_page(connection, stored)) run.bounds.emplace();
+  if (stored.bounds || !had_format1(connection) || has_sealed_page(connection, stored))
+    run.bounds.emplace();
   for_each_kind(
       [&]<class Entry>(key_kind kind, Entry) { mend_section<Entry>(connection, run, kind); });
   if (run.entry_count == 0) run.first = run.last = 1;

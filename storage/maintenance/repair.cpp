@@ -29,10 +29,18 @@ void mend_settings(database& connection) {
     settings.next_transaction = std::max(
         first_unused_number(connection),
         connection.integer("SELECT max(last_transaction) + 1 FROM deleted_range").value_or(1));
-    settings.sealed_from =
-        connection
-            .integer("SELECT min(first_transaction) FROM block_extent WHERE checksum NOT NULL")
-            .value_or(settings.next_transaction);
+    if (connection.integer("SELECT 1 FROM block_extent WHERE checksum ISNULL")) {
+      settings.sealed_from =
+          connection
+              .integer("SELECT min(first_transaction) FROM block_extent WHERE checksum NOTNULL")
+              .value_or(settings.next_transaction);
+    }
+    const bool has_format1_rows =
+        settings.sealed_from > 1 ||
+        connection.integer(
+            "SELECT 1 FROM index_run WHERE bounds ISNULL"
+            " UNION ALL SELECT 1 FROM node_chain WHERE unsealed_from NOTNULL");
+    settings.upgrade_work = has_format1_rows ? 1 : 0;
     write_store_row(connection, settings);
   }
   mend_index(connection);

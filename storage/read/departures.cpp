@@ -17,24 +17,20 @@ storage::statement history_of(reader& source, node_id node, const hash256& txid)
       txid, node);
 }
 
-bool has_value(const storage::statement& row, history_column column) {
-  return column < row.column_count() && !row.is_null(column);
-}
-
 }  // namespace
 
 std::optional<departure> last_departure(reader& source, node_id node, const hash256& txid) {
   auto row = history_of(source, node, txid);
   if (!row.step()) return {};
   departure found{std::string{row.text(history_reason)}};
-  if (has_value(row, history_replaced_by)) found.replaced_by = row.hash(history_replaced_by);
+  if (row.has_value(history_replaced_by)) found.replaced_by = row.hash(history_replaced_by);
   return found;
 }
 
 std::optional<transaction_copy> replaced_transaction(reader& source, const stored_node& node,
                                                      const hash256& txid) {
   for (auto row = history_of(source, node.id, txid); row.step();) {
-    if (!has_value(row, history_raw)) continue;
+    if (!row.has_value(history_raw)) continue;
     try {
       const shared_view view{row.blob(history_raw), [&](transaction_view& parsed) {
                                if (!node.first_token_height) parsed.rule_out_tokens();

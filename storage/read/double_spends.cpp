@@ -10,7 +10,7 @@ namespace {
 
 std::optional<proof_record> find_proof(reader& source, node_id node, const std::string& column,
                                        const hash256& hash) {
-  if (!storage::has_table(source.connection(), "double_spend_proof")) return {};
+  if (source.connection().format() == 1) return {};
   auto row = source.connection().query(
       "SELECT proof_hash, proof, contested_transaction_hash, outpoint_transaction_hash,"
       " outpoint_index, received_at FROM double_spend_proof WHERE node_internal_id = ? AND " +
@@ -39,7 +39,7 @@ std::optional<proof_record> proof_with_hash(reader& source, node_id node, const 
 std::vector<hash256> transactions_with_proofs(reader& source, node_id node) {
   source.looked_at().mempools = true;
   std::vector<hash256> txids;
-  if (!storage::has_table(source.connection(), "double_spend_proof")) return txids;
+  if (source.connection().format() == 1) return txids;
   auto row = source.connection().query(
       "SELECT transaction_hash FROM double_spend_proof WHERE node_internal_id = ?", node);
   while (row.step()) txids.push_back(row.hash(0));

@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "messages/chain/merkle.hpp"
+#include "storage/core/block_merkle.hpp"
 #include "storage/core/database.hpp"
 #include "storage/core/node_reader.hpp"
 #include "storage/core/span_roots.hpp"
@@ -13,13 +14,11 @@
 namespace dovetail::query {
 namespace {
 
-int levels_over(std::size_t leaves) { return static_cast<int>(std::bit_width(leaves - 1)); }
-
 /// The root of a subtree at the tree's right edge, where a node without a sibling pairs with
 /// itself.
 hash256 subtree_root(std::span<const hash256> leaves, int levels) {
   hash256 root = merkle_root({leaves.begin(), leaves.end()});
-  for (int level = levels_over(leaves.size()); level < levels; ++level) {
+  for (int level = storage::root_level(leaves.size()); level < levels; ++level) {
     root = merkle_root({root, root});
   }
   return root;
@@ -83,7 +82,8 @@ checkpoint_proof prove_header(reader& source, node_id node, block_height height,
     return storage::read_every_hash(connection, node,
                                     {whole.first, std::min(whole.last, checkpoint)});
   };
-  const int lower_levels = std::min(levels_over(checkpoint + std::size_t{1}), storage::span_levels);
+  const int lower_levels =
+      std::min(storage::root_level(checkpoint + std::size_t{1}), storage::span_levels);
   const std::int32_t last_span = checkpoint / span_heights;
   std::vector<hash256> roots;
   for (const auto& stored : storage::read_span_roots(connection, node, last_span)) {
@@ -95,7 +95,8 @@ checkpoint_proof prove_header(reader& source, node_id node, block_height height,
   checkpoint_proof proof{.root = merkle_root(roots)};
   climb_merkle_subtree(leaves_of(height / span_heights), height % span_heights, lower_levels,
                        proof.branch);
-  climb_merkle_subtree(roots, height / span_heights, levels_over(roots.size()), proof.branch);
+  climb_merkle_subtree(roots, height / span_heights, storage::root_level(roots.size()),
+                       proof.branch);
   return proof;
 }
 

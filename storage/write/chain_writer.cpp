@@ -212,13 +212,22 @@ void chain_writer::set_condition(const node_condition& condition) {
   but_for_the_tip.tip_time = condition.tip_time;
   if (condition != but_for_the_tip) summary_->of(node()).condition_changed = true;
   progress_.condition = condition;
-  store_condition();
+  write_condition(*connection_, progress_);
+}
+
+void chain_writer::judge_first_sync(wall_time now) {
+  // Until the heads scanner has its start, the stored headers may be only the first of the node's.
+  if (progress_.has_caught_up || progress_.heads_from < 0) return;
+  if (!looks_caught_up(progress_.condition, now)) return;
+  progress_.has_caught_up = true;
+  summary_->of(node()).condition_changed = true;
+  write_condition(*connection_, progress_);
 }
 
 void chain_writer::set_followed(bool followed) {
   progress_.followed = followed;
   summary_->of(node()).condition_changed = true;
-  store_condition();
+  write_condition(*connection_, progress_);
 }
 
 void chain_writer::clear() {
@@ -228,16 +237,8 @@ void chain_writer::clear() {
   pruned_below_ = 0;
   page_.clear();
   changed_ = true;
+  progress_.has_caught_up = false;
   set_condition({});
-}
-
-void chain_writer::store_condition() {
-  const node_condition& condition = progress_.condition;
-  auto row = connection_->query("INSERT OR REPLACE INTO node_condition VALUES(?, ?, ?, ?, ?, ?)",
-                                node(), progress_.followed, condition.max_tip_age_hours,
-                                condition.out_of_touch, condition.catching_up, std::nullopt);
-  if (condition.tip_time) row.bind(6, *condition.tip_time);
-  row.step();
 }
 
 void chain_writer::finish() {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "messages/store_records.hpp"
+#include "messages/standing.hpp"
 #include "storage/core/block_reader.hpp"
 #include "storage/write/row_inserter.hpp"
 #include "storage/write/summary_builder.hpp"
@@ -39,6 +39,8 @@ public:
   /// Heights from `floor` up are wanted again. Returns the stored blocks that are now linked.
   std::vector<block_place> lower_floor(block_height floor, std::string_view now);
   void set_condition(const node_condition& condition);
+  /// Remembers it if the node has caught up for the first time.
+  void judge_first_sync(wall_time now);
   void set_followed(bool followed);
   /// Leaves a chain without headers, for a node that has no saved blocks.
   void clear();
@@ -48,7 +50,6 @@ public:
 private:
   void truncate(block_height fork, std::string_view now);
   std::vector<block_place> link_stored(height_range heights, std::string_view now);
-  void store_condition();
   void append(std::span<const hash256> hashes);
   void keep_whole_headers(const chain_change& change);
   void link(block_id block, std::string_view now, row_inserter& links);

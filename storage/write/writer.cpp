@@ -353,6 +353,7 @@ write_result writer::commit(const write_batch& batch, wall_time now) {
   state_->mempools.begin(time);
   state_->transact([&] {
     state_->apply(batch, time);
+    for (chain_writer& chain : state_->chains) chain.judge_first_sync(now);
     result.departures = state_->mempools.departures();
   });
   if (!batch.blocks.empty()) state_->last_block_at = now;

@@ -91,7 +91,8 @@ const std::vector<stored_node>& reader::state::nodes() {
   for (node_progress& chain : storage::read_progress(connection)) {
     auto row = connection.query("SELECT name, network FROM node WHERE internal_id = ?", chain.node);
     if (!row.step()) connection.damaged("a chain has no node");
-    facts.push_back({std::string{row.text(1)}, chain.tip.height, chain.followed, chain.condition});
+    facts.push_back({std::string{row.text(1)}, chain.tip.height, chain.followed, chain.condition,
+                     chain.has_caught_up});
     auto& node = all.emplace_back(
         stored_node{chain.node, std::string{row.text(0)}, facts.back().network, std::move(chain)});
     if (const auto net = storage::read_network(connection, node.network)) {

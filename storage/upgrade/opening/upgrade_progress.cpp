@@ -12,7 +12,7 @@ upgrade_count upgrade_progress(database& connection) {
   const store_row settings = read_store_row(connection);
   std::int64_t left = settings.sealed_from - 1;
   for (auto run = connection.query("SELECT * FROM index_run"); run.step();) {
-    if (run.column_count() > bounds_column && !run.is_null(bounds_column)) continue;
+    if (run.has_value(bounds_column)) continue;
     left += 1 + run.integer(1) / entries_per_transaction;
   }
   // More than was noted is left before the migration, and while a merge of format 1 is finished.

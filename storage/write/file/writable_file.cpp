@@ -8,6 +8,7 @@
 #include "storage/core/schema.hpp"
 #include "storage/core/sqlite.hpp"
 #include "storage/core/stray_log.hpp"
+#include "storage/upgrade/opening/migration.hpp"
 
 namespace dovetail::storage {
 namespace {

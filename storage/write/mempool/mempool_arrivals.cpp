@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "storage/index/index_reader.hpp"
+#include "storage/index/mempool_log.hpp"
 #include "storage/index/mempool_rows.hpp"
 
 namespace dovetail::storage {
@@ -99,8 +100,10 @@ void mempool_arrivals::fold() {
                       byte_view{*each.raw}, transaction_checksum(each.id, each.txid, *each.raw));
     }
     insert_entry(connection_, each.node, each.id, each.txid, each.validated_at);
+    log_entry(connection_, each.node, each.id);
     keys.insert(keys.end(), each.keys.begin(), each.keys.end());
   }
+  trim_mempool_log(connection_);
   keys_.add(std::move(keys));
 }
 

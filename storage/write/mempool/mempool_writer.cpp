@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "storage/index/mempool_log.hpp"
 #include "storage/index/unmined_index.hpp"
 
 namespace dovetail::storage {
@@ -155,6 +156,7 @@ void mempool_writer::clear(node_id node) {
     connection_.run("DELETE FROM mempool_transaction WHERE id = ?", standing.id);
   }
   connection_.run("DELETE FROM mempool_entry WHERE node_internal_id = ?", node);
+  count_clearing(connection_, node);
   summary_.give_up_on_detail();
 }
 

@@ -33,7 +33,7 @@ public:
   void apply(const mempool_change& change);
   /// For a node that is no longer followed: takes nothing, and says so in `departures`.
   void refuse(const mempool_change& change);
-  /// Empties a node's mempool, leaving no history.
+  /// Empties a node's mempool, leaving a mark in place of history.
   void clear(node_id node);
   /// Before a node's blocks above `fork` are unlinked.
   void unlinking(node_id node, block_height fork);
