@@ -7,12 +7,13 @@
 #include <array>
 
 #include "storage/core/error.hpp"
+#include "storage/core/stray_log.hpp"
 
 namespace dovetail::storage {
 
 change_watch::change_watch(const std::filesystem::path& database_file) {
   const auto real = std::filesystem::canonical(database_file);
-  lock_name_ = real.filename().string() + "-lock";
+  lock_ = real.string() + "-lock";
   descriptor_ = ::inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
   // The folder is watched, because each run has a lock file of its own.
   if (descriptor_ >= 0 &&
@@ -29,6 +30,8 @@ change_watch::change_watch(const std::filesystem::path& database_file) {
 
 change_watch::~change_watch() { ::close(descriptor_); }
 
+bool change_watch::has_writer() const { return may_be_locked(lock_); }
+
 bool change_watch::take_news() {
   bool committed = false;
   alignas(inotify_event) std::array<char, 4096> events;
@@ -36,7 +39,7 @@ bool change_watch::take_news() {
     for (const char* at = events.data(); at < events.data() + size;) {
       const auto* event = reinterpret_cast<const inotify_event*>(at);
       committed |=
-          (event->mask & IN_Q_OVERFLOW) != 0 || (event->len > 0 && event->name == lock_name_);
+          (event->mask & IN_Q_OVERFLOW) != 0 || (event->len > 0 && event->name == lock_.filename());
       at += sizeof(inotify_event) + event->len;
     }
   }

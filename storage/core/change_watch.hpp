@@ -20,9 +20,11 @@ public:
   int descriptor() const { return descriptor_; }
   /// Whether there has been a commit since the last call.
   bool take_news();
+  /// Whether a Dovetail has the database open for writing now.
+  bool has_writer() const;
 
 private:
-  std::string lock_name_;
+  std::filesystem::path lock_;
   int descriptor_;
 };
 

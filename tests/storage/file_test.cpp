@@ -178,3 +178,30 @@ TEST_CASE_FIXTURE(file_fixture, "the log stays bounded, or warns of the reader t
   }
   spdlog::set_default_logger(usual);
 }
+
+TEST_CASE_FIXTURE(file_fixture, "a closed store is read from a folder that cannot be written to") {
+  {
+    writer store{file};
+    commit_one_by_one(store, grown({}, 3));
+  }
+  const auto without_writing = [&](const std::function<void()>& action) {
+    using std::filesystem::perms;
+    std::filesystem::permissions(folder.path(), perms{0555});
+    // No permission binds the superuser.
+    const uid_t user = ::geteuid();
+    constexpr uid_t nobody = 65534;
+    if (user == 0) REQUIRE(::seteuid(nobody) == 0);
+    const auto failure = fault_of(action);
+    REQUIRE(::seteuid(user) == 0);
+    std::filesystem::permissions(folder.path(), perms{0755});
+    return failure;
+  };
+  std::optional<database> reading;
+  CHECK(!without_writing([&] { reading.emplace(file); }));
+  CHECK(rows(*reading, "SELECT count(*) FROM block") == "3");
+  CHECK(damage(*reading) == "");
+  CHECK(contents().size() == 1);
+
+  const writer newcomer{file};
+  CHECK(fault_of([&] { rows(*reading, "SELECT count(*) FROM block"); }) == fault::replaced);
+}

@@ -1,5 +1,6 @@
 // What the store remembers so that readers need not guess.
 #include <doctest/doctest.h>
+#include <sqlite3.h>
 
 #include "fixtures.hpp"
 #include "storage/core/node_reader.hpp"
@@ -69,6 +70,24 @@ TEST_CASE_FIXTURE(marked_store, "with no limit on a tip's age, a node's whole ch
   CHECK(is_syncing(a));
   show_tip(a, {}, 3 * 365 * 24h);
   CHECK(!is_syncing(a));
+}
+
+TEST_CASE("a node of format 2 has caught up if its last block was recent when it was saved") {
+  for (const int days_late : {0, 400}) {
+    const scratch_directory folder;
+    const auto file = folder / "old.db";
+    std::filesystem::copy_file("tests/stores/format2.store", file);
+    database{file, SQLITE_OPEN_READWRITE}.execute(fmt::format(
+        "UPDATE node_condition SET max_tip_age_hours = 24; UPDATE node_block SET accepted_at ="
+        " strftime('%Y-%m-%dT%H:%M:%fZ', accepted_at, '+{} days')",
+        days_late));
+    query::reader source{file};
+    CHECK(source.nodes().at(0).standing.first_sync == (days_late > 0));
+    CHECK(!read_mempool_mark(source.connection(), 1));
+    const writer migrated{file};
+    CHECK(source.nodes().at(0).standing.first_sync == (days_late > 0));
+    CHECK(read_mempool_mark(source.connection(), 1).has_value());
+  }
 }
 
 TEST_CASE_FIXTURE(marked_store, "marks tell what entered and left, before and after a fold") {

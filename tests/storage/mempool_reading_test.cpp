@@ -102,8 +102,9 @@ constexpr std::int64_t store_page_bytes = 16384;
 std::vector<std::int64_t> mempool_pages(const std::filesystem::path& file) {
   database connection{file};
   std::vector<std::int64_t> starts;
-  auto tree =
-      connection.prepare("SELECT rootpage FROM sqlite_schema WHERE tbl_name GLOB 'mempool_*'");
+  auto tree = connection.prepare(
+      "SELECT rootpage FROM sqlite_schema WHERE tbl_name GLOB 'mempool_*'"
+      " AND tbl_name NOT IN ('mempool_log', 'mempool_clearing')");
   while (tree.step()) starts.push_back((tree.integer(0) - 1) * store_page_bytes);
   return starts;
 }

@@ -45,7 +45,13 @@ writer_lock::writer_lock(const std::filesystem::path& database_file) {
       ::close(descriptor_);
       throw lock_error(database_file, cause);
     }
-    if (held.st_nlink > 0) return;
+    if (held.st_nlink > 0) {
+      // Unlike an flock, this kind of lock can be seen without being taken: see `change_watch`.
+      struct flock sign {};
+      sign.l_type = F_WRLCK;
+      ::fcntl(descriptor_, F_OFD_SETLK, &sign);
+      return;
+    }
     // Its last holder removed it after it was opened here.
     ::close(descriptor_);
   }
