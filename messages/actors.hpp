@@ -27,8 +27,8 @@ using to_scheduler = list<start, tick, actor_restarted, set_paused, rescan, chai
                           wanted_blocks, space_granted, block_outcomes, blocks_withheld,
                           block_progress, latency_measured, committed>;
 using to_block_buffer =
-    list<start, tick, actor_restarted, node_added, node_disconnected, reserve_space, release_space,
-         block_offered, blocks_arrived, block_located, decoding_done, committed>;
+    list<start, tick, actor_restarted, node_added, node_removed, node_disconnected, reserve_space,
+         release_space, block_offered, blocks_arrived, block_located, decoding_done, committed>;
 using to_mempool_tracker =
     list<start, tick, actor_restarted, chain_view, transactions_announced, mempool_answer,
          mempool_written, mempool_loaded, transaction_held, proof_received>;

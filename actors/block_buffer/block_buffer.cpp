@@ -56,6 +56,14 @@ void block_buffer::handle(const msg::node_added& added, turn& /*current*/) {
   auto& node = nodes_[added.node.id];
   node.name = added.node.name;
   node.max_block_bytes = added.node.network.max_block_bytes;
+  node.is_removed = false;
+}
+
+// The supervisor reports the end of a connection that was removed or has failed, and that report
+// can overtake the connection's last offer. The block that it offered will never arrive.
+void block_buffer::handle(const msg::node_removed& removed, turn& current) {
+  nodes_[removed.node].is_removed = true;
+  handle(msg::node_disconnected{removed.node}, current);
 }
 
 void block_buffer::handle(const msg::tick& /*tick*/, turn& current) {
@@ -74,6 +82,8 @@ void block_buffer::handle(const msg::tick& /*tick*/, turn& current) {
 void block_buffer::handle(const msg::actor_restarted& restarted, turn& current) {
   const actor_kind kind = restarted.who.kind;
   if (kind == actor_kind::monitor) reported_ = {};
+  if (kind == actor_kind::node_connection)
+    handle(msg::node_disconnected{restarted.who.index}, current);
   if (kind == actor_kind::scheduler) {
     for (const auto& hash : select([](const entry& e) { return e.now != stage::held; })) {
       abandon(hash, msg::outcome::lost, current);
@@ -207,6 +217,7 @@ msg::outcome block_buffer::judge(node_id node, const hash256& hash, std::int64_t
 }
 
 void block_buffer::handle(const msg::block_offered& offer, turn& current) {
+  if (nodes_[offer.node].is_removed) return;
   const msg::outcome verdict = judge(offer.node, offer.hash, offer.size, current);
   const bool admitted = verdict == msg::outcome::held;
   current.send(to::connection(offer.node), msg::block_verdict{offer.session, admitted});

@@ -30,6 +30,7 @@ public:
   void handle(const msg::tick& tick, turn& current);
   void handle(const msg::actor_restarted& restarted, turn& current);
   void handle(const msg::node_added& added, turn& current);
+  void handle(const msg::node_removed& removed, turn& current);
   void handle(const msg::node_disconnected& disconnected, turn& current);
   void handle(const msg::reserve_space& request, turn& current);
   void handle(const msg::release_space& release, turn& current);
@@ -69,6 +70,7 @@ private:
     size_estimate sizes;
     std::int64_t reserved = 0;
     claim_line claims;
+    bool is_removed = false;
   };
 
   std::int64_t used() const { return status_.held_bytes + status_.reserved_bytes; }

@@ -56,6 +56,8 @@ void store_writer::handle(const msg::load_mempool& load, turn& /*current*/) {
 
 void store_writer::handle(const msg::register_node& request, turn& /*current*/) {
   next_.registrations.push_back(request);
+  // The node is followed only from `node_added` on, which never comes if the asker fails first.
+  next_.followed = followed_;
 }
 
 void store_writer::handle(const msg::forget_node& request, turn& /*current*/) {

@@ -116,9 +116,12 @@ std::optional<std::vector<transaction_id>> scope::payers_of_unspent(const output
         if (!match.matches(each->output())) continue;
         if (each->at.mined() && (!block || block->height != each->at.height))
           block = view.source().nearest_block(view.node().id, each->at.height, direction::forwards);
-        const transaction_id id =
-            each->at.index +
-            (each->at.mined() ? block.value().first_transaction : first_mempool_id);
+        transaction_id id = each->at.index +
+                            (each->at.mined() ? block.value().first_transaction : first_mempool_id);
+        // Look-ups list a transaction at its first copy. The ledger settles without any news to
+        // subscribers, so the order must not depend on which of the two answers.
+        if (view.source().with_txid(each->point.hash).size() > 1)
+          id = find_transaction(view.source(), each->point.hash).value().id;
         if (ids.empty() || ids.back() != id) ids.push_back(id);
       }
     }

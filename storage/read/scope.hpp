@@ -31,8 +31,8 @@ public:
   bool is_immature(const transaction_copy& payer, std::uint32_t output_index);
   /// Some network in scope accepts the output's transaction, and none that does accepts a spender.
   bool is_unspent(const transaction_copy& payer, std::uint32_t output_index);
-  /// By the ledger: copies of all the transactions that may have an unspent output that matches,
-  /// rising. Nothing if it has no account for that.
+  /// By the ledger: the first copies of all the transactions that may have an unspent output that
+  /// matches, rising. Nothing if it has no account for that.
   std::optional<std::vector<transaction_id>> payers_of_unspent(const output_match& match);
   /// One for each rival authhead, the longest first. `on_step` is given the length so far.
   std::vector<authchain> authchains(const hash256& base,
