@@ -68,7 +68,7 @@ private:
         return false;
       }
       now_.report_payment(parsed_, txid, output, block_ref{block_->height, block_->hash},
-                          mark.text());
+                          now_.text_of(mark));
       at_ = mark.at;
     }
     reported_(txid, true);

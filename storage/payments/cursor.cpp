@@ -11,7 +11,9 @@ namespace {
 
 /// Consumers keep cursors for years. Any change to the layout, or to `ancestor_heights`, needs a
 /// new number, and the old one must still be read.
-constexpr std::uint8_t cursor_format = 1;
+constexpr std::uint8_t cursor_format = 2;
+/// Format 1 has no coverage, and this much of each ancestor's hash.
+constexpr std::size_t format1_hash_bytes = 6;
 
 bool is_possible(const place& at) {
   const bool is_end = at.transaction == place::past_all;
@@ -22,11 +24,21 @@ bool is_possible(const place& at) {
 std::optional<cursor> decode_cursor(byte_view data) {
   try {
     byte_reader in{data};
-    if (in.u8() != cursor_format) return {};
+    const std::uint8_t format = in.u8();
+    if (format > cursor_format)
+      throw query::bad_question{"the cursor was made by a newer Dovetail: upgrade this one"};
     cursor read{in.u32(), {in.i32(), in.u32(), in.u32()}, in.hash()};
-    if (!is_possible(read.at)) return {};
+    if (format == 0 || !is_possible(read.at)) return {};
     read.ancestors.resize(ancestor_heights(read.at.height).size());
-    for (short_hash& each : read.ancestors) std::ranges::copy(in.take(each.size()), each.begin());
+    for (short_hash& each : read.ancestors) {
+      const byte_view start = in.take(format == 1 ? format1_hash_bytes : each.size());
+      std::copy_n(start.begin(), each.size(), each.begin());
+    }
+    if (format > 1) {
+      read.covers = {in.i32(), in.u32()};
+      for (std::uint32_t& sum : read.covers.sums) sum = in.u32();
+      if (read.covers.from < 0) return {};
+    }
     in.expect_end("the cursor");
     return read;
   } catch (const decode_error&) {
@@ -62,6 +74,8 @@ std::string cursor::text() const {
   byte_writer out{data};
   out.u8(cursor_format).u32(network).i32(at.height).u32(at.transaction).u32(at.output).hash(block);
   for (const short_hash& each : ancestors) out.raw(each);
+  out.i32(covers.from).u32(covers.count);
+  for (const std::uint32_t sum : covers.sums) out.u32(sum);
   storage::seal(data, 0);
   return to_hex(data);
 }

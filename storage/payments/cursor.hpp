@@ -1,11 +1,12 @@
 #pragma once
 
-// Where a consumer of payments stands. Nothing in it belongs to one store or one list of addresses.
+// Where a consumer of payments stands. Nothing in it belongs to one store.
 
 #include <limits>
 
 #include "messages/chain/network.hpp"
 #include "messages/store_records.hpp"
+#include "storage/payments/coverage.hpp"
 
 namespace dovetail::payments {
 
@@ -23,7 +24,7 @@ struct place {
 };
 
 /// Enough of a block's hash to tell it from a rival at its height.
-using short_hash = std::array<std::uint8_t, 6>;
+using short_hash = std::array<std::uint8_t, 4>;
 short_hash shorten(const hash256& hash);
 
 /// Networks may share a genesis block and even their magic, so the name counts too.
@@ -37,10 +38,12 @@ std::vector<block_height> ancestor_heights(block_height height);
 struct cursor {
   std::uint32_t network = 0;
   place at;
-  /// Of the block at `at.height`; zero before genesis.
+  /// Of the block at `at.height`. It is zero before genesis, and in a stream that is to start at
+  /// a height which the chain has not reached: then any block there will do.
   hash256 block;
   /// One for each of `ancestor_heights`. They let a store that never saw `block` find a fork.
   std::vector<short_hash> ancestors;
+  coverage covers;
 
   /// Hex with a checksum, so that one that was cut or mistyped is refused.
   std::string text() const;

@@ -2,12 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "messages/chain/text.hpp"
-
 namespace dovetail::payments {
 namespace {
-
-using relation = header_chain::relation;
 
 /// A store fills in the blocks that it missed from the bottom up, so while any is left, so is one
 /// of this many below its tip.
@@ -18,77 +14,87 @@ constexpr block_height recent_blocks = 100;
 feed::feed(request asked, feed_setting setting)
     : asked_{std::move(asked)}, setting_{std::move(setting)} {
   asked_.check();
-  for (const entry& each : asked_.watched) request_bytes_ += 2 * (sizeof each + each.text.size());
-  if (asked_.after) walk_.emplace(*asked_.after);
+  // The script that is made of a text takes no more room than that.
+  for (const watched_text& each : asked_.watched)
+    request_bytes_ += 2 * (sizeof each + each.text.size());
 }
 
 feed::batch feed::next(query::reader& source, const query::deadline& end) {
-  if (!node_) choose_node(source);
-  if (!watched_ && !read_addresses(end)) return {};
   const query::reader::snapshot current{source};
-  const query::stored_node node = current_node(source);
-  step now{{source, node}, {source, node, network_tag_}, *watched_, net_, setting_.limits, end};
+  if (!watched_ && !read_addresses(source, end)) return {};
+  const node_id before = node().id;
+  if (picker_.pick(source, advice_).id != before && is_accepted_) {
+    walk_.emplace(cursor{walk_->reached()});
+    mempool_may_lag_ = true;
+  }
+  const stream_network& net = picker_.net();
+  step now{{source, node()},
+           {source, node().id, net.tag},
+           *watched_,
+           covers_,
+           net.parameters,
+           setting_.limits,
+           end};
   hindrance_.clear();
+  is_level_ = false;
   const state then = advance(now);
+  report_tip(now, then);
   is_accepted_ = true;
   return {std::move(now.events), then};
 }
 
-void feed::choose_node(query::reader& source) {
-  const query::reader::snapshot current{source};
-  node_ = query::choose_node(source, asked_.node);
-  net_ = source.network_named(node_->network, setting_.networks);
-  network_tag_ = network_tag(node_->network, net_ ? net_->genesis : hash256{});
-  for (const auto& given : {asked_.after, asked_.until}) {
-    if (!given || given->network == network_tag_) continue;
-    throw query::bad_question{
-        fmt::format("the cursor is of another network, not of {}", printable(node_->network))};
-  }
-}
-
-bool feed::read_addresses(const query::deadline& end) {
+bool feed::read_addresses(query::reader& source, const query::deadline& end) {
+  if (!picker_.find_network(source, asked_, setting_.networks, end)) return false;
   do {
-    scripts_.push_back(script_of(asked_.watched[scripts_.size()], net_, setting_.networks));
+    scripts_.push_back(
+        script_of(asked_.watched[scripts_.size()], picker_.net().parameters, setting_.networks));
   } while (scripts_.size() < asked_.watched.size() && !end.passed());
   if (scripts_.size() < asked_.watched.size()) return false;
-  watched_.emplace(std::move(scripts_));
-  asked_.watched = std::vector<entry>{};
+  asked_.watched = std::vector<watched_text>{};
+  const auto before = static_cast<block_height>(asked_.from.value_or(0) - 1);
+  begin(asked_.after.value_or(
+      cursor{.network = picker_.net().tag,
+             .at = {before},
+             .ancestors = std::vector<short_hash>(ancestor_heights(before).size())}));
   return true;
 }
 
-query::stored_node feed::current_node(query::reader& source) const {
-  for (query::stored_node& each : source.nodes()) {
-    if (each.id == node_->id && each.network == node_->network) return std::move(each);
+void feed::begin(const cursor& start) {
+  covers_ = own_list_ = coverage::of(scripts_, start.at.height + 1);
+  if (start.covers.has_scripts_of(own_list_)) {
+    covers_ = start.covers;
+  } else if (auto added = start.covers.added_in(scripts_); !added.empty()) {
+    covers_ = start.covers;
+    look_back_.emplace(std::move(added));
   }
-  throw query::not_found{fmt::format("node {} has been forgotten", printable(node_->name))};
+  watched_.emplace(std::move(scripts_));
+  walk_.emplace(start);
 }
 
 feed::state feed::advance(step& now) {
   if (!find_start(now) || !find_end(now)) return state::waiting;
-  const auto note_mined = [this](const hash256& txid, bool is_wholly_reported) {
-    if (mempool_) mempool_->note_mined(txid, is_wholly_reported);
-  };
+  if (look_back_) return catch_up_added(now);
+  const auto note_mined = std::bind_front(&mempool_watch::note_mined, &mempool_);
   if (!walk_->advance(now, goal(now), note_mined)) return state::working;
   if (const auto gap = gap_ahead(now)) {
     hindrance_ = fmt::format("blocks {} are not stored", to_string(*gap));
   }
 
-  const bool has_mempool = asked_.confirmations == 0 && !asked_.until;
   // What follows may throw, and must not take events with it.
   const bool falls_short = asked_.until && walk_->reached().at < asked_.until->at;
-  if ((falls_short || (has_mempool && !mempool_)) && !now.events.empty()) return state::working;
+  const bool checks_mempool = has_mempool_ && mempool_may_lag_;
+  if ((falls_short || checks_mempool) && !now.events.empty()) return state::working;
   if (falls_short) {
     held_up(fmt::format("block {}, which `until` names, is not reached: {}",
                         asked_.until->at.height,
                         hindrance_.empty() ? "it is not yet stored or confirmed" : hindrance_));
     return state::waiting;
   }
-  if (has_mempool) {
-    if (!mempool_ && !can_trust_mempool(now)) return state::waiting;
-    if (!mempool_) mempool_.emplace();
-    if (!mempool_->advance(now, walk_->reached())) return state::working;
-  }
-  report_tip(now);
+  if (checks_mempool && !can_trust_mempool(now)) return state::waiting;
+  mempool_may_lag_ = false;
+  if (!mempool_.advance(now, walk_->reached())) return state::working;
+  is_level_ = true;
+  if (asked_.until) cover_list_of(*asked_.until);
   return asked_.follow && !asked_.until ? state::waiting : state::finished;
 }
 
@@ -101,60 +107,92 @@ bool feed::held_up(std::string why) {
 bool feed::find_start(step& now) {
   const block_height tip = now.chain().tip.height;
   if (tip < 0) return held_up("nothing of the node's chain is stored yet");
-  if (!walk_) {
-    if (*asked_.from > tip + 1) {
-      return held_up(fmt::format("height {} is ahead of this Dovetail, whose chain ends at {}",
-                                 *asked_.from, tip));
+  const cursor start = walk_->reached();
+  const bool has_block = start.block != hash256{};
+  const follow::position lies = now.headers.position_of(start);
+  if (lies == follow::position::ahead) {
+    return held_up(fmt::format("{} is ahead of this Dovetail, whose chain ends at {}",
+                               has_block ? fmt::format("the cursor, at {},", start.at.height)
+                                         : fmt::format("height {}", start.at.height + 1),
+                               tip));
+  }
+  if (lies == follow::position::forked) {
+    const follow::fork parting = now.headers.fork_of(start);
+    for (const query::block_place& stale : parting.stale) {
+      const std::int64_t reported =
+          stale.height < start.at.height ? place::past_all : start.at.transaction;
+      // A coinbase has no rival.
+      const query::transaction_range ids{
+          stale.first_transaction + 1,
+          std::min(stale.first_transaction + reported, stale.last_transaction())};
+      if (ids.first <= ids.last && stale.height >= covers_.from) mempool_.note_voided(ids);
     }
-    walk_.emplace(now.headers.cursor_at({static_cast<block_height>(*asked_.from) - 1}));
+    rewind(now, parting.height);
+  } else if (!has_block && start.at.height >= 0) {
+    walk_.emplace(now.headers.cursor_at(start.at));
   }
-  const relation standing = now.headers.relation_to(walk_->reached());
-  if (standing == relation::ahead) {
-    return held_up(
-        fmt::format("the cursor, at {}, is ahead of this Dovetail, whose chain ends at {}",
-                    walk_->reached().at.height, tip));
-  }
-  if (standing == relation::forked) {
-    walk_.emplace(now.headers.cursor_at({now.headers.fork_height(walk_->reached())}));
-    last_tip_.reset();
-    now.report({{"event", "rewind"}, {"height", walk_->reached().at.height}},
-               walk_->reached().text());
-  }
-  check_floor(now, walk_->reached().at);
-  return true;
-}
-
-bool feed::find_end(step& now) {
-  if (!asked_.until) return true;
-  const relation standing = now.headers.relation_to(*asked_.until);
-  if (standing == relation::forked) {
-    throw unavailable{unavailable::cause::stale_end,
-                      "`until` names a block that is not on the node's chain: resume after that "
-                      "cursor first, and use a newer one"};
-  }
-  return standing == relation::on_chain ||
-         held_up(fmt::format("`until`, at {}, is ahead of this Dovetail, whose chain ends at {}",
-                             asked_.until->at.height, now.chain().tip.height));
-}
-
-void feed::check_floor(step& now, const place& at) const {
-  const node_progress& chain = now.chain();
-  const block_height needed = at.whole_height() + 1;
-  if (chain.saved.contains(needed)) return;
-  const block_height lowest = chain.saved.empty() ? 0 : chain.saved.ranges().front().first;
-  const block_height floor = setting_.scan ? setting_.scan->floor_under(chain.tip.height) : lowest;
-  if (needed >= floor) return;
+  const block_height needed = walk_->reached().at.whole_height() + 1;
+  if (now.chain().saved.contains(needed) || needed >= floor(now)) return true;
   throw unavailable{
       unavailable::cause::below_floor,
       fmt::format("block {} is needed, which is below this Dovetail's floor of {}: use one that "
                   "has it{}",
-                  needed, floor, setting_.scan ? "" : ", or retry if this one is still syncing")};
+                  needed, floor(now),
+                  setting_.scan ? "" : ", or retry if this one is still syncing")};
+}
+
+void feed::rewind(step& now, block_height height) {
+  walk_.emplace(now.headers.cursor_at({height}));
+  covers_.from = std::min(covers_.from, height + 1);
+  last_tip_.reset();
+  now.report({{"event", "rewind"}, {"height", height}}, now.text_of(walk_->reached()));
+}
+
+feed::state feed::catch_up_added(step& now) {
+  const auto found = look_back_->advance(now, covers_.from, walk_->reached().at);
+  if (found.lacks && *found.lacks < floor(now)) {
+    covers_.from = floor(now);
+  } else if (found.lacks && now.events.empty()) {
+    held_up(
+        fmt::format("block {} is needed for the added addresses, and is not stored", *found.lacks));
+    return state::waiting;
+  }
+  if (!found.is_over) return state::working;
+  look_back_.reset();
+  covers_ = {covers_.from, own_list_.count, own_list_.sums};
+  if (found.paid_at) rewind(now, *found.paid_at - 1);
+  return state::working;
+}
+
+// The consumer has now been told of both lists, so resuming with both needs no rewind.
+void feed::cover_list_of(const cursor& until) {
+  if (walk_->reached().at != until.at || until.covers.has_scripts_of(covers_)) return;
+  const coverage own = std::exchange(covers_, until.covers);
+  if (covers_.count > 0) covers_.add(own);
+}
+
+bool feed::find_end(step& now) {
+  if (!asked_.until) return true;
+  const follow::position lies = now.headers.position_of(*asked_.until);
+  if (lies == follow::position::forked) {
+    throw unavailable{unavailable::cause::stale_end,
+                      "`until` names a block that is not on the node's chain: resume after that "
+                      "cursor first, and use a newer one"};
+  }
+  return lies == follow::position::on_chain ||
+         held_up(fmt::format("`until`, at {}, is ahead of this Dovetail, whose chain ends at {}",
+                             asked_.until->at.height, now.chain().tip.height));
+}
+
+block_height feed::floor(step& now) const {
+  const node_progress& chain = now.chain();
+  if (setting_.scan) return setting_.scan->floor_under(chain.tip.height);
+  return chain.saved.empty() ? 0 : chain.saved.ranges().front().first;
 }
 
 // A block under the cursor that this store has yet to save may have mined what its mempool still
 // holds. The consumer would be told of a payment that it has, as if it were a new one.
 bool feed::can_trust_mempool(step& now) {
-  if (!asked_.after) return true;
   const height_set& saved = now.chain().saved;
   const block_height top = walk_->reached().at.height;
   const block_height lowest = saved.empty() ? top : saved.ranges().front().first;
@@ -187,26 +225,43 @@ std::optional<height_range> feed::gap_ahead(step& now) const {
   return height_range{next, above->first - 1};
 }
 
-void feed::report_tip(step& now) {
+void feed::report_tip(step& now, state then) {
+  const node_standing& standing = node().standing;
+  const node_word word{node().id, standing.behind,
+                       standing.out_of_touch || !standing.followed ||
+                           std::ranges::count(advice_.down, node().name) > 0};
+  // The first `tip` does not go ahead of a catch-up merely because the node is in trouble.
+  const bool is_news =
+      last_word_ ? word != *last_word_ : then == state::waiting && word != node_word{word.node};
   const cursor& reached = walk_->reached();
   // A cursor that came with fewer confirmations stays where it is, or payments would come twice.
-  const block_height height = std::min(reached.at.whole_height(), confirmed_height(now));
-  if (last_tip_ && last_tip_->first == height && last_tip_->second == reached) return;
-  last_tip_ = {height, reached};
-  const auto hash = now.headers.hash_at(height);
-  const node_standing& standing = now.view.node().standing;
+  block_height height = reached.at.whole_height();
+  if (asked_.confirmations > 1) height = std::min(height, confirmed_height(now));
+  const bool has_moved = is_level_ && last_tip_ != std::pair{height, reached};
+  if (!has_moved && !(asked_.follow && (tip_is_due_ || is_news))) return;
+  tip_is_due_ = false;
+  last_word_ = word;
+  last_tip_ = is_level_ ? std::optional{std::pair{height, reached}} : std::nullopt;
+  // While the cursor is ahead, the node's blocks are not known to be those that were reported.
+  const bool is_on_chain = reached.at.height <= now.chain().tip.height;
+  const auto hash = is_on_chain ? now.headers.hash_at(height) : std::nullopt;
+  const std::string why = is_level_ || !hindrance_.empty() ? hindrance_ : "it is catching up";
   now.report({{"event", "tip"},
               {"height", height},
               {"hash", hash ? json(hash->hex()) : json()},
+              {"node", node().name},
               {"node_height", now.chain().tip.height},
-              {"behind", standing.behind},
-              {"out_of_touch", standing.out_of_touch}},
-             reached.text());
+              {"behind", word.behind},
+              {"out_of_touch", word.out_of_touch},
+              {"held_up", why.empty() ? json() : json(why)},
+              {"watched_from", covers_.from}},
+             now.text_of(reached));
 }
 
 std::size_t feed::size_bytes() const {
-  return (watched_ ? watched_->size_bytes() : request_bytes_) + (walk_ ? walk_->size_bytes() : 0) +
-         (mempool_ ? mempool_->size_bytes() : 0);
+  if (!watched_) return request_bytes_;
+  return watched_->size_bytes() + walk_->size_bytes() + mempool_.size_bytes() +
+         (look_back_ ? look_back_->size_bytes() : 0);
 }
 
 }  // namespace dovetail::payments

@@ -1,10 +1,15 @@
 #pragma once
 
 #include "config/settings.hpp"
-#include "storage/payments/chain_walk.hpp"
+#include "storage/payments/look_back.hpp"
 #include "storage/payments/mempool_watch.hpp"
+#include "storage/payments/node_picker.hpp"
 
 namespace dovetail::payments {
+
+/// A followed stream that has sent nothing for this long repeats its `tip`. The second to spare
+/// keeps the promise of 30 s.
+inline constexpr std::chrono::seconds quiet_time_max{29};
 
 /// A sound request that this store cannot serve. The text says what to do.
 class unavailable : public std::runtime_error {
@@ -38,13 +43,21 @@ struct feed_setting {
 /// 1. A mined payment comes once, in chain order, and never from beyond a gap.
 /// 2. A cursor on a branch that the node does not have is first moved down by a `rewind`.
 /// 3. A cursor that is merely ahead waits if the request follows, and is refused if not.
-/// 4. Unconfirmed payments come once the chain is reported, and before the first `tip`. A request
-///    with `confirmations` or `until` has none.
-/// 5. An unconfirmed payment ends by coming again as mined, or by `dropped`.
+/// 4. Scripts that were added since the cursor was made are looked up under it, and a `rewind` goes
+///    to below their first payment.
+/// 5. Unconfirmed payments come once the chain is reported, and before the first `tip` that is not
+///    held up. A request with `confirmations` or `until` has none.
+/// 6. An unconfirmed payment ends by coming again as mined, or by `dropped`.
+/// 7. A stream that follows repeats `tip` when its node, or that node's standing, changes.
 class feed {
 public:
   /// Throws `query::bad_question`.
   feed(request asked, feed_setting setting);
+
+  /// It holds from the next step on. A node that the request names is never left for another.
+  void advise(node_advice advice) { advice_ = std::move(advice); }
+  /// If the request follows, the next step that reads the chain ends with a `tip`.
+  void repeat_tip() { tip_is_due_ = true; }
 
   enum class state {
     /// The next step is due at once.
@@ -65,43 +78,65 @@ public:
   bool is_accepted() const { return is_accepted_; }
   /// Why it cannot go on for now, if that is for another reason than being at the tip.
   const std::string& hindrance() const { return hindrance_; }
-  /// Once it is accepted.
-  const query::stored_node& node() const { return node_.value(); }
+  /// The one that the last step read, once the request is accepted.
+  const query::stored_node& node() const { return picker_.node(); }
+  /// The memory that it holds between steps.
   std::size_t size_bytes() const;
 
 private:
-  void choose_node(query::reader& source);
-  bool read_addresses(const query::deadline& end);
-  query::stored_node current_node(query::reader& source) const;
+  /// What a `tip` says of the node.
+  struct node_word {
+    node_id node = 0;
+    bool behind = false;
+    bool out_of_touch = false;
+    friend bool operator==(const node_word&, const node_word&) = default;
+  };
 
+  bool read_addresses(query::reader& source, const query::deadline& end);
+  void begin(const cursor& start);
+
+  /// Sets `is_level_` if all that the snapshot allows has been reported.
   state advance(step& now);
   /// Each returns false if the store has to catch up first.
   bool find_start(step& now);
   bool find_end(step& now);
   bool can_trust_mempool(step& now);
   bool held_up(std::string why);
+  state catch_up_added(step& now);
+  void rewind(step& now, block_height height);
+  void cover_list_of(const cursor& until);
 
-  void check_floor(step& now, const place& at) const;
+  block_height floor(step& now) const;
   block_height confirmed_height(step& now) const;
   place goal(step& now) const;
   std::optional<height_range> gap_ahead(step& now) const;
-  void report_tip(step& now);
+  void report_tip(step& now, state then);
 
   request asked_;
   feed_setting setting_;
-  std::optional<query::stored_node> node_;
-  std::optional<network> net_;
-  std::uint32_t network_tag_ = 0;
+  node_advice advice_;
+  node_picker picker_;
   std::vector<bytes> scripts_;
   std::size_t request_bytes_ = 0;
   std::optional<watch_list> watched_;
+  /// What the cursors say. It stays the old list until the added scripts have been looked up.
+  coverage covers_;
+  coverage own_list_;
+  std::optional<look_back> look_back_;
 
   bool is_accepted_ = false;
+  bool is_level_ = false;
   std::string hindrance_;
   std::optional<chain_walk> walk_;
-  std::optional<mempool_watch> mempool_;
-  /// What the last `tip` said, unless a rewind has followed it.
+  /// The blocks under the cursor were read elsewhere, and this node may not have them yet.
+  bool mempool_may_lag_ = asked_.after.has_value();
+  bool has_mempool_ = asked_.confirmations == 0 && !asked_.until;
+  mempool_watch mempool_{has_mempool_};
+
+  bool tip_is_due_ = false;
+  /// The height and cursor of the last `tip`, unless it was held up or a rewind has followed it.
   std::optional<std::pair<block_height, cursor>> last_tip_;
+  std::optional<node_word> last_word_;
 };
 
 }  // namespace dovetail::payments

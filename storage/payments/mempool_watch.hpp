@@ -3,28 +3,46 @@
 #include <deque>
 #include <set>
 
+#include "storage/follow/mempool_changes.hpp"
 #include "storage/payments/step.hpp"
+#include "storage/read/departures.hpp"
 
 namespace dovetail::payments {
 
-/// Reports the unconfirmed payments of one node, and what becomes of them.
+/// Reports unconfirmed payments, and what becomes of them and of those that a rewind has voided.
 ///
-/// Unmined transactions and rows of the history both have rising ids, so a step reads only those
-/// that are new. They merely raise doubts: what is reported is always what the snapshot holds.
+/// The mempool's changes merely raise doubts: what is reported is always what the snapshot holds.
+/// A payment is dropped only on something that a node has said (rule M4), so one that a spare node
+/// has never heard of stays as it is.
 class mempool_watch {
 public:
+  /// Without `reports_unconfirmed`, it only tells which voided payments were replaced.
+  explicit mempool_watch(bool reports_unconfirmed) : reports_unconfirmed_{reports_unconfirmed} {}
+
   /// Returns whether it has caught up. Call it only when the chain has been reported as far as this
   /// snapshot allows, which is up to `reached`.
   bool advance(step& now, const cursor& reached);
   /// The transaction's payments have been reported as mined, or some of them have.
   void note_mined(const hash256& txid, bool is_wholly_reported);
+  /// The payments of these mined transactions were reported, and are now void.
+  void note_voided(query::transaction_range ids) { voided_.push_back(ids); }
 
   std::size_t size_bytes() const;
 
 private:
-  /// An unmined transaction that pays a watched script.
+  /// A voided payment that is neither mined again nor replaced is forgotten after this many blocks.
+  static constexpr block_height voided_blocks_max = 100;
+
+  /// A transaction that pays a watched script, and is not among the reported blocks.
   struct payer {
+    /// Of its copy in the mempool.
     query::transaction_id id = 0;
+    /// What it spends, which shows a rival even after the store has let go of its bytes.
+    std::vector<outpoint> inputs;
+    /// The node whose mempool it was last seen in; 0 if that has been cleared since.
+    node_id holder = 0;
+    /// How far the chain had been reported when it was found to be void.
+    std::optional<block_height> voided_at;
     /// The outputs below this have been reported.
     std::uint32_t next_output = 0;
     /// The consumer holds some payment of it as unconfirmed.
@@ -33,41 +51,38 @@ private:
     bool proof_is_reported = false;
   };
 
-  void begin(step& now);
-  void doubt_all();
-  void doubt_after_changes(step& now);
-  void note_arrival(const hash256& txid, query::transaction_id id);
+  void raise_doubts(step& now);
+  void start_over(step& now);
+  /// Reads the transactions in the first of `unread`, or as many as fit between two looks at the
+  /// clock.
+  void read_some(step& now, std::deque<query::transaction_range>& unread);
   // Each of these returns whether it came to its end within the step.
-  bool read_departures(step& now);
-  bool read_arrivals(step& now);
   bool settle_doubts(step& now);
   bool report_proofs(step& now);
 
-  void settle(step& now, const hash256& txid, payer& known);
   void report_held(step& now, const hash256& txid, payer& known);
-  void report_dropped(step& now, const hash256& txid, bool is_mined);
+  /// For one that the node's mempool lacks. Returns whether its fate is known, and reported.
+  bool conclude(step& now, const hash256& txid, const payer& known);
+  std::optional<query::departure> departure_of(step& now, const hash256& txid,
+                                               node_id holder) const;
 
-  bool has_begun_ = false;
+  bool reports_unconfirmed_;
   block_height reached_height_ = -1;
   std::string cursor_text_;
 
-  std::map<hash256, payer> payers_;
-  /// Payers to look at again, in order.
-  std::deque<hash256> doubts_;
-  /// Those that only other nodes hold. They keep their id if this one takes them, so every step
-  /// asks.
-  std::set<hash256> held_elsewhere_;
-  /// Those in a block beyond a gap. No history row tells if that block goes, so every new tip asks.
-  std::set<hash256> mined_ahead_;
+  node_id node_ = 0;
+  follow::mempool_changes changes_;
+  std::deque<query::transaction_range> arrivals_;
+  std::deque<query::transaction_range> voided_;
   bool was_caught_up_ = true;
 
-  /// What the index found at the start, to be read from the back.
-  std::vector<query::transaction_id> backlog_;
-  query::transaction_id next_arrival_ = query::first_mempool_id;
-  std::int64_t last_departure_ = 0;
-  hash256 tip_;
-  /// Changes whenever the node's mempool may have been emptied without history rows.
-  std::string connection_mark_;
+  std::map<hash256, payer> payers_;
+  std::size_t input_count_ = 0;
+  /// Payers to look at again, in order.
+  std::deque<hash256> doubts_;
+  /// Payers that the mempool lacks and whose fate is still open. No change to the mempool need tell
+  /// of it, so every round asks.
+  std::set<hash256> undecided_;
 };
 
 }  // namespace dovetail::payments

@@ -74,10 +74,11 @@ struct body_member {
     expect(value.is_boolean(), "true or false");
     return value.get<bool>();
   }
-  void move_entries(entry::kind kind, std::vector<entry>& into) const {
+  void move_entries(watched_text::kind kind, std::vector<watched_text>& into) const {
     expect(value.is_array(), "a list of strings");
     for (std::size_t i = 0; i < value.size(); ++i) {
-      entry& added = into.emplace_back(entry{{}, kind, entry::origin::body, i});
+      watched_text& added =
+          into.emplace_back(watched_text{{}, kind, watched_text::origin::body, i});
       if (!value[i].is_string()) throw bad_question{added.whereabouts() + "this is not a string"};
       added.text = std::move(value[i].get_ref<std::string&>());
     }
@@ -86,9 +87,9 @@ struct body_member {
 
 void take_member(const body_member& member, request& asked) {
   if (member.key == "addresses") {
-    member.move_entries(entry::kind::address, asked.watched);
+    member.move_entries(watched_text::kind::address, asked.watched);
   } else if (member.key == "scripts") {
-    member.move_entries(entry::kind::script, asked.watched);
+    member.move_entries(watched_text::kind::script, asked.watched);
   } else if (member.key == "from") {
     asked.from = member.number();
   } else if (member.key == "after") {
@@ -112,7 +113,7 @@ void take_member(const body_member& member, request& asked) {
 
 }  // namespace
 
-std::string entry::whereabouts() const {
+std::string watched_text::whereabouts() const {
   if (from == origin::argument) return {};
   if (from == origin::file) return fmt::format("line {} of the address file: ", number);
   return fmt::format("{}[{}]: ", is == kind::address ? "addresses" : "scripts", number);
@@ -132,9 +133,9 @@ void request::check() const {
   }
 }
 
-std::vector<entry> parse_address_file(std::string_view text) {
+std::vector<watched_text> parse_address_file(std::string_view text) {
   const std::string plain = without_byte_order_mark(text);
-  std::vector<entry> entries;
+  std::vector<watched_text> entries;
   std::string_view rest = plain;
   for (std::size_t number = 1; !rest.empty(); ++number) {
     const std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
@@ -143,7 +144,8 @@ std::vector<entry> parse_address_file(std::string_view text) {
     const std::string_view address = trim(line.substr(0, line.find('#')));
     if (address.empty()) continue;
     if (entries.size() == watched_max) throw too_many_watched();
-    entries.push_back({std::string{address}, entry::kind::address, entry::origin::file, number});
+    entries.push_back(
+        {std::string{address}, watched_text::kind::address, watched_text::origin::file, number});
   }
   return entries;
 }

@@ -13,7 +13,7 @@ inline constexpr std::size_t watched_max = 100'000;
 inline constexpr std::size_t request_bytes_max = 16'000'000;
 
 /// An address or a script as it was written.
-struct entry {
+struct watched_text {
   enum class kind { address, script };
   enum class origin { argument, file, body };
 
@@ -28,7 +28,7 @@ struct entry {
 };
 
 struct request {
-  std::vector<entry> watched;
+  std::vector<watched_text> watched;
   std::optional<std::int64_t> from;
   std::optional<cursor> after;
   std::optional<cursor> until;
@@ -41,7 +41,7 @@ struct request {
 };
 
 /// One address a line, in UTF-8 or, after a byte order mark, UTF-16. `#` starts a comment.
-std::vector<entry> parse_address_file(std::string_view text);
+std::vector<watched_text> parse_address_file(std::string_view text);
 /// The JSON of `POST /v1/payments`, checked.
 request parse_body(std::string_view text);
 

@@ -1,6 +1,7 @@
 #include "storage/payments/step.hpp"
 
 #include "storage/answers/parts.hpp"
+#include "storage/read/maturity.hpp"
 
 namespace dovetail::payments {
 
@@ -18,7 +19,7 @@ void step::report(json row, const std::string& cursor_text) {
 
 void step::report_payment(const transaction_view& payer, const hash256& txid, std::uint32_t output,
                           const std::optional<block_ref>& block, const std::string& cursor_text) {
-  constexpr std::size_t keys = 14;
+  constexpr std::size_t keys = 15;
   json row = json::object();
   // Growing would copy every key and value, since the keys are const.
   row.get_ref<json::object_t&>().reserve(keys);
@@ -30,6 +31,7 @@ void step::report_payment(const transaction_view& payer, const hash256& txid, st
   // Unlike satoshis, these go far past the 2^53 at which many parsers begin to round.
   if (json& amount = row["fungible_token_amount"]; amount.is_number()) amount = amount.dump();
   row["is_coinbase"] = payer.is_coinbase();
+  row["is_pegout"] = query::kind_of_output(payer, output) == query::coin_kind::pegout;
   row["height"] = block ? json(block->height) : json();
   row["block_hash"] = block ? json(block->hash.hex()) : json();
   report(std::move(row), cursor_text);

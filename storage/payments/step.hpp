@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "storage/answers/answers.hpp"
+#include "storage/follow/mempool_changes.hpp"
 #include "storage/payments/header_chain.hpp"
 #include "storage/payments/watch_list.hpp"
 #include "storage/read/node_view.hpp"
@@ -27,8 +28,9 @@ struct feed_limits {
   std::int64_t measured_blocks = 2000;
   /// For more scripts than this, reading a whole mempool once is about as quick as asking its keys.
   std::size_t probed_scripts = 1000;
-  /// Of the mempool or its history, between two looks at the clock.
+  /// Of the mempool, between two looks at the clock.
   std::int64_t rows_per_read = 1000;
+  std::int64_t mempool_changes = follow::mempool_changes::usual_changes_max;
 };
 
 /// One snapshot's worth of a feed's work, and the events that come of it.
@@ -36,6 +38,7 @@ struct step {
   query::node_view view;
   header_chain headers;
   const watch_list& watched;
+  const coverage& covers;
   const std::optional<network>& net;
   const feed_limits& limits;
   query::deadline end;
@@ -54,6 +57,11 @@ struct step {
   /// Parses a stored copy into `parsed`, and says whether it pays a watched script.
   bool pays(query::transaction_id id, byte_view raw, transaction_view& parsed) const;
 
+  /// A cursor as the consumer gets it, which is with `covers`.
+  std::string text_of(cursor mark) const {
+    mark.covers = covers;
+    return mark.text();
+  }
   /// `row` has its `event` and that kind's keys.
   void report(json row, const std::string& cursor_text);
   /// `block` is nothing in the mempool.

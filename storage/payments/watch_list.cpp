@@ -10,12 +10,12 @@
 
 namespace dovetail::payments {
 
-bytes script_of(const entry& written, const std::optional<network>& net,
+bytes script_of(const watched_text& written, const std::optional<network>& net,
                 std::span<const network> known) {
   const auto refusal = [&](const std::string& why) {
     return query::bad_question{written.whereabouts() + why};
   };
-  if (written.is == entry::kind::script) {
+  if (written.is == watched_text::kind::script) {
     auto script = from_hex(trim(written.text));
     // Anyone can spend from an empty script, so it is far more likely an unset variable.
     if (script && !script->empty()) return std::move(*script);
@@ -31,19 +31,23 @@ bytes script_of(const entry& written, const std::optional<network>& net,
 
 watch_list::watch_list(std::vector<bytes> scripts) : scripts_{std::move(scripts)} {
   constexpr std::size_t bits_per_script = 32;
-  constexpr std::size_t overhead_per_script = 100;
+  constexpr std::size_t allocation_bytes = 24;
   std::ranges::sort(scripts_, {}, as_text);
   scripts_.erase(std::unique(scripts_.begin(), scripts_.end()), scripts_.end());
+  scripts_.shrink_to_fit();
+  index_hashes_.reserve(scripts_.size());
   filter_.resize(std::bit_ceil(scripts_.size() * bits_per_script));
   for (const bytes& script : scripts_) {
     filter_[bit_of(script)] = true;
-    size_bytes_ += script.size() + overhead_per_script;
+    size_bytes_ += script.capacity() + allocation_bytes;
     index_hashes_.push_back(sha256(script));
     // The index splits off a token prefix even where that is part of the script.
     if (may_have_token(script)) index_hashes_.push_back(sha256(locking_bytecode_of(script)));
   }
   std::ranges::sort(index_hashes_, {},
                     [](const hash256& hash) { return storage::script_hash_keys(hash).low; });
+  size_bytes_ += sizeof(bytes) * scripts_.capacity() + filter_.size() / 8 +
+                 sizeof(hash256) * index_hashes_.capacity();
 }
 
 std::size_t watch_list::bit_of(byte_view script) const {

@@ -5,8 +5,9 @@
 
 namespace dovetail::payments {
 
-/// The locking bytecode of an entry. Throws `query::bad_question`, which says where it stood.
-bytes script_of(const entry& written, const std::optional<network>& net,
+/// The locking bytecode of an address or script. Throws `query::bad_question`, which says where it
+/// stood.
+bytes script_of(const watched_text& written, const std::optional<network>& net,
                 std::span<const network> known);
 
 /// The scripts that a consumer watches. Nearly every output is ruled out by one bit, so the cost of

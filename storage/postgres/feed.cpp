@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "storage/follow/position.hpp"
 #include "storage/postgres/apply.hpp"
 #include "storage/postgres/lease.hpp"
 #include "storage/postgres/schema.hpp"
@@ -98,7 +99,7 @@ private:
         for (int row = 0; row < links.size() && !is_over; ++row) {
           const block_ref link{static_cast<block_height>(links.integer(row, 0)),
                                links.hash(row, 1)};
-          is_over = is_on_chain(store, in_store, link);
+          is_over = follow::is_on_chain(store, in_store, link);
           (is_over ? found.kept : found.lowest_dropped) = link;
         }
       });
@@ -114,7 +115,7 @@ private:
       std::ranges::copy_if(store.nodes(), std::back_inserter(switched), [&](const auto& node) {
         const auto fed = reached_.nodes.find(node.name);
         return fed != reached_.nodes.end() &&
-               standing_of(store, node, fed->second.top) == top_standing::off_chain;
+               follow::position_of(store, node.id, fed->second.top) == follow::position::forked;
       });
     });
     std::map<std::string, fork_point> forks;

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "messages/chain/text.hpp"
-#include "storage/index/index_reader.hpp"
-#include "storage/index/unmined_index.hpp"
+#include "storage/core/database.hpp"
+#include "storage/follow/position.hpp"
 
 namespace dovetail::postgres {
 namespace {
@@ -78,22 +78,6 @@ node_id id_for(const stored_node& node, const plan& made) {
 
 }  // namespace
 
-bool is_on_chain(query::reader& store, node_id node, const block_ref& block) {
-  return block.height < 0 || store.header_hash(node, block.height) == block.hash;
-}
-
-top_standing standing_of(query::reader& store, const stored_node& node, const block_ref& top) {
-  if (is_on_chain(store, node.id, top)) return top_standing::on_chain;
-  if (node.chain.tip.height >= top.height) return top_standing::off_chain;
-  const auto block = storage::find_block(store.connection(), top.hash);
-  const bool was_removed =
-      block &&
-      store.connection().integer(
-          "SELECT 1 FROM node_block_history WHERE block_internal_id = ? AND node_internal_id = ?",
-          *block, node.id);
-  return was_removed ? top_standing::off_chain : top_standing::ahead;
-}
-
 /// Fills in one node's part of a plan.
 class planner::node_planner {
 public:
@@ -152,7 +136,7 @@ public:
 private:
   height_set unfed() const { return without(node_.chain.saved, after_.heights); }
 
-  /// Then the store's mempool is older than PostgreSQL's.
+  /// If the store has yet to save PostgreSQL's highest block, its mempool is the older of the two.
   bool lacks_the_top() {
     return after_.top.height > highest_of(node_.chain.saved) &&
            after_.top.height >=
@@ -200,7 +184,6 @@ private:
 
   void add_block_history() {
     enum { id, node, block, accepted_at, removed_at };
-    std::set<std::int64_t> renewed;
     for (auto row = file_.query("SELECT * FROM node_block_history WHERE internal_id > ? ORDER BY 1",
                                 resume_after(file_, "node_block_history", after_.block_history));
          row.step();) {
@@ -224,19 +207,15 @@ private:
 
   void change_mempool() {
     mempool_mirror& mirror = owner_.mempool_of(node_.name);
-    own_.mempool = mirror.compare(store_, node_.id);
-    auto& entered = own_.mempool.entered;
-    if (after_.top.height < highest_of(node_.chain.saved)) entered.clear();
-    storage::unmined_index index{file_};
-    std::size_t taken = 0;
-    for (; taken < entered.size() && has_room_for_unmined(taken); ++taken) {
-      const auto id = index.id_of(entered[taken].txid);
-      const auto copy = id ? store_.load(query::first_mempool_id + *id) : std::nullopt;
-      if (!copy) file_.damaged("a mempool names a transaction that is not stored");
-      unmined_.add(entered[taken].txid, copy->view.whole());
+    own_.mempool.left = mirror.take_departures(store_, node_.id);
+    if (after_.top.height < highest_of(node_.chain.saved)) return;
+    while (mirror.has_entrants() && has_room_for_unmined(own_.mempool.entered.size())) {
+      const auto entrant = mirror.take_entrant(store_, node_.id);
+      if (!entrant) continue;
+      const auto& [copy, validated_at] = *entrant;
+      unmined_.add(copy.hash, copy.view.whole());
+      own_.mempool.entered.push_back({copy.hash, validated_at});
     }
-    entered.resize(taken);
-    mirror.apply(own_.mempool);
   }
 
   void add_transaction_history() {
@@ -290,19 +269,20 @@ plan planner::next(query::reader& store, const position& reached,
   for (const stored_node& node : nodes) {
     node_planner one{*this, store, node, made, unmined};
     one.identify();
-    const top_standing standing = standing_of(store, node, made.nodes[node.name].after.top);
+    const auto lies = follow::position_of(store, node.id, made.nodes[node.name].after.top);
     const auto parting = forks.find(node.name);
-    if (standing == top_standing::ahead) {
+    if (lies == follow::position::ahead) {
       if (!node.chain.followed) made.nodes[node.name].mempool.left = mempool_of(node.name).clear();
-    } else if (standing == top_standing::on_chain && is_loading) {
+    } else if (lies == follow::position::on_chain && is_loading) {
       const block_height margin = request.sync_is_over ? 0 : held_back_blocks;
       one.load(std::min(loadable_height(store, node, reached), node.chain.tip.height - margin));
-    } else if (standing == top_standing::on_chain) {
+    } else if (lies == follow::position::on_chain) {
       one.follow();
     } else if (is_loading) {
       made.needs_indexes = true;
-    } else if (parting == forks.end() || !is_on_chain(store, node.id, parting->second.kept) ||
-               is_on_chain(store, node.id, parting->second.lowest_dropped)) {
+    } else if (parting == forks.end() ||
+               !follow::is_on_chain(store, node.id, parting->second.kept) ||
+               follow::is_on_chain(store, node.id, parting->second.lowest_dropped)) {
       made.has_more = true;
     } else {
       const bool has_switched = one.switch_at(parting->second, request.now);

@@ -53,17 +53,6 @@ struct plan {
   bool needs_indexes = false;
 };
 
-/// How the top of PostgreSQL's chain of a node lies to the store's chain.
-enum class top_standing {
-  on_chain,
-  /// The store's chain is shorter, and never had that block: it has yet to catch up.
-  ahead,
-  off_chain,
-};
-top_standing standing_of(query::reader& store, const query::stored_node& node,
-                         const block_ref& top);
-bool is_on_chain(query::reader& store, node_id node, const block_ref& block);
-
 /// Compares the store with the feed's position.
 ///
 /// 1. Nodes are matched by name. One that the store lacks keeps its chain and loses its mempool.
@@ -83,7 +72,7 @@ public:
 
   mempool_mirror& mempool_of(const std::string& node) { return mempools_[node]; }
 
-  /// Within a snapshot. `forks` has the nodes that were `off_chain` a moment ago, and `unmined` is
+  /// Within a snapshot. `forks` has the nodes that were forked a moment ago, and `unmined` is
   /// given the transactions that no block of the plan need hold. The plan must then be carried out.
   plan next(query::reader& store, const position& reached,
             const std::map<std::string, fork_point>& forks, const step_request& request,

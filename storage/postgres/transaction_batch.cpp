@@ -24,7 +24,7 @@ std::unordered_map<hash256, std::int64_t> ids_of(connection& server, const char*
 void transaction_batch::add(const hash256& txid, const transaction_view& view,
                             std::optional<inclusion> place) {
   const bool may_hold_tokens = view.outputs().empty() || view.outputs().front().may_hold_tokens;
-  entries_.push_back(
+  queued_.push_back(
       {txid, raw_.size(), view.raw().size(), view.is_coinbase(), may_hold_tokens, place});
   raw_.insert(raw_.end(), view.raw().begin(), view.raw().end());
 }
@@ -34,7 +34,7 @@ std::unordered_map<hash256, std::int64_t> transaction_batch::known_ids(connectio
                                                                        feed_state stage) const {
   const bool is_loading = stage == feed_state::loading;
   std::vector<hash256> asked;
-  for (const entry& each : entries_) {
+  for (const queued_transaction& each : queued_) {
     if (each.is_coinbase || !is_loading) asked.push_back(each.txid);
   }
   return ids_of(server,
@@ -45,7 +45,7 @@ std::unordered_map<hash256, std::int64_t> transaction_batch::known_ids(connectio
                 asked);
 }
 
-void transaction_batch::encode(const entry& added, std::int64_t id) {
+void transaction_batch::encode(const queued_transaction& added, std::int64_t id) {
   using bigint = std::int64_t;
   view_.parse(byte_view{raw_}.subspan(added.offset, added.size));
   if (!added.may_hold_tokens) view_.rule_out_tokens();
@@ -72,13 +72,13 @@ void transaction_batch::encode(const entry& added, std::int64_t id) {
 
 void transaction_batch::write(connection& server, position& reached) {
   auto ids = known_ids(server, reached.stage);
-  ids.reserve(entries_.size());
-  for (const entry& each : entries_) {
+  ids.reserve(queued_.size());
+  for (const queued_transaction& each : queued_) {
     const auto [known, is_new] = ids.try_emplace(each.txid, reached.next_transaction);
     if (is_new) encode(each, reached.next_transaction++);
     if (each.place) inclusions_.add(each.place->block, known->second, each.place->index);
   }
-  entries_.clear();
+  queued_.clear();
   raw_.clear();
   // Columns are named, so that users may add their own.
   copy_into(server, "transaction(internal_id, hash, version, locktime, size_bytes, is_coinbase)",

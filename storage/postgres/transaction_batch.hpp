@@ -17,14 +17,14 @@ public:
 
   void add(const hash256& txid, const transaction_view& view, std::optional<inclusion> place = {});
   std::size_t size_bytes() const { return raw_.size(); }
-  bool empty() const { return entries_.empty(); }
+  bool empty() const { return queued_.empty(); }
 
   /// Writes every inclusion, and the transactions that PostgreSQL lacks, with ids from
   /// `reached.next_transaction`. Leaves the batch empty.
   void write(connection& server, position& reached);
 
 private:
-  struct entry {
+  struct queued_transaction {
     hash256 txid;
     std::size_t offset = 0;
     std::size_t size = 0;
@@ -34,10 +34,10 @@ private:
   };
 
   std::unordered_map<hash256, std::int64_t> known_ids(connection& server, feed_state stage) const;
-  void encode(const entry& added, std::int64_t id);
+  void encode(const queued_transaction& added, std::int64_t id);
 
   bytes raw_;
-  std::vector<entry> entries_;
+  std::vector<queued_transaction> queued_;
   transaction_view view_;
   copy_rows transactions_;
   copy_rows inclusions_;

@@ -25,11 +25,12 @@ void test_input(byte_view input) {
     // Mutation rarely hits a right checksum, so the input is also given one.
     bytes sealed = to_bytes(input);
     storage::seal(sealed, 0);
-    require(payments::cursor::parse(to_hex(sealed)).text() == to_hex(sealed));
+    const auto read = payments::cursor::parse(to_hex(sealed));
+    require(payments::cursor::parse(read.text()) == read);
   });
   refuses_printably([&] {
     std::size_t line = 0;
-    for (const payments::entry& each : payments::parse_address_file(text)) {
+    for (const payments::watched_text& each : payments::parse_address_file(text)) {
       require(each.number > std::exchange(line, each.number));
       require(!each.text.empty() && each.text.find_first_of("#\r\n") == std::string::npos);
     }

@@ -4,7 +4,7 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "storage/read/chain_cursor.hpp"
+#include "storage/follow/chain_cursor.hpp"
 #include "storage/read/node_view.hpp"
 
 namespace dovetail::cli {

@@ -1,6 +1,6 @@
 // What the commands print, against the model.
 
-#include "storage/read/chain_cursor.hpp"
+#include "storage/follow/chain_cursor.hpp"
 #include "tests/storage/query/naive_model.hpp"
 
 namespace dovetail::test {

@@ -1,4 +1,4 @@
-#include "storage/read/chain_cursor.hpp"
+#include "storage/follow/chain_cursor.hpp"
 
 #include "tests/storage/query/fixture.hpp"
 

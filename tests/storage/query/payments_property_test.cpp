@@ -181,8 +181,9 @@ public:
     std::erase_if(book, [](const auto& each) { return each.second < 0; });
     payments::request asked{.confirmations = confirmations, .node = "a", .follow = true};
     cursor_.empty() ? void(asked.from = 0) : void(asked.after = payments::cursor::parse(cursor_));
-    for (std::uint8_t number = 0; number < watched_owners; ++number) {
-      asked.watched.push_back({to_hex(owner(number)), payments::entry::kind::script});
+    if (owners < watched_owners && random.percent(10)) ++owners;
+    for (std::uint8_t number = 0; number < owners; ++number) {
+      asked.watched.push_back({to_hex(owner(number)), payments::watched_text::kind::script});
     }
     const payments::feed_limits limits{.events_per_step = 1 + random.below(8),
                                        .entries_per_probe = 2 + random.below(30),
@@ -190,7 +191,8 @@ public:
                                        .block_cost = random.percent(50) ? 0 : 10'000,
                                        .measured_blocks = random.percent(50) ? 0 : 100,
                                        .probed_scripts = random.below(2 * watched_owners),
-                                       .rows_per_read = random.percent(50) ? 2 : 100};
+                                       .rows_per_read = random.percent(50) ? 2 : 100,
+                                       .mempool_changes = random.percent(50) ? 2 : 100};
     feed_.emplace(std::move(asked), payments::feed_setting{.limits = limits});
   }
 
@@ -211,6 +213,8 @@ public:
 
   const int confirmations;
   std::size_t which = 0;
+  /// The others are added to its list now and then, as it restarts.
+  std::uint8_t owners = 1;
   payment_book book;
   std::map<std::string, int> kinds;
 
@@ -222,14 +226,19 @@ private:
     if (kind == "payment") {
       apply_payment(event);
     } else if (kind == "rewind") {
-      std::erase_if(book, [&](const auto& each) { return each.second > event.at("height"); });
+      std::erase_if(book, [&](const auto& each) {
+        if (each.second > event.at("height")) voided_.insert(each.first.substr(0, 64));
+        return each.second > event.at("height");
+      });
     } else if (kind == "dropped") {
       const std::string txid = event.at("transaction_hash");
       REQUIRE(event.at("reason") != "mined");
-      REQUIRE(std::erase_if(book, [&](const auto& each) {
-                return each.second < 0 && each.first.starts_with(txid);
-              }) > 0);
-    } else if (!event.at("hash").is_null()) {
+      const bool was_voided = voided_.erase(txid) > 0 && event.at("reason") == "replaced";
+      const auto erased = std::erase_if(
+          book, [&](const auto& each) { return each.second < 0 && each.first.starts_with(txid); });
+      REQUIRE((erased > 0 || was_voided));
+    } else if (owners == watched_owners && event.at("held_up").is_null() &&
+               !event.at("hash").is_null()) {
       // With confirmations, the cursor may be from a store that was further on.
       payment_book mined = book;
       std::erase_if(mined, [&](const auto& each) {
@@ -252,6 +261,7 @@ private:
 
   paying_world& world_;
   std::string cursor_;
+  std::set<std::string> voided_;
   std::optional<payments::feed> feed_;
 };
 
@@ -266,10 +276,11 @@ TEST_CASE("payments: a consumer that is killed and moved ends with the node's, n
     paid_consumer consumer{world};
     const unsigned death_percent = seed % 3 * 3;
     const auto finish = [&] {
+      while (consumer.owners < watched_owners) consumer.restart();
       world.outgrow_stale_blocks();
       world.catch_up(consumer.which);
       while (consumer.take_step(0)) continue;
-      // Other nodes' transactions are looked at once in a round of steps.
+      // A round that had begun earlier does not see the last changes.
       while (consumer.take_step(0)) continue;
       REQUIRE(consumer.book == world.node_payments(consumer.confirmations));
     };

@@ -14,14 +14,24 @@ transaction payment_of(std::int64_t value, std::uint32_t coin = 0) {
                   {{value, owner(1)}});
 }
 
-/// A feed of owner 1's payments.
+std::vector<payments::watched_text> owners(const std::vector<std::uint8_t>& numbers) {
+  std::vector<payments::watched_text> list;
+  for (const std::uint8_t number : numbers)
+    list.push_back({to_hex(owner(number)), payments::watched_text::kind::script});
+  return list;
+}
+
+transaction payment_to(std::uint8_t number, std::uint32_t value) {
+  return spending({{hash256{{7}}, value}}, {{value, owner(number)}});
+}
+
+/// A feed of owner 1's payments, unless the request lists others.
 struct payee {
   payee(query_fixture& store, payments::request asked, payments::feed_setting setting = {})
       : source{&store.source}, feed{watching(std::move(asked)), std::move(setting)} {}
 
   static payments::request watching(payments::request asked) {
-    asked.watched.push_back({to_hex(owner(1)), payments::entry::kind::script});
-    asked.node = "a";
+    if (asked.watched.empty()) asked.watched = owners({1});
     return asked;
   }
 
@@ -137,12 +147,203 @@ TEST_CASE("payments: a departure is noticed without its history row") {
   store.add_to_mempool(payment_of(5));
   payee shop{store, {.from = 1, .follow = true}};
   shop.news();
-  SUBCASE("it has expired") {
-    store.commit({.mempools = {{1, {}, {payment_of(5).txid()}}}});
-    store.writer.connection().run("DELETE FROM node_transaction_history");
-  }
-  SUBCASE("the node is no longer followed") { store.commit({.followed = std::set<node_id>{}}); }
+  store.commit({.mempools = {{1, {}, {payment_of(5).txid()}}}});
+  store.writer.connection().run("DELETE FROM node_transaction_history");
   CHECK(shop.news() == told{"dropped evicted"});
+}
+
+TEST_CASE("payments: M4: a mempool that Dovetail empties drops nothing") {
+  query_fixture store;
+  store.add_to_mempool(payment_of(5, 1));
+  payee shop{store, {.from = 1, .follow = true}};
+  shop.news();
+  store.commit({.followed = std::set<node_id>{}});
+  CHECK(shop.news() == told{"tip 0"});
+  CHECK(shop.events.back()["out_of_touch"] == true);
+  store.commit({.followed = std::set<node_id>{1}});
+  CHECK(shop.news() == told{"tip 0"});
+  store.mine({payment_of(4, 1)});
+  CHECK(shop.news() == told{"payment 4 at 1", "dropped replaced", "tip 1"});
+}
+
+TEST_CASE("payments: M6: a payment is replaced however its rival came") {
+  query_fixture store;
+  const transaction rival = payment_to(2, 1);
+  transaction lost = payment_of(5, 1);
+  std::int64_t confirmations = 0;
+  bool is_mined = true;
+  SUBCASE("after an eviction") { is_mined = false; }
+  SUBCASE("in a reorganisation") {}
+  SUBCASE("in a reorganisation, under a stream with confirmations") { confirmations = 1; }
+  payee shop{store, {.from = 1, .confirmations = confirmations, .follow = true}};
+  is_mined ? void(store.mine({lost, payment_of(6)})) : store.add_to_mempool(lost);
+  shop.news();
+  if (is_mined) {
+    const int winner = store.make(query_fixture::genesis, {rival, payment_of(6)});
+    store.follow(1, winner);
+    CHECK(shop.news() == told{"rewind 0", "tip 0"});
+    store.save(winner);
+    CHECK(shop.news() == told{"payment 6 at 1", "dropped replaced", "tip 1"});
+    shop.events.pop_back();
+  } else {
+    store.commit({.mempools = {{1, {}, {lost.txid()}}}});
+    store.add_to_mempool(rival);
+    CHECK(shop.news() == told{"dropped replaced"});
+  }
+  CHECK(shop.events.back()["transaction_hash"] == lost.txid().hex());
+  CHECK(shop.events.back()["replaced_by"] == rival.txid().hex());
+  CHECK(shop.news().empty());
+}
+
+TEST_CASE("payments: M4: a stream moves to a spare, and drops only what a node has dropped") {
+  query_fixture store{2};
+  const int shared = store.mine({payment_of(1)});
+  for (const int value : {5, 6, 7, 8}) store.add_to_mempool(payment_of(value));
+  store.add_to_mempool(payment_of(5), 2);
+  payee shop{store, {.from = 0, .follow = true}};
+  payee bound{store, {.from = 2, .node = "a", .follow = true}};
+  CHECK(shop.news().size() == 6);
+  bound.news();
+
+  for (payee* each : {&shop, &bound}) each->feed.advise({.chosen = {"b"}, .down = {"a"}});
+  CHECK(bound.news() == told{"tip 1"});
+  CHECK(bound.events.back()["out_of_touch"] == true);
+  CHECK(shop.news() == told{"tip 1"});
+  CHECK(shop.events.back()["node"] == "b");
+  CHECK(shop.events.back()["held_up"].get<std::string>().starts_with("the cursor, at 1, is ahead"));
+  store.follow(2, shared);
+  CHECK(shop.news() == told{"tip 1"});
+  CHECK(shop.events.back()["held_up"].is_null());
+
+  store.add_to_mempool(payment_of(6), 2);
+  CHECK(shop.news().empty());
+  store.add_to_mempool(payment_to(2, 7), 2);
+  CHECK(shop.news() == told{"dropped replaced"});
+  store.commit({.mempools = {{1, {}, {payment_of(6).txid(), payment_of(8).txid()}}}});
+  CHECK(shop.news() == told{"dropped evicted"});
+  CHECK(shop.events.back()["transaction_hash"] == payment_of(8).txid().hex());
+
+  store.mine({payment_of(5)}, 2);
+  store.mine();
+  CHECK(shop.news() == told{"payment 5 at 2", "tip 2"});
+  shop.feed.advise({.chosen = {"a"}});
+  CHECK(shop.news() == told{"rewind 1", "tip 2", "dropped evicted", "payment 5 at null",
+                            "payment 7 at null", "tip 2"});
+}
+
+TEST_CASE("payments: a request without a node finds its network by its addresses or cursor") {
+  query_fixture store;
+  const network& bitcoin = *config::find_network("btc-regtest");
+  const node_id other = store.writer.register_node("b", bitcoin);
+  store.commit({.chains = {{other, -1, {store.blocks[0].hash}}}});
+  const auto address_on = [](const network& net, std::uint8_t number) {
+    const bytes script = net.family == chain_family::bch
+                             ? owner(number)
+                             : from_hex("0014" + std::string(40, '1')).value();
+    return payments::watched_text{script_to_address(script, net).value()};
+  };
+  payee shop{store, {.watched = {owners({1})[0], address_on(bitcoin, 1)}, .from = 1}};
+  shop.news();
+  CHECK(shop.feed.node().name == "b");
+  payee resumed{store, {.after = shop.last(), .confirmations = 1}};
+  resumed.news();
+  CHECK(resumed.feed.node().name == "b");
+  payee cash{store, {.watched = {address_on(*config::find_network("bch-regtest"), 1)}, .from = 1}};
+  cash.news();
+  CHECK(cash.feed.node().name == "a");
+  CHECK_THROWS_AS(payee(store, {.from = 1}).news(), query::unknown_node);
+}
+
+TEST_CASE("payments: a tip is repeated on demand, with a cursor that resumes where it waits") {
+  query_fixture store;
+  payee shop{store, {.from = 3, .follow = true}};
+  CHECK(shop.news().empty());
+  shop.feed.repeat_tip();
+  CHECK(shop.news() == told{"tip 2"});
+  CHECK(shop.events.back()["held_up"] ==
+        "height 3 is ahead of this Dovetail, whose chain ends at 0");
+  mine_payments(store, 3);
+  CHECK(payee{store, {.after = shop.last()}}.news() == told{"payment 3 at 3", "tip 3"});
+  CHECK(shop.news() == told{"payment 3 at 3", "tip 3"});
+  shop.feed.repeat_tip();
+  CHECK(shop.news() == told{"tip 3"});
+  CHECK(shop.news().empty());
+}
+
+TEST_CASE("payments: addresses that are added to a cursor's list get their earlier payments") {
+  query_fixture store;
+  store.mine({payment_to(2, 9)});
+  store.mine({payment_to(1, 1)});
+  store.mine({payment_to(2, 2), payment_to(1, 3)});
+  store.mine({payment_to(3, 4)});
+  payee before{store, {.watched = owners({1, 10, 11}), .from = 2}};
+  before.news();
+  const auto resumed = [&](const std::vector<std::uint8_t>& numbers) {
+    return payee{store, {.watched = owners(numbers), .after = before.last()}};
+  };
+  for (const auto& numbers :
+       std::vector<std::vector<std::uint8_t>>{{1, 2, 10, 11},
+                                              {11, 20, 2, 2, 1, 21, 10},
+                                              {20, 1, 21, 10, 2, 11, 22},
+                                              {1, 10, 11, 20, 21, 22, 23, 24, 2},
+                                              {2, 20, 21, 22, 23, 24, 11, 10, 1}}) {
+    payee after = resumed(numbers);
+    CHECK(after.news() == told{"rewind 2", "payment 2 at 3", "payment 3 at 3", "tip 4"});
+    CHECK(after.events.back()["watched_from"] == 2);
+    CHECK(payee{store, {.watched = owners(numbers), .after = after.last()}}.news() ==
+          told{"tip 4"});
+  }
+  CHECK(resumed({1, 10, 11, 20}).news() == told{"tip 4"});
+  CHECK(resumed({11, 10, 1}).news() == told{"tip 4"});
+
+  SUBCASE("no rewind ever voids the payments of one that was taken out") {
+    payee fewer = resumed({10, 11});
+    CHECK(fewer.news() == told{"tip 4"});
+    CHECK(fewer.events.back()["watched_from"] == 5);
+    CHECK(payee{store, {.watched = owners({10, 11, 2}), .after = fewer.last()}}.news() ==
+          told{"tip 4"});
+    CHECK(resumed({10, 11, 2, 3}).news() == told{"tip 4"});
+  }
+  SUBCASE("a catch-up with until ends with a cursor for both lists") {
+    payee added{store, {.watched = owners({2, 3}), .from = 0, .until = before.last()}};
+    CHECK(added.news() == told{"payment 9 at 1", "payment 2 at 3", "payment 4 at 4", "tip 4"});
+    CHECK(payee{store, {.watched = owners({1, 2, 3, 10, 11}), .after = added.last()}}.news() ==
+          told{"tip 4"});
+  }
+  SUBCASE("the search is cut short, and the chain reorganised") {
+    payee cut{store,
+              {.watched = owners({1, 10, 11, 3}), .after = before.last(), .follow = true},
+              {.limits = {.block_cost = 0}}};
+    cut.feed.repeat_tip();
+    query::deadline passed;
+    passed.time = {};
+    while (cut.events.empty()) cut.events = cut.feed.next(store.source, passed).events;
+    REQUIRE(cut.events.back()["held_up"] == "it is catching up");
+    CHECK(payee{store, {.watched = owners({1, 10, 11, 3}), .after = cut.last()}}.news() ==
+          told{"rewind 3", "payment 4 at 4", "tip 4"});
+    store.follow(1, store.chain(1)[3]);
+    store.mine();
+    store.mine({payment_to(3, 4)});
+    CHECK(cut.news() == told{"rewind 3", "payment 4 at 5", "tip 5"});
+  }
+}
+
+TEST_CASE("payments: the search for added addresses waits at a gap") {
+  query_fixture leader;
+  leader.mine({payment_to(2, 1)});
+  leader.mine();
+  query_fixture store;
+  const int missing = store.make(query_fixture::genesis, {payment_to(2, 1)});
+  store.follow(1, missing);
+  store.mine();
+  payments::request asked{.watched = owners({1, 2}), .after = tip_cursor(leader)};
+  CHECK_THROWS_WITH_AS(payee(store, asked).news(), Contains{"block 1 is needed"},
+                       payments::unavailable);
+  asked.follow = true;
+  payee shop{store, asked};
+  CHECK(shop.news().empty());
+  store.save(missing);
+  CHECK(shop.news() == told{"rewind 0", "payment 1 at 1", "tip 2"});
 }
 
 TEST_CASE("payments: nothing comes from beyond a gap, and mining there drops nothing") {

@@ -4,8 +4,10 @@
 #include <fstream>
 #include <thread>
 
+#include "actors/serve/node_choice.hpp"
 #include "messages/chain/text.hpp"
 #include "storage/payments/feed.hpp"
+#include "storage/read/node_view.hpp"
 #include "tools/cli/stream.hpp"
 
 namespace dovetail::cli {
@@ -69,7 +71,7 @@ payments::request request_of(const payments_options& options) {
   }
   for (const auto& text : options.addresses) asked.watched.push_back({text});
   for (const auto& text : options.scripts) {
-    asked.watched.push_back({text, payments::entry::kind::script});
+    asked.watched.push_back({text, payments::watched_text::kind::script});
   }
   return asked;
 }
@@ -94,7 +96,12 @@ std::string event_text(const json& event) {
   } else if (kind == "rewind") {
     rest = "payments above this height are void";
   } else if (kind == "tip") {
-    rest = fmt::format("{}\nresume with --after {}", field("hash"), field("cursor"));
+    rest = field("hash");
+    if (event.at("out_of_touch") == true || event.at("behind") == true) {
+      rest += fmt::format("  ({} is {})", printable(field("node")),
+                          event.at("out_of_touch") == true ? "out of touch" : "behind");
+    }
+    rest += "\nresume with --after " + field("cursor");
   } else if (kind == "dropped") {
     rest = fmt::format("{}  {}", field("transaction_hash"), field("reason"));
     if (!event.at("replaced_by").is_null()) rest += " by " + field("replaced_by");
@@ -105,6 +112,53 @@ std::string event_text(const json& event) {
                      event.contains("height") ? height_text(event) : "mempool", rest);
 }
 
+/// Chooses each network's node by the servers' rule, from what the file tells of the nodes.
+class node_adviser {
+public:
+  /// `preferred` are the names under `http.nodes`.
+  explicit node_adviser(std::vector<std::string> preferred) : preferred_{std::move(preferred)} {}
+
+  payments::node_advice advice(query::reader& source, bool is_unattended, instant now) {
+    payments::node_advice made;
+    sync_status status;
+    std::map<std::string, std::vector<std::string>> names;
+    auto nodes = query::followed_nodes(source);
+    std::ranges::stable_sort(nodes, {}, [&](const query::stored_node& each) {
+      return std::ranges::find(preferred_, each.name);
+    });
+    for (const query::stored_node& each : nodes) {
+      const height_set& saved = each.chain.saved;
+      status.nodes.push_back(
+          {.internal_id = each.id,
+           .name = each.name,
+           .network = each.network,
+           .state = link_state::ready,
+           .tip_height = each.chain.tip.height,
+           .behind = each.standing.behind,
+           .out_of_touch = each.standing.out_of_touch,
+           .history_complete =
+               !saved.empty() && each.chain.complete(saved.ranges().front().first)});
+      names[each.network].push_back(each.name);
+      if (is_unattended) made.down.push_back(each.name);
+    }
+    if (std::exchange(names_, names) != names) {
+      choices_.clear();
+      for (const auto& [network, listed] : names) choices_.emplace_back(listed);
+    }
+    for (auto& choice : choices_) {
+      choice.update(status, now);
+      made.chosen.push_back(choice.name());
+    }
+    return made;
+  }
+
+private:
+  std::vector<std::string> preferred_;
+  /// By network, as `choices_` were made.
+  std::map<std::string, std::vector<std::string>> names_;
+  std::vector<electrum::node_choice> choices_;
+};
+
 void print_payments(const payments_options& options, query::reader& source,
                     const query::context& asked) {
   using enum payments::feed::state;
@@ -112,27 +166,36 @@ void print_payments(const payments_options& options, query::reader& source,
   constexpr std::chrono::milliseconds step_time{100};
   // Commits can come a thousand times a second, and a step has a cost of its own.
   constexpr std::chrono::milliseconds step_interval{15};
+  // No commit tells that Dovetail was killed, or that a tip has grown old.
+  constexpr int rest_ms_max = 500;
+  const config::settings settings = options.settings();
   payments::feed events{request_of(options), {{asked.networks.begin(), asked.networks.end()}}};
+  node_adviser nodes{settings.http.nodes};
   // Before the first read, so that no commit falls between the two.
   std::optional<storage::change_watch> commits;
-  if (options.follow) commits.emplace(options.settings().database);
+  if (options.follow) commits.emplace(settings.database);
+  auto last_spoke = clock::now();
   for (bool was_hindered = false;;) {
     const bool was_accepted = events.is_accepted();
     const auto began = clock::now();
+    const auto now = std::chrono::duration_cast<instant>(began.time_since_epoch());
+    events.advise(nodes.advice(source, commits && !commits->has_writer(), now));
+    if (began - last_spoke >= payments::quiet_time_max) events.repeat_tip();
     auto batch = events.next(source, {began + step_time});
     if (!was_accepted && events.is_accepted()) warn_unless_current(events.node());
     for (json& event : batch.events) {
       print_line(options.json ? options.shaped(std::move(event)).dump() : event_text(event));
+      last_spoke = began;
     }
+    flush_output();
     if (batch.then == working) continue;
     const bool is_hindered = !events.hindrance().empty();
     if (!std::exchange(was_hindered, is_hindered) && is_hindered) {
       print_notice((batch.then == finished ? "stopped: " : "waiting: ") + events.hindrance());
     }
     if (batch.then == finished) return;
-    flush_output();
     std::this_thread::sleep_until(began + step_interval);
-    if (!rest_while_heard(commits.value())) return;
+    if (!rest_while_heard(commits.value(), rest_ms_max)) return;
   }
 }
 

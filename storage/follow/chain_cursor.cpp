@@ -1,8 +1,10 @@
-#include "storage/read/chain_cursor.hpp"
+#include "storage/follow/chain_cursor.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+
+#include "storage/follow/position.hpp"
 
 namespace dovetail::query {
 
@@ -35,8 +37,7 @@ std::optional<chain_event> chain_cursor::next_removal() {
                     reorganisation_depth_max)};
   }
   const block_ref top = recent_.back();
-  // The headers decide, because pruning unlinks blocks too.
-  if (source_->header_hash(node_, top.height) == top.hash) return {};
+  if (follow::position_of(*source_, node_, top) != follow::position::forked) return {};
   recent_.pop_back();
   if (how_.way == direction::forwards) left_.first = top.height;
   wait_.reset();

@@ -1,0 +1,66 @@
+#include "storage/payments/node_picker.hpp"
+
+#include <fmt/format.h>
+
+#include "messages/chain/text.hpp"
+#include "storage/payments/watch_list.hpp"
+#include "storage/read/node_view.hpp"
+
+namespace dovetail::payments {
+
+void node_picker::list_networks(query::reader& source, const request& asked,
+                                std::span<const network> known) {
+  is_named_ = asked.node.has_value();
+  auto nodes = query::followed_nodes(source);
+  if (is_named_ || nodes.empty()) nodes = {node_ = query::choose_node(source, asked.node)};
+  std::vector<std::string> names;
+  for (const query::stored_node& each : nodes) {
+    if (std::ranges::count(names, printable(each.network)) > 0) continue;
+    names.push_back(printable(each.network));
+    auto parameters = source.network_named(each.network, known);
+    const auto tag = network_tag(each.network, parameters ? parameters->genesis : hash256{});
+    const auto fits = [&](const auto& given) { return !given || given->network == tag; };
+    if (fits(asked.after) && fits(asked.until))
+      networks_.push_back({each.network, std::move(parameters), tag});
+  }
+  if (!networks_.empty()) return;
+  throw query::bad_question{
+      fmt::format("the cursor is of another network, not of {}", fmt::join(names, " or "))};
+}
+
+bool node_picker::find_network(query::reader& source, const request& asked,
+                               std::span<const network> known, const query::deadline& end) {
+  if (networks_.empty()) list_networks(source, asked, known);
+  while (networks_.size() > 1 && checked_ < asked.watched.size()) {
+    const watched_text& next = asked.watched[checked_++];
+    for (auto each = networks_.end(); each != networks_.begin();) {
+      try {
+        script_of(next, (--each)->parameters, known);
+      } catch (const query::bad_question&) {
+        if (networks_.size() == 1) throw;
+        each = networks_.erase(each);
+      }
+    }
+    if (end.passed()) return false;
+  }
+  // Only the consumer can tell which network is meant, so this throws the list of nodes.
+  if (networks_.size() > 1) query::choose_node(source, {});
+  return true;
+}
+
+const query::stored_node& node_picker::pick(query::reader& source, const node_advice& advice) {
+  auto nodes = source.nodes();
+  std::erase_if(nodes, [&](const query::stored_node& each) {
+    return each.network != net().name ||
+           (each.id != node_.id && (is_named_ || !each.chain.followed));
+  });
+  if (nodes.empty())
+    throw query::not_found{fmt::format("node {} has been forgotten", printable(node_.name))};
+  const auto rank = [&](const query::stored_node& each) {
+    return std::tuple{each.chain.followed, std::ranges::count(advice.chosen, each.name),
+                      each.id == node_.id};
+  };
+  return node_ = std::move(*std::ranges::max_element(nodes, {}, rank));
+}
+
+}  // namespace dovetail::payments
