@@ -159,9 +159,8 @@ const json& wanted_field::argument(const char* name) const {
   return found == arguments.end() ? absent : *found;
 }
 
-operation resolve_operation(const type_system& schema, std::string_view query,
-                            std::string_view name, const json& variables) {
-  const auto parsed_query = parse(query);
+document checked_document(const type_system& schema, std::string_view query) {
+  auto parsed_query = parse(query);
   validate(schema, parsed_query);
   expander unconditional{schema, parsed_query, nullptr};
   for (const auto& each : parsed_query.operations) {
@@ -169,9 +168,14 @@ operation resolve_operation(const type_system& schema, std::string_view query,
     check_introspection_depth(fields, 0);
     if (each.kind == definition_kind::subscription) check_subscription_root(fields);
   }
-  const auto& chosen = chosen_operation(parsed_query, name);
+  return parsed_query;
+}
+
+operation resolve_operation(const type_system& schema, const document& checked,
+                            std::string_view name, const json& variables) {
+  const auto& chosen = chosen_operation(checked, name);
   variable_values values{schema, chosen, variables};
-  expander conditional{schema, parsed_query, &values};
+  expander conditional{schema, checked, &values};
   operation result{chosen.kind, conditional.expand(chosen)};
   result.size_bytes = conditional.size_bytes() + values.size_bytes();
   if (result.kind == definition_kind::subscription) check_subscription_root(result.fields);

@@ -24,9 +24,12 @@ struct operation {
   std::size_t size_bytes = 0;
 };
 
-/// Parses and validates `query`, and expands the operation called `name`, or the only one.
-/// The result points into `schema`. Throws `error`.
-operation resolve_operation(const type_system& schema, std::string_view query,
+/// Parses `query`, and checks all that does not depend on its variables. Throws `error`.
+document checked_document(const type_system& schema, std::string_view query);
+
+/// Expands the operation called `name`, or the only one, of a checked document. The result points
+/// into `schema`. Throws `error`.
+operation resolve_operation(const type_system& schema, const document& checked,
                             std::string_view name, const json& variables);
 
 }  // namespace dovetail::graphql

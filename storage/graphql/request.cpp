@@ -2,10 +2,37 @@
 
 #include <fmt/format.h>
 
+#include <unordered_map>
+
 #include "messages/graphql/limits.hpp"
 #include "storage/graphql/model/schema.hpp"
 
 namespace dovetail::graphql {
+namespace {
+
+/// Clients send the same few texts again and again with other variables, and checking one takes as
+/// long as a simple answer does. So each thread remembers the short ones that it has checked.
+class checked_queries {
+public:
+  std::shared_ptr<const document> of(const std::string& text) {
+    if (const auto known = documents_.find(text); known != documents_.end()) return known->second;
+    auto checked = std::make_shared<const document>(checked_document(schema(), text));
+    if (text.size() > text_bytes_max) return checked;
+    if (bytes_ + text.size() > all_bytes_max) *this = {};
+    bytes_ += text.size();
+    return documents_[text] = std::move(checked);
+  }
+
+private:
+  /// Both count text. A document takes up to about a hundred times as much.
+  static constexpr std::size_t text_bytes_max = 8'000;
+  static constexpr std::size_t all_bytes_max = 32'000;
+
+  std::unordered_map<std::string, std::shared_ptr<const document>> documents_;
+  std::size_t bytes_ = 0;
+};
+
+}  // namespace
 
 json parse_json(std::string_view text) {
   std::size_t members = 0;
@@ -42,7 +69,8 @@ operation prepare(const json& request) {
   };
   const auto& query = member("query", json::value_t::string, presence::required);
   const auto& name = member("operationName", json::value_t::string, presence::optional);
-  return resolve_operation(schema(), query.get_ref<const std::string&>(),
+  thread_local checked_queries checked;
+  return resolve_operation(schema(), *checked.of(query.get_ref<const std::string&>()),
                            name.is_null() ? "" : name.get<std::string>(),
                            member("variables", json::value_t::object, presence::optional));
 }

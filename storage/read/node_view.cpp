@@ -33,6 +33,13 @@ stored_node choose_node(reader& source, const std::optional<std::string>& name) 
   throw unknown_node{fmt::format("{}: choose one of {}", problem, fmt::join(names, ", "))};
 }
 
+bool lacks_only_newest(const node_progress& chain) {
+  constexpr block_height arriving_blocks_max = 6;
+  const height_set missing = chain.missing();
+  return chain.tip.height >= 0 && (missing.empty() || missing.ranges().front().first >
+                                                          chain.tip.height - arriving_blocks_max);
+}
+
 std::optional<block_place> node_view::accepted_place(transaction_id id) {
   const auto block = source_->place_of(id);
   if (!block) return {};

@@ -10,6 +10,10 @@ std::vector<stored_node> followed_nodes(reader& source);
 /// `unknown_node`.
 stored_node choose_node(reader& source, const std::optional<std::string>& name);
 
+/// Whether a chain has all its blocks but the top few. Headers are stored a moment before their
+/// blocks, so those are often missing briefly.
+bool lacks_only_newest(const node_progress& chain);
+
 /// What one node accepts now: its chain and its mempool. Use it within one snapshot.
 class node_view {
 public:

@@ -73,11 +73,9 @@ std::optional<transaction_copy> scope::find(const hash256& txid) {
   return {};
 }
 
-transaction_copy scope::copy_in_view(const transaction_copy& first) {
-  const auto accepts_first = [&](node_view& view) { return view.position_of(first).has_value(); };
-  // The mempool's copy comes last, so if it is the first there is no other.
-  if (!first.mined() || any_view(accepts_first)) return first;
-  return find(first.hash).value_or(first);
+transaction_copy scope::copy_in_view(const transaction_copy& any) {
+  if (any_view([&](node_view& view) { return view.position_of(any).has_value(); })) return any;
+  return find(any.hash).value_or(any);
 }
 
 bool scope::is_immature(const transaction_copy& payer, std::uint32_t output_index) {

@@ -25,8 +25,8 @@ public:
   bool accepts(const transaction_copy& copy);
   /// Rule M6: the first copy that a node in scope accepts, so a mined one before the mempool's.
   std::optional<transaction_copy> find(const hash256& txid);
-  /// The same, given the first copy of all. It gives that one back if no node accepts any.
-  transaction_copy copy_in_view(const transaction_copy& first);
+  /// The same, given a copy. That one is given back if a node in scope accepts it, or accepts none.
+  transaction_copy copy_in_view(const transaction_copy& any);
   /// Whether some node in scope has mined the output too recently to let it be spent.
   bool is_immature(const transaction_copy& payer, std::uint32_t output_index);
   /// Some network in scope accepts the output's transaction, and none that does accepts a spender.

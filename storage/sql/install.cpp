@@ -13,7 +13,7 @@ namespace {
 /// Only connected tables own the session: SQLite refuses to close a connection that still has
 /// statements, and disconnects tables before it checks, but frees modules only after.
 struct session_slot {
-  notice_handler notify;
+  std::shared_ptr<sql_settings> settings;
   std::weak_ptr<sql_session> session;
 };
 
@@ -70,7 +70,7 @@ int connect_table(sqlite3* connection, void* data, int, const char* const*, sqli
   const auto& module = *static_cast<module_data*>(data);
   return guarded(*message, [&] {
     auto session = module.slot->session.lock();
-    if (!session) session = std::make_shared<sql_session>(connection, module.slot->notify);
+    if (!session) session = std::make_shared<sql_session>(connection, module.slot->settings);
     module.slot->session = session;
     const int code = sqlite3_declare_vtab(connection, declaration_of(module.definition).c_str());
     if (code != SQLITE_OK) session->source().connection().fail(code);
@@ -136,16 +136,28 @@ sqlite3_module make_module() {
 
 }  // namespace
 
-void install_sql(sqlite3* connection, notice_handler notify, std::vector<network> networks) {
+void install_sql(sqlite3* connection, notice_handler notify, std::vector<network> networks,
+                 partial_answers partial) {
   static const sqlite3_module module = make_module();
   const auto check = [&](int code) {
     if (code != SQLITE_OK) storage::database{connection}.fail(code);
   };
-  const auto slot = std::make_shared<session_slot>(session_slot{std::move(notify), {}});
+  const auto settings = std::make_shared<sql_settings>(sql_settings{std::move(notify), partial});
+  const auto slot = std::make_shared<session_slot>(session_slot{settings, {}});
   for (const auto& table : table_definitions()) {
     check(sqlite3_create_module_v2(connection, table.name, &module, new module_data{table, slot},
                                    [](void* owned) { delete static_cast<module_data*>(owned); }));
   }
+  using owner = std::shared_ptr<sql_settings>;
+  check(sqlite3_create_function_v2(
+      connection, "allow_partial", 1, SQLITE_UTF8 | SQLITE_DIRECTONLY, new owner{settings},
+      [](sqlite3_context* context, int, sqlite3_value** given) {
+        const bool allows = sqlite3_value_int64(given[0]) != 0;
+        (*static_cast<owner*>(sqlite3_user_data(context)))->partial =
+            allows ? partial_answers::announced : partial_answers::refused;
+        sql_result{context}.set(std::int64_t{allows});
+      },
+      nullptr, nullptr, [](void* owned) { delete static_cast<owner*>(owned); }));
   check(install_functions(connection, std::move(networks)));
 }
 

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "storage/core/database.hpp"
-#include "storage/read/reader/reader.hpp"
+#include "storage/read/scope.hpp"
 #include "storage/sql/install.hpp"
 
 struct sqlite3_context;
@@ -26,7 +26,7 @@ enum class role : char {
   category,
   commitment,
   node,
-  /// The argument of `authchain`.
+  /// A txid without which the table has no rows to give.
   base,
 };
 
@@ -47,16 +47,29 @@ struct conditions {
   std::optional<std::string> node;
 };
 
+struct sql_settings {
+  notice_handler notify;
+  partial_answers partial = partial_answers::refused;
+};
+
 /// What the tables of one connection share.
 class sql_session {
 public:
-  sql_session(sqlite3* handle, notice_handler notify);
+  sql_session(sqlite3* handle, std::shared_ptr<const sql_settings> settings);
 
   reader& source() { return source_; }
   /// Says each thing once in a statement.
   void notify(const std::string& text);
+  /// Says that the index cannot serve a query of `table`, and on which `keys` it could.
+  void announce_scan(std::string_view table, std::string_view keys);
   /// Says which blocks the node's chain lacks, and if it is behind or out of touch.
   void check_complete(const stored_node& node);
+  /// The same for an answer that missing blocks would make wrong, which it may refuse instead.
+  void require_complete(const stored_node& node);
+  /// Says which blocks any followed node lacks, for rows that are gathered from all blocks.
+  void announce_missing_blocks();
+  /// The default scope, which lasts until the statement ends.
+  scope& default_scope();
   void cursor_opened() { ++cursors_; }
   void cursor_closed();
 
@@ -65,9 +78,13 @@ public:
   hash256 latest_hash;
 
 private:
+  void announce_missing_blocks(const stored_node& node);
+
   storage::database connection_;
   reader source_;
-  notice_handler notify_;
+  std::shared_ptr<const sql_settings> settings_;
+  std::optional<scope> scope_;
+  bool has_announced_missing_ = false;
   std::set<std::string> said_;
   std::set<node_id> checked_;
   int cursors_ = 0;
@@ -114,6 +131,9 @@ struct table_definition {
   std::unique_ptr<row_source> (*open)(sql_session&, const conditions&);
 };
 
+/// All of them.
 const std::vector<table_definition>& table_definitions();
+/// Those whose rows are in a node's view.
+std::vector<table_definition> view_tables();
 
 }  // namespace dovetail::query

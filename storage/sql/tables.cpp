@@ -1,12 +1,11 @@
-// The virtual tables: their columns, and which look-up serves which conditions.
+// The virtual tables of all that is stored: their columns, and which look-up serves which
+// conditions. Each enum lists its table's columns in the order of `stored_tables`.
 
-#include <fmt/format.h>
-
-#include "messages/chain/text.hpp"
-#include "storage/read/account/unspent_cursor.hpp"
 #include "storage/read/lookups.hpp"
+#include "storage/read/maturity.hpp"
+#include "storage/read/reader/transaction_cursor.hpp"
 #include "storage/read/reader/work.hpp"
-#include "storage/sql/table.hpp"
+#include "storage/sql/output_columns.hpp"
 
 namespace dovetail::query {
 namespace {
@@ -25,49 +24,11 @@ std::optional<transaction_copy> any_copy(sql_session& session, const hash256& tx
   return find_any_copy(session.source(), txid, session.latest_id);
 }
 
-void announce_scan(sql_session& session, std::string_view table, std::string_view keys) {
-  session.notify(
-      fmt::format("this query scans all of {}; the index serves conditions on {}", table, keys));
-}
-
 /// Passes on a cursor, telling the user if it has no index to go by.
 transaction_cursor announced(sql_session& session, std::string_view table, std::string_view keys,
                              transaction_cursor cursor) {
-  if (cursor.scans()) announce_scan(session, table, keys);
+  if (cursor.scans()) session.announce_scan(table, keys);
   return cursor;
-}
-
-constexpr std::string_view output_keys =
-    "transaction_hash, token_category, and locking_bytecode or a prefix of it that is not the "
-    "start of an address";
-
-// Each enum lists its table's columns in the order of `define_tables`.
-enum class output_field {
-  transaction_hash,
-  output_index,
-  value_satoshis,
-  locking_bytecode,
-  token_category,
-  fungible_token_amount,
-  capability,
-  commitment,
-  end
-};
-
-void output_column(int number, const outpoint& point, const output_view& output, sql_result value) {
-  using enum output_field;
-  const auto field = static_cast<output_field>(number);
-  const auto [token, script] = split_output(output);
-  if (field == transaction_hash) value.set(point.hash);
-  if (field == output_index) value.set(std::int64_t{point.index});
-  if (field == value_satoshis) value.set(output.value);
-  if (field == locking_bytecode) value.set(script);
-  if (!token) return;
-  if (field == token_category) value.set(token->category);
-  if (field == fungible_token_amount) value.set(token->amount);
-  if (!token->capability) return;
-  if (field == capability) value.set(to_string(*token->capability));
-  if (field == commitment) value.set(token->commitment);
 }
 
 /// Rows that are parts of transactions: one each, or one for each input or output.
@@ -137,13 +98,18 @@ public:
     if (number == hash) value.set(copy_->hash);
     if (number == version) value.set(std::int64_t{view.version()});
     if (number == locktime) value.set(std::int64_t{view.locktime()});
-    if (number == size_bytes) value.set(static_cast<std::int64_t>(view.raw().size()));
+    if (number == size_bytes) value.set(std::int64_t{std::ssize(*in_view().raw)});
     if (number == is_coinbase) value.set(std::int64_t{view.is_coinbase()});
-    if (number == fee_satoshis) value.set(sources_.fee(view, copy_->id));
-    if (number == raw) value.set(view.raw());
+    if (number == raw) value.set(byte_view{*in_view().raw});
+    if (number != fee_satoshis || view.is_coinbase()) return;
+    const auto fee = sources_.fee(view, copy_->id);
+    value.set(fee);
+    if (!fee) session_.notify("some fees are unknown, so they are NULL and a sum leaves them out");
   }
 
 private:
+  transaction_copy in_view() { return session_.default_scope().copy_in_view(*copy_); }
+
   source_finder sources_{session_.source()};
 };
 
@@ -158,7 +124,7 @@ public:
                                            {.ids = {0, first_mempool_id - 1}, .every_copy = true});
     }
     if (asked.ids.first == 0 && asked.ids.last == transaction_range{}.last) {
-      announce_scan(session, "block_transaction", "block_internal_id and transaction_hash");
+      session.announce_scan("block_transaction", "block_internal_id and transaction_hash");
     }
     return only_copy(source, {});
   }
@@ -221,8 +187,10 @@ public:
     if (number == outpoint_index) value.set(std::int64_t{input.previous.index});
     if (number == sequence_number) value.set(std::int64_t{input.sequence});
     if (number == unlocking_bytecode) value.set(input.unlocking_bytecode);
-    if (number != value_satoshis) return;
-    if (const auto spent = sources_.output(input.previous, copy_->id)) value.set(spent->value);
+    if (number != value_satoshis || input.previous.is_null()) return;
+    if (const auto spent = sources_.output(input.previous, copy_->id))
+      return value.set(spent->value);
+    session_.notify("some inputs' values are unknown, so they are NULL and a sum leaves them out");
   }
 
 private:
@@ -245,6 +213,10 @@ public:
   }
 
   void column(int number, sql_result value) override {
+    constexpr int is_pegout = static_cast<int>(output_field::end);
+    if (number == is_pegout) {
+      return value.set(std::int64_t{kind_of_output(copy_->view, part_) == coin_kind::pegout});
+    }
     output_column(number, {copy_->hash, part_}, copy_->view.outputs()[part_], value);
   }
 
@@ -257,138 +229,14 @@ private:
 
 template <class Rows>
 std::unique_ptr<row_source> open_parts(sql_session& session, const conditions& asked) {
+  const bool names_its_rows = asked.txid || asked.ids.first == asked.ids.last;
+  if (!names_its_rows) session.announce_missing_blocks();
   return std::make_unique<Rows>(session, asked, Rows::cursor(session, asked));
 }
 
-/// Rows in the view of each followed node in turn, or of the one asked for.
-class view_rows : public row_source {
-public:
-  view_rows(sql_session& session, conditions asked)
-      : session_{session},
-        asked_{std::move(asked)},
-        nodes_{asked_.node ? std::vector{choose_node(session.source(), asked_.node)}
-                           : followed_nodes(session.source())} {
-    // SQLite compares the name again, and does not overlook spaces.
-    if (asked_.node && nodes_.front().name != *asked_.node) {
-      throw unknown_node{"no node is called " + in_quotes(*asked_.node)};
-    }
-  }
-
-  bool next() override {
-    while (!view_ || !next_in_view()) {
-      if (next_node_ == nodes_.size()) return false;
-      view_.emplace(session_.source(), nodes_[next_node_++]);
-      session_.check_complete(view_->node());
-      start_view();
-    }
-    return true;
-  }
-
-protected:
-  virtual void start_view() = 0;
-  virtual bool next_in_view() = 0;
-
-  sql_session& session_;
-  conditions asked_;
-  std::optional<node_view> view_;
-
-private:
-  std::vector<stored_node> nodes_;
-  std::size_t next_node_ = 0;
-};
-
-class unspent_rows : public view_rows {
-public:
-  using view_rows::view_rows;
-
-  void column(int number, sql_result value) override {
-    enum {
-      node_name,
-      first_of_output,
-      height = first_of_output + static_cast<int>(output_field::end)
-    };
-    if (number == node_name) {
-      value.set(std::string_view{view_->node().name});
-    } else if (number < height) {
-      output_column(number - first_of_output, coin_->point, coin_->output(), value);
-    } else if (coin_->at.mined()) {
-      value.set(std::int64_t{coin_->at.height});
-    }
-  }
-
-private:
-  void start_view() override {
-    reader& source = session_.source();
-    if (asked_.txid) {
-      coins_.emplace(*view_, transaction_cursor::with_txid(source, *asked_.txid, {.view = &*view_}),
-                     asked_.outputs, asked_.index);
-      return;
-    }
-    if (!reader::is_indexed(asked_.outputs)) announce_scan(session_, "unspent_output", output_keys);
-    coins_.emplace(*view_, asked_.outputs, asked_.index);
-  }
-
-  bool next_in_view() override {
-    coin_ = coins_->next();
-    return coin_ != nullptr;
-  }
-
-  std::optional<unspent_cursor> coins_;
-  const coin* coin_ = nullptr;
-};
-
-class authchain_rows : public view_rows {
-public:
-  authchain_rows(sql_session& session, const conditions& asked) : view_rows{session, asked} {
-    if (!asked.txid) throw bad_question{"authchain needs a txid: FROM authchain(x'...')"};
-  }
-
-  void column(int number, sql_result value) override {
-    enum { node_name, migration_index, transaction_hash, is_authhead, authbase };
-    if (number == node_name) value.set(std::string_view{view_->node().name});
-    if (number == migration_index) value.set(step_);
-    if (number == transaction_hash) value.set(current_);
-    if (number == is_authhead) value.set(std::int64_t{!upcoming_});
-    if (number == authbase) value.set(asked_.txid);
-  }
-
-private:
-  void start_view() override {
-    chain_.emplace(*view_, *asked_.txid);
-    step_ = -1;
-    upcoming_ = true;
-  }
-
-  bool next_in_view() override {
-    if (!upcoming_) return false;
-    current_ = chain_->head();
-    upcoming_ = chain_->next().has_value();
-    return ++step_ > 0 || upcoming_ || view_->find(current_);
-  }
-
-  std::optional<authchain_cursor> chain_;
-  std::int64_t step_ = 0;
-  hash256 current_;
-  bool upcoming_ = false;
-};
-
-template <class Rows>
-std::unique_ptr<row_source> open_views(sql_session& session, const conditions& asked) {
-  return std::make_unique<Rows>(session, asked);
-}
-
-std::vector<table_definition> define_tables() {
-  const std::vector<table_column> output{{"transaction_hash BLOB", role::txid},
-                                         {"output_index INTEGER", role::index},
-                                         {"value_satoshis INTEGER"},
-                                         {"locking_bytecode BLOB", role::script},
-                                         {"token_category BLOB", role::category},
-                                         {"fungible_token_amount INTEGER"},
-                                         {"nonfungible_token_capability TEXT"},
-                                         {"nonfungible_token_commitment BLOB", role::commitment}};
-  std::vector<table_column> unspent{{"node_name TEXT", role::node}};
-  unspent.insert(unspent.end(), output.begin(), output.end());
-  unspent.push_back({"height INTEGER"});
+std::vector<table_definition> stored_tables() {
+  auto output = output_columns();
+  output.push_back({"is_pegout INTEGER HIDDEN"});
   return {{"tx",
            {{"internal_id INTEGER", role::id},
             {"hash BLOB", role::txid},
@@ -419,24 +267,17 @@ std::vector<table_definition> define_tables() {
            "transaction_hash, input_index",
            2,
            open_parts<input_rows>},
-          {"output", output, "transaction_hash, output_index", 2.5, open_parts<output_rows>},
-          {"unspent_output", unspent, "node_name, transaction_hash, output_index", 2,
-           open_views<unspent_rows>},
-          {"authchain",
-           {{"node_name TEXT", role::node},
-            {"migration_index INTEGER"},
-            {"transaction_hash BLOB"},
-            {"is_authhead INTEGER"},
-            {"authbase BLOB HIDDEN", role::base}},
-           "node_name, authbase, migration_index",
-           1,
-           open_views<authchain_rows>}};
+          {"output", output, "transaction_hash, output_index", 2.5, open_parts<output_rows>}};
 }
 
 }  // namespace
 
 const std::vector<table_definition>& table_definitions() {
-  static const auto tables = define_tables();
+  static const auto tables = [] {
+    auto all = stored_tables();
+    std::ranges::move(view_tables(), std::back_inserter(all));
+    return all;
+  }();
   return tables;
 }
 

@@ -73,7 +73,7 @@ user_query::user_query(const std::filesystem::path& file, const std::string& tex
   if (text.find('\0') != std::string::npos) {
     throw bad_question{"the query contains a NUL byte: save it as UTF-8"};
   }
-  install_sql(connection_.handle(), notify_, std::move(networks));
+  install_sql(connection_.handle(), notify_, std::move(networks), partial_answers::announced);
   sqlite3_set_authorizer(connection_.handle(), authorise, nullptr);
 
   const char* rest = text.c_str();

@@ -5,8 +5,6 @@
 namespace dovetail::graphql {
 namespace {
 
-/// Headers are stored a moment before their blocks, so the top few are often missing briefly.
-constexpr block_height arriving_blocks_max = 6;
 constexpr std::size_t listed_ranges_max = 100;
 
 }  // namespace
@@ -50,8 +48,7 @@ error coverage::refusal(const std::string& field) const {
     reasons.push_back(missing.empty()
                           ? fmt::format("{} has sent no headers yet", each.node)
                           : fmt::format("{} lacks blocks {}", each.node, to_string(missing)));
-    arriving &= !missing.empty() &&
-                missing.ranges().front().first > each.extent.tip.height - arriving_blocks_max;
+    arriving &= query::lacks_only_newest(each.extent);
   }
   error refused{code::incomplete_chain,
                 fmt::format("authchains and unspent outputs need every block, but {}. Wait for the "

@@ -46,7 +46,7 @@ cell read_fee_total(row_store& store, const row& block) {
       sum.value += copy.view.output_total().value;
     }
     if (is_coinbase) return true;
-    const auto fee = store.sources().fee(copy.view, copy.id);
+    const auto fee = store.sources().transparent_fee(copy.view, copy.id);
     sum.value += query::amount_sum::wide{fee.value_or(0)} * total.fee_sign;
     return fee.has_value();
   });
@@ -143,9 +143,7 @@ bool each_inclusion(row_store& store, std::int64_t block_id, const cell& low, co
       query::transaction_cursor::all(source, {.ids = ids, .way = way, .every_copy = true});
   while (auto copy = cursor.next()) {
     const auto index = copy->id - block->first_transaction;
-    const auto first = query::is_first_copy(source, *copy) ? store.share(std::move(*copy))
-                                                           : store.transaction(to_cell(copy->hash));
-    if (!visit(inclusion_row(block_id, index, first))) return false;
+    if (!visit(inclusion_row(block_id, index, store.share_any(std::move(*copy))))) return false;
   }
   return true;
 }

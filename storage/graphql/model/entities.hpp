@@ -38,7 +38,9 @@ inline column id_column(std::string_view name, std::string_view relation, column
   return {.name = name, .read = read, .id_of = relation};
 }
 
-inline cell read_transaction_id(row_store&, const row& from) { return from.transaction->id; }
+inline cell read_transaction_id(row_store& store, const row& from) {
+  return store.internal_id(*from.transaction);
+}
 inline cell read_transaction_hash(row_store&, const row& from) {
   return to_cell(from.transaction->hash);
 }
@@ -46,7 +48,7 @@ inline cell read_transaction_hash(row_store&, const row& from) {
 template <std::size_t position>
 cell read_id_by_hash(row_store& store, const row& from) {
   const auto found = store.transaction((*from.cells)[position]);
-  return found ? found->id : cell{};
+  return found ? store.internal_id(*found) : cell{};
 }
 
 /// Runs the SQL of an access that has no `find`.

@@ -1,5 +1,6 @@
 #include "storage/graphql/model/entities.hpp"
 #include "storage/index/unmined_index.hpp"
+#include "storage/read/fate.hpp"
 
 namespace dovetail::graphql {
 namespace {
@@ -131,7 +132,8 @@ entity node_transaction_history_entity() {
            {.name = "reason", .type = scalar::string, .description = "mined, replaced or evicted."},
            nullable({.name = "replaced_by",
                      .type = scalar::bytea,
-                     .description = "The hash of its rival, or of an unconfirmed ancestor's."}),
+                     .description =
+                         "The hash of its rival, or of an unconfirmed ancestor's, when it left."}),
            nullable({.name = "raw",
                      .type = scalar::bytea,
                      .description = "Its bytes, if it was replaced."}),
@@ -140,6 +142,58 @@ entity node_transaction_history_entity() {
       .accesses = {{{"internal_id"}, 1, never},
                    {{"transaction_hash"}, 2, never},
                    {{}, 1e6, never, nullptr, "internal_id"}},
+  };
+}
+
+bool each_status(row_store& store, const hash256& txid, const row_visitor& visit) {
+  return std::ranges::all_of(store.nodes(), [&](const query::stored_node& node) {
+    query::node_view view{store.source(), node};
+    const query::fate found = query::fate_of(view, txid);
+    return visit(row::of({to_cell(node.id), to_cell(txid), std::string{to_string(found.status)},
+                          found.replaced_by ? to_cell(*found.replaced_by) : cell{}}));
+  });
+}
+
+bool find_statuses(const lookup& asked, const row_visitor& visit) {
+  const auto txid = hash_of(asked.keys[0]);
+  return !txid || each_status(asked.store, *txid, visit);
+}
+
+/// Of every transaction that is stored, and then of those that only the history names.
+bool find_all_statuses(const lookup& asked, const row_visitor& visit) {
+  row_store& store = asked.store;
+  store.source().looked_at().mempool_history = true;
+  if (!each_transaction(asked,
+                        [&](const auto& each) { return each_status(store, each->hash, visit); }))
+    return false;
+  auto left = store.source().connection().query(
+      "SELECT DISTINCT transaction_hash FROM node_transaction_history");
+  while (left.step()) {
+    store.check_time();
+    const hash256 txid = left.hash(0);
+    if (!store.transaction(to_cell(txid)) && !each_status(store, txid, visit)) return false;
+  }
+  return true;
+}
+
+entity transaction_status_entity() {
+  return {
+      .name = "transaction_status",
+      .description =
+          "What has become of a transaction in a node's view now. Any hash may be asked for.",
+      .key = {"node_internal_id", "transaction_hash"},
+      .columns = {{"node_internal_id", scalar::integer},
+                  {"transaction_hash", scalar::bytea},
+                  {.name = "status",
+                   .type = scalar::string,
+                   .description = "mined, mempool, replaced, evicted or absent."},
+                  nullable({.name = "replaced_by",
+                            .type = scalar::bytea,
+                            .description = "The hash of its rival, or of an ancestor's."}),
+                  hidden("is_followed", scalar::boolean, read_is_followed)},
+      .relations = {to_node, {"transaction", "transaction", {{"transaction_hash", "hash"}}}},
+      .accesses = {{{"transaction_hash"}, 2, unsaved_blocks::matter, find_statuses},
+                   {{}, 2 * chain_transactions, unsaved_blocks::matter, find_all_statuses}},
   };
 }
 
@@ -175,6 +229,7 @@ std::vector<entity> node_entities() {
           node_block_history_entity(),
           node_transaction_entity(),
           node_transaction_history_entity(),
+          transaction_status_entity(),
           double_spend_proof_entity()};
 }
 

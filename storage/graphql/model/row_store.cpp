@@ -27,20 +27,34 @@ void row_store::hold(std::int64_t size) {
 }
 
 shared_transaction row_store::share(query::transaction_copy first_copy) {
-  auto& slot = recent_[first_copy.hash.prefix() % recent_.size()];
-  if (const auto held = wide_.find(first_copy.id); held != wide_.end()) {
+  shared_transaction shared = share_any(std::move(first_copy));
+  shared->first_id = shared->id;
+  return shared;
+}
+
+shared_transaction row_store::share_any(query::transaction_copy copy) {
+  auto& slot = recent_[copy.hash.prefix() % recent_.size()];
+  if (const auto held = wide_.find(copy.id); held != wide_.end()) {
     return slot = held->second.lock();
   }
-  const auto size = static_cast<std::int64_t>(sizeof first_copy + first_copy.view.footprint());
+  const auto size = static_cast<std::int64_t>(sizeof(row_transaction) + copy.view.footprint());
   hold(size);
-  slot = {new query::transaction_copy{std::move(first_copy)},
-          [this, size](const query::transaction_copy* released) {
+  slot = {new row_transaction{std::move(copy)}, [this, size](const row_transaction* released) {
             held_bytes_ -= size;
             wide_.erase(released->id);
             delete released;
           }};
   if (slot->view.is_wide()) wide_[slot->id] = slot;
   return slot;
+}
+
+query::transaction_id row_store::internal_id(const row_transaction& transaction) {
+  if (!transaction.first_id) {
+    transaction.first_id = query::is_first_copy(source_, transaction)
+                               ? transaction.id
+                               : query::find_transaction(source_, transaction.hash).value().id;
+  }
+  return *transaction.first_id;
 }
 
 shared_transaction row_store::transaction(const cell& hash) {

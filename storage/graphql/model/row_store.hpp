@@ -8,8 +8,12 @@
 
 namespace dovetail::graphql {
 
-/// The copy that stands for a txid.
-using shared_transaction = std::shared_ptr<const query::transaction_copy>;
+/// Any copy of a transaction.
+struct row_transaction : query::transaction_copy {
+  /// The id of the first copy, once it is known: see `row_store::internal_id`.
+  mutable std::optional<query::transaction_id> first_id;
+};
+using shared_transaction = std::shared_ptr<const row_transaction>;
 
 /// A row of any entity: values from a table, or a transaction or one of its inputs or outputs.
 struct row {
@@ -41,6 +45,11 @@ public:
   void hold(std::int64_t size);
 
   shared_transaction share(query::transaction_copy first_copy);
+  /// For a copy that may not be the first.
+  shared_transaction share_any(query::transaction_copy copy);
+  /// The id of the first copy. Finding it takes a look-up in every run of the index, which is most
+  /// of the cost of listing a block's transactions, so that waits until a query needs the id.
+  query::transaction_id internal_id(const row_transaction& transaction);
   /// Null unless `hash` is a stored txid.
   shared_transaction transaction(const cell& hash);
   /// Says that this one is likely to be asked for next.
@@ -86,9 +95,9 @@ private:
   query::scope* scope_ = nullptr;
   std::int64_t held_bytes_ = 0;
   /// The wide transactions that rows hold, so that each is counted once.
-  std::map<query::transaction_id, std::weak_ptr<const query::transaction_copy>> wide_;
+  std::map<query::transaction_id, std::weak_ptr<const row_transaction>> wide_;
   shared_transaction expected_;
-  /// Relations lead back to the same few transactions. A newcomer takes its slot.
+  /// Relations lead back to the same few transactions, so the latest are kept, in a slot by txid.
   std::array<shared_transaction, 32> recent_;
   std::shared_ptr<const std::vector<authchain>> last_authchains_;
   const query::scope* last_authchains_scope_ = nullptr;

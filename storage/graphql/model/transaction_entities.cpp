@@ -1,5 +1,6 @@
 #include "messages/chain/script.hpp"
 #include "storage/graphql/model/entities.hpp"
+#include "storage/read/maturity.hpp"
 
 namespace dovetail::graphql {
 namespace {
@@ -66,19 +67,30 @@ cell read_total(row_store&, const row& from) {
   return to_cell(totals.*total);
 }
 
-cell read_fee(row_store& store, const row& from) {
-  const auto fee = store.sources().fee(view_of(from), from.transaction->id);
+std::optional<std::int64_t> transparent_fee_of(row_store& store, const row& from) {
+  const auto fee = store.sources().transparent_fee(view_of(from), from.transaction->id);
   if (!fee && !view_of(from).is_coinbase()) store.depends_on_unsaved = true;
-  return to_cell(fee);
+  return fee;
+}
+
+cell read_fee(row_store& store, const row& from) {
+  if (query::has_mweb_part(store.source(), view_of(from), from.transaction->id)) return {};
+  return to_cell(transparent_fee_of(store, from));
 }
 
 cell read_input_total(row_store& store, const row& from) {
-  const auto fee = read_fee(store, from);
-  if (is_null(fee)) return {};
-  value_totals totals;
-  totals.add(view_of(from));
-  totals.created += integer_of(fee);
-  return to_cell(totals.created);
+  if (view_of(from).inputs().empty()) return to_cell(0);
+  const auto fee = transparent_fee_of(store, from);
+  return fee ? to_cell(query::amount_sum{view_of(from).output_total().value + *fee}) : cell{};
+}
+
+/// Copies differ only in their witnesses, so only these two columns have to choose one.
+cell read_size(row_store& store, const row& from) {
+  return to_cell(store.scope().copy_in_view(*from.transaction).raw->size());
+}
+
+cell read_encoded(row_store& store, const row& from) {
+  return to_hex(*store.scope().copy_in_view(*from.transaction).raw);
 }
 
 std::vector<relation> transaction_relations() {
@@ -91,6 +103,7 @@ std::vector<relation> transaction_relations() {
       {"node_validations", "[node_transaction!]!", own, "The mempools that it is in now."},
       {"node_validation_timeline", "[node_transaction_history!]!", own,
        "The mempools it has left."},
+      {"statuses", "[transaction_status!]!", own, "What has become of it, for each node."},
       {"double_spend_proofs", "[double_spend_proof!]!", own,
        "One for each node that has a proof against it, or against an unconfirmed ancestor."},
       {"authchains", "[authchain_view!]!", own, "The authchains that it is the base of."},
@@ -123,19 +136,19 @@ entity transaction_entity() {
                    [](row_store&, const row& r) { return to_cell(view_of(r).version()); }},
                   {"locktime", scalar::bigint,
                    [](row_store&, const row& r) { return to_cell(view_of(r).locktime()); }},
-                  {"size_bytes", scalar::bigint,
-                   [](row_store&, const row& r) { return to_cell(view_of(r).raw().size()); }},
+                  {"size_bytes", scalar::bigint, read_size},
                   {"is_coinbase", scalar::boolean,
                    [](row_store&, const row& r) { return to_cell(view_of(r).is_coinbase()); }},
-                  computed(
-                      "encoded_hex", scalar::string,
-                      [](row_store&, const row& r) -> cell { return to_hex(view_of(r).raw()); }),
+                  computed("encoded_hex", scalar::string, read_encoded,
+                           "With the witnesses that a node in scope has."),
                   computed("input_count", scalar::bigint, read_total<&value_totals::inputs>),
                   computed("output_count", scalar::bigint, read_total<&value_totals::outputs>),
                   computed("output_value_satoshis", scalar::bigint,
                            read_total<&value_totals::created>),
                   computed("input_value_satoshis", scalar::bigint, read_input_total, needs_sources),
-                  computed("fee_satoshis", scalar::bigint, read_fee, needs_sources)},
+                  computed("fee_satoshis", scalar::bigint, read_fee,
+                           "Null for a coinbase, if a source is not stored, or if some of it is "
+                           "paid inside MWEB.")},
       .relations = transaction_relations(),
       .accesses =
           {{{"hash"}, 1, unsaved_blocks::matter_if_empty, find_by_txid<one_row>},
@@ -296,6 +309,16 @@ cell read_is_unspent(row_store& store, const row& output) {
       store.scope().is_unspent(*output.transaction, static_cast<std::uint32_t>(output.index)));
 }
 
+cell read_is_pegout(row_store&, const row& output) {
+  const auto index = static_cast<std::uint32_t>(output.index);
+  return to_cell(query::kind_of_output(view_of(output), index) == query::coin_kind::pegout);
+}
+
+cell read_is_immature(row_store& store, const row& output) {
+  return to_cell(
+      store.scope().is_immature(*output.transaction, static_cast<std::uint32_t>(output.index)));
+}
+
 entity output_entity() {
   constexpr auto if_empty = unsaved_blocks::matter_if_empty;
   constexpr auto always = unsaved_blocks::matter;
@@ -323,6 +346,11 @@ entity output_entity() {
                         return bytecode_pattern(script_of(r).locking_bytecode);
                       },
                       "Hex of the opcodes, without the lengths and data of pushes."),
+                  computed("is_pegout", scalar::boolean, read_is_pegout,
+                           "It comes out of Litecoin's MWEB."),
+                  computed(
+                      "is_immature", scalar::boolean, read_is_immature,
+                      "A coinbase's or a peg-out, which a node in scope lets nobody spend yet."),
                   hidden("is_data_carrier", scalar::boolean, read_is_data_carrier),
                   hidden("is_accepted", scalar::boolean, read_is_accepted),
                   hidden("is_unspent", scalar::boolean, read_is_unspent)},

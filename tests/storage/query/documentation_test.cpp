@@ -118,7 +118,7 @@ TEST_CASE("every column in the manual's tables exists") {
         fmt::format("SELECT {} FROM {}", line.substr(start, line.size() - start - 1), name)));
     ++tables;
   }
-  CHECK(tables == 13);
+  CHECK(tables == 14);
 }
 
 }  // namespace dovetail::test

@@ -50,7 +50,7 @@ query_fixture::query_fixture(int node_count, const storage::writer_options& opti
     : writer{file, options}, source{writer.connection()}, chains_(node_count) {
   query::install_sql(
       writer.connection().handle(), [this](const std::string& text) { notices.push_back(text); },
-      config::builtin_networks());
+      config::builtin_networks(), query::partial_answers::announced);
   make(-1);
   for (node_id node = 1; node <= node_count; ++node) {
     writer.register_node(name_of(node), *config::find_network("bch-regtest"));

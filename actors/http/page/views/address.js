@@ -7,7 +7,8 @@ import {
 } from '../parts.js';
 
 const marked = (row) => html('div', { class: 'line' },
-  row.double_spend_proof && badge('double spend', 'bad'), transactionLink(row.transaction_hash));
+  row.double_spend_proof && badge('double spend', 'bad'), row.is_pegout && badge('peg-out'),
+  row.is_immature && badge('immature', 'warn'), transactionLink(row.transaction_hash));
 
 function historyOf(found, view) {
   const rows = found.history.map((row) => [
@@ -49,6 +50,7 @@ export function account(found, view) {
     lead: figures(
       ['Balance', amount(found.balance_satoshis), found.unconfirmed_satoshis === '0'
         ? 'all confirmed' : [amount(found.unconfirmed_satoshis, { signed: true }), ' unconfirmed']],
+      found.immature_satoshis !== '0' && ['Immature', amount(found.immature_satoshis), 'of that cannot be spent yet'],
       ['Received in all', amount(found.received_satoshis)],
       ['Transactions', count(found.transaction_count), found.transaction_count === 0 && 'nothing has paid it yet'],
       ['Unspent outputs', count(found.unspent_output_count),

@@ -23,23 +23,26 @@ function warningsOf(found) {
   const [own] = found.nodes;
   const proof = found.double_spend_proof;
   const holders = found.nodes.filter(isHeld).map((standing) => standing.node_name);
+  const stale = holders.length === 0 && found.blocks.length > 0
+    && [' It was mined in ', link({ q: found.blocks[0].block_hash }, 'a block that is now stale'), '.'];
   return [
     proof && notice('bad', html('strong', {}, 'Double spend. '), 'A node has proved that a rival also spends output ',
       `${proof.outpoint_index} of `, shortLink(proof.outpoint_transaction_hash),
       proof.contested_transaction_hash !== found.hash && [', as the ancestor ', shortLink(proof.contested_transaction_hash), ' does'],
       '. Do not rely on this payment until it is mined.'),
     own.status === 'replaced' && notice('bad', html('strong', {}, 'Replaced'),
-      own.replaced_by && [' by ', shortLink(own.replaced_by)], ', which spends the same coins as this or an ancestor.'),
+      own.replaced_by && [' by ', shortLink(own.replaced_by)], ', which spends the same coins as this or an ancestor.', stale),
     own.status === 'evicted' && notice('bad', `${own.node_name} has dropped this from its mempool.`),
     own.status === 'absent' && notice('bad', `This is neither on the chain of ${own.node_name} nor in its mempool.`,
       holders.length > 0 && ` It is held by ${holders.join(', ')}.`,
-      holders.length === 0 && found.blocks.length > 0
-        && [' It was mined in ', link({ q: found.blocks[0].block_hash }, 'a block that is now stale'), '.']),
+      stale),
   ];
 }
 
 function feeFigures(found, coin) {
   if (found.is_coinbase) return [['Fee', 'none', 'a coinbase makes new coins']];
+  if (found.has_mweb_part) return [['Fee', 'unknown', 'some of it is paid inside MWEB']];
+  if (found.is_hogex && found.fee_satoshis !== null) return [['Fee', amount(found.fee_satoshis), 'for all MWEB transactions of its block']];
   if (found.fee_satoshis === null) return [['Fee', 'unknown', 'an input spends a transaction that is not stored']];
   return [
     ['Fee', amount(found.fee_satoshis), counted(found.fee_satoshis, 'satoshi')],
@@ -77,7 +80,7 @@ function outputRow(output, own) {
   return [output.output_index, quiet(count(output.output_index)), entry(
     line(recipient(output), amount(output.value_satoshis)), tokensIn(output),
     output.messages?.map((text) => html('blockquote', {}, html('bdi', {}, text))),
-    line(badge(...fateOf(output, own)), spender
+    line(output.is_pegout && badge('peg-out'), badge(...fateOf(output, own)), spender
       ? [quiet('by'), transactionLink(spender.transaction_hash)] : quiet(output.script_type?.replaceAll('_', ' '))))];
 }
 
@@ -85,7 +88,7 @@ function outputRow(output, own) {
 function flowOf(found) {
   const sum = (rows) => rows.reduce((total, row) => total + BigInt(row.value_satoshis ?? 0), 0n);
   const paid = BigInt(found.output_value_satoshis);
-  const fee = found.fee_satoshis === null ? null : BigInt(found.fee_satoshis);
+  const fee = found.transparent_fee_satoshis === null ? null : BigInt(found.transparent_fee_satoshis);
   const valueOf = (row) => (row.value_satoshis === null ? null : BigInt(row.value_satoshis));
   const inputs = found.is_coinbase ? [{ name: 'coinbase', value: paid, kind: 'source' }]
     : found.inputs.map((input) => ({ name: `#${input.input_index}`, value: valueOf(input), kind: 'source' }));
@@ -117,7 +120,7 @@ export function transaction(found, view) {
     title: `Transaction ${shorten(found.hash)}`,
     heading: 'Transaction',
     subject: found.hash,
-    badges: [badge(...standingOf(own, found)), found.is_coinbase && badge('coinbase')],
+    badges: [badge(...standingOf(own, found)), found.is_coinbase && badge('coinbase'), own.is_immature && badge('immature', 'warn')],
     warnings: warningsOf(found),
     ifPartial: 'the fee, the inputs and the spenders may be incomplete',
     lead: figures(
