@@ -5,6 +5,7 @@
 #include "messages/chain/text.hpp"
 #include "storage/answers/parts.hpp"
 #include "storage/read/account/address_history.hpp"
+#include "storage/read/maturity.hpp"
 
 namespace dovetail::query {
 namespace {
@@ -52,66 +53,92 @@ json double_spend_at(node_view& view, const hash256& txid, const position& at) {
   return at.mined() ? json() : double_spend_json(view.source(), view.node().id, txid);
 }
 
-void add_history(json& answer, node_view& view, const history_page& page) {
-  json rows = json::array();
-  for (const auto& entry : page.entries) {
-    rows.push_back({{"transaction_hash", entry.txid.hex()},
-                    {"height", height_json(entry.at)},
-                    {"transaction_index", entry.at.mined() ? json(entry.at.index) : json()},
-                    {"received_satoshis", amount_json(entry.received)},
-                    {"sent_satoshis", amount_json(entry.sent)},
-                    {"double_spend_proof", double_spend_at(view, entry.txid, entry.at)}});
-  }
-  answer["history"] = std::move(rows);
+void add_history(json& answer, node_view& view, const history_page& page, const context& asked) {
+  add_list(answer, "history", asked, [&](const row_taker& take) {
+    for (const auto& entry : page.entries) {
+      take({{"transaction_hash", entry.txid.hex()},
+            {"height", height_json(entry.at)},
+            {"transaction_index", entry.at.mined() ? json(entry.at.index) : json()},
+            {"received_satoshis", amount_json(entry.received)},
+            {"sent_satoshis", amount_json(entry.sent)},
+            {"double_spend_proof", double_spend_at(view, entry.txid, entry.at)}});
+    }
+  });
   const bool continues = page.has_more && !page.entries.empty();
   answer["next_before"] = continues ? json(page.entries.back().txid.hex()) : json();
 }
 
-json tokens_json(const std::map<std::string, token_tally>& tallies, list_window listed) {
-  json tokens = json::array();
-  for (std::size_t index = 0; const auto& [category, tally] : tallies) {
-    if (!listed.contains(index++)) continue;
-    tally.add_columns(tokens.emplace_back(json{{"token_category", category}}));
+void add_tokens(json& answer, const account& held, const context& asked) {
+  std::map<std::array<std::uint8_t, sizeof(hash256)>, token_tally> tallies;
+  account::coin_cursor coins{held, direction::backwards};
+  std::int64_t tokens_left = held.totals().token_coins;
+  while (const coin* each = tokens_left > 0 ? coins.next() : nullptr) {
+    const auto token = split_output(each->output()).token;
+    if (!token || !each->spendable) continue;
+    tallies[token->category.display()].add(*token);
+    --tokens_left;
   }
-  return tokens;
+  answer["token_count"] = tallies.size();
+  add_list(answer, "tokens", asked, [&](const row_taker& take) {
+    const list_window listed = asked.window("tokens");
+    for (std::size_t index = 0; const auto& [category, tally] : tallies) {
+      if (!listed.contains(index++)) continue;
+      json row{{"token_category", to_hex(category)}};
+      tally.add_columns(row);
+      take(std::move(row));
+    }
+  });
+}
+
+amount_sum immature_total(node_view& view, const account& held) {
+  amount_sum total;
+  coin_kinds kinds{view};
+  account::coin_cursor coins{held, direction::backwards};
+  while (const coin* each = coins.next()) {
+    if (each->at.height < first_immature_height(view.node())) break;
+    if (each->spendable && is_immature(kinds.of(*each), each->at, view.node()))
+      total += each->value;
+  }
+  return total;
+}
+
+/// The newest transaction's come first, in the order of their indexes.
+void visit_unspent(const account& held, list_window listed,
+                   const std::function<void(const coin&)>& visit) {
+  account::coin_cursor coins{held, direction::backwards};
+  std::vector<coin> siblings;
+  std::size_t index = 0;
+  for (const coin* next = coins.next(); next != nullptr && index < listed.end;) {
+    for (const position at = next->at; next != nullptr && next->at == at; next = coins.next()) {
+      if (next->spendable) siblings.push_back(*next);
+    }
+    for (; !siblings.empty(); siblings.pop_back()) {
+      if (listed.contains(index++)) visit(siblings.back());
+    }
+  }
 }
 
 void add_holdings(json& answer, node_view& view, const account& held,
                   const std::optional<network>& net, const context& asked) {
-  const list_window window = asked.window("unspent_outputs");
   const account_totals& totals = held.totals();
-  std::map<std::string, token_tally> tallies;
-  std::vector<coin> listed;
-  // The rest of the last one's transaction is read too, since outputs are listed in their order.
-  const auto wants = [&](const coin& next) {
-    return listed.size() < window.end || (!listed.empty() && listed.back().at == next.at);
-  };
-  account::coin_cursor coins{held, direction::backwards};
-  for (std::int64_t tokens_left = totals.token_coins; const coin* each = coins.next();) {
-    if (!each->spendable) continue;
-    if (!wants(*each) && tokens_left == 0) break;
-    if (wants(*each)) listed.push_back(*each);
-    if (const auto token = split_output(each->output()).token) {
-      tallies[token->category.hex()].add(*token);
-      --tokens_left;
-    }
-  }
-  std::ranges::sort(listed, [](const coin& one, const coin& other) {
-    return std::tie(other.at, one.point.index) < std::tie(one.at, other.point.index);
-  });
-  json unspent = json::array();
-  for (const coin& each : window.of(std::span{listed})) {
-    unspent.emplace_back(coin_json(each, net))["double_spend_proof"] =
-        double_spend_at(view, each.point.hash, each.at);
-  }
   answer["balance_satoshis"] = amount_json(totals.balance);
   answer["unconfirmed_satoshis"] = amount_json(totals.unconfirmed);
+  answer["immature_satoshis"] = amount_json(immature_total(view, held));
   answer["received_satoshis"] = amount_json(totals.received);
   answer["transaction_count"] = totals.transactions;
-  answer["token_count"] = tallies.size();
-  answer["tokens"] = tokens_json(tallies, asked.window("tokens"));
+  add_tokens(answer, held, asked);
   answer["unspent_output_count"] = totals.coins;
-  answer["unspent_outputs"] = std::move(unspent);
+  coin_kinds kinds{view};
+  add_list(answer, "unspent_outputs", asked, [&](const row_taker& take) {
+    visit_unspent(held, asked.window("unspent_outputs"), [&](const coin& each) {
+      const coin_kind kind = kinds.of(each);
+      json row = coin_json(each, net);
+      row["is_pegout"] = kind == coin_kind::pegout;
+      row["is_immature"] = is_immature(kind, each.at, view.node());
+      row["double_spend_proof"] = double_spend_at(view, each.point.hash, each.at);
+      take(std::move(row));
+    });
+  });
 }
 
 }  // namespace
@@ -126,12 +153,13 @@ json address_answer(reader& source, const address_question& question, const cont
   json answer{{"address", address_json(script, net)}, {"locking_bytecode", to_hex(script)}};
   answer.update(view_json(view.node()));
   if (question.history_only) {
-    add_history(answer, view, address_history(view, script, request));
+    add_history(answer, view, address_history(view, script, request), asked);
     return answer;
   }
   const account held{view, account_name::script(script)};
   add_holdings(answer, view, held, net, asked);
-  add_history(answer, view, page_of(held, skipping(held, request, asked.window("history").first)));
+  add_history(answer, view, page_of(held, skipping(held, request, asked.window("history").first)),
+              asked);
   return answer;
 }
 

@@ -25,6 +25,10 @@ struct list_window {
   }
 };
 
+using row_taker = std::function<void(json row)>;
+/// Hands each row of a list to its argument, in order.
+using row_list = std::function<void(const row_taker&)>;
+
 /// What all questions may say besides their subject.
 struct context {
   /// Whose view counts. It may be left out when there is one node, or the subject is a hash.
@@ -35,6 +39,9 @@ struct context {
   std::size_t list_max = std::numeric_limits<std::size_t>::max();
   /// Where the list under a key starts, if not at its first entry.
   std::function<std::size_t(std::string_view list)> list_start;
+  /// If set, a list that may be long is given to this and left out of the answer, so that no more
+  /// than one of its rows is held. `so_far` has the keys that come before it.
+  std::function<void(const json& so_far, std::string_view key, const row_list& rows)> take_list;
 
   list_window window(std::string_view list) const;
 };

@@ -76,14 +76,14 @@ json block_answer(reader& source, std::string_view text, const context& asked) {
   }
   json views = json::array();
   for (const auto& node : nodes_asked(source, asked)) views.push_back(view_json(node));
-  json txids = json::array();
-  visit_transactions(source, block, asked, [&](const transaction_view& transaction) {
-    txids.push_back(transaction.txid().hex());
-  });
   json answer = block_row(block);
   answer["accepted_by"] = std::move(accepting);
   answer["nodes"] = std::move(views);
-  answer["transactions"] = std::move(txids);
+  add_list(answer, "transactions", asked, [&](const row_taker& take) {
+    visit_transactions(source, block, asked, [&](const transaction_view& transaction) {
+      take(transaction.txid().hex());
+    });
+  });
   return answer;
 }
 

@@ -20,6 +20,12 @@ hash256 parse_hash(std::string_view text, std::string_view what) {
                                  what, hash_fault(text))};
 }
 
+void add_list(json& answer, const char* key, const context& asked, const row_list& rows) {
+  if (asked.take_list) return asked.take_list(answer, key, rows);
+  json& list = answer[key] = json::array();
+  rows([&](json row) { list.push_back(std::move(row)); });
+}
+
 json amount_json(const amount_sum& sum) {
   if (const auto narrow = sum.narrow()) return *narrow;
   const auto positive = static_cast<std::uint64_t>(sum.value);

@@ -15,6 +15,9 @@ json or_null(const std::optional<T>& value) {
   return value ? json(*value) : json();
 }
 
+/// Adds a list that may be long, or hands it to `asked.take_list`.
+void add_list(json& answer, const char* key, const context& asked, const row_list& rows);
+
 /// A number, or decimal text once it is too large for 64 bits.
 json amount_json(const amount_sum& sum);
 /// Null in the mempool.

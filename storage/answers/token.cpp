@@ -36,23 +36,31 @@ struct authchain_end {
   std::int64_t length = 1;
   /// The last that announces a registry.
   std::optional<transaction_copy> publisher;
-  json listed = json::array();
 };
 
-authchain_end follow_authchain(node_view& view, const hash256& category, list_window listed) {
+authchain_end follow_authchain(node_view& view, const hash256& category) {
   authchain_end end{view.find(category)};
-  authchain_cursor chain{view, category};
-  for (;; ++end.length) {
-    const bool publishes = end.head && published_registry(end.head->view);
-    if (publishes) end.publisher = end.head;
-    if (listed.contains(end.length - 1)) {
-      json& step = end.listed.emplace_back(
-          json{{"transaction_hash", chain.head().hex()}, {"publishes_registry", publishes}});
-      if (end.head) step["height"] = height_json(view.position_of(*end.head).value());
-    }
+  for (authchain_cursor chain{view, category};; ++end.length) {
+    if (end.head && published_registry(end.head->view)) end.publisher = end.head;
     auto next = chain.next();
     if (!next) return end;
     end.head = std::move(next);
+  }
+}
+
+void list_authchain(node_view& view, const hash256& category, list_window listed,
+                    const row_taker& take) {
+  authchain_cursor chain{view, category};
+  auto step = view.find(category);
+  for (std::size_t index = 0; index < listed.end; ++index) {
+    if (listed.contains(index)) {
+      json row{{"transaction_hash", chain.head().hex()},
+               {"publishes_registry", step && published_registry(step->view)}};
+      if (step) row["height"] = height_json(view.position_of(*step).value());
+      take(std::move(row));
+    }
+    step = chain.next();
+    if (!step) return;
   }
 }
 
@@ -84,8 +92,8 @@ json authhead_json(node_view& view, const authchain_end& chain, const std::optio
 using holder_tallies = boost::unordered_flat_map<std::string, token_tally>;
 
 /// The largest fungible balances first, then the most NFTs.
-json holders_json(const holder_tallies& holders, const std::optional<network>& net,
-                  list_window window) {
+void list_holders(const holder_tallies& holders, const std::optional<network>& net,
+                  list_window window, const row_taker& take) {
   using holder = const holder_tallies::value_type*;
   std::vector<holder> ranked;
   ranked.reserve(holders.size());
@@ -96,39 +104,41 @@ json holders_json(const holder_tallies& holders, const std::optional<network>& n
         return std::tie(other->second.fungible.value, other->second.nonfungible, one->first) <
                std::tie(one->second.fungible.value, one->second.nonfungible, other->first);
       });
-  json rows = json::array();
   for (const holder each : window.of(std::span{ranked})) {
     const byte_view script = as_byte_view(each->first);
     json row{{"locking_bytecode", to_hex(script)}, {"address", address_json(script, net)}};
     each->second.add_columns(row);
-    rows.push_back(std::move(row));
+    take(std::move(row));
   }
-  return rows;
 }
 
-json supply_json(node_view& view, const hash256& category, const std::optional<network>& net,
-                 const context& asked) {
-  const list_window listed = asked.window("nonfungible_tokens");
-  token_tally supply;
+struct token_supply {
+  token_tally all;
   holder_tallies holders;
+};
+
+token_supply count_supply(node_view& view, const hash256& category) {
+  token_supply supply;
   std::string holder;
-  json nonfungible = json::array();
   unspent_cursor coins{view, output_match::token(category)};
   while (const coin* each = coins.next()) {
     const auto [token, script] = split_output(each->output());
     if (!each->spendable) continue;
-    supply.add(*token);
-    holders[holder.assign(as_text(script))].add(*token);
-    if (token->capability && listed.contains(supply.nonfungible - 1)) {
-      nonfungible.push_back(coin_json(*each, net));
-    }
+    supply.all.add(*token);
+    supply.holders[holder.assign(as_text(script))].add(*token);
   }
-  json part;
-  supply.add_columns(part["supply"]);
-  part["holder_count"] = holders.size();
-  part["holders"] = holders_json(holders, net, asked.window("holders"));
-  part["nonfungible_tokens"] = std::move(nonfungible);
-  return part;
+  return supply;
+}
+
+void list_nonfungible(node_view& view, const hash256& category, const std::optional<network>& net,
+                      list_window listed, const row_taker& take) {
+  if (listed.first >= listed.end) return;
+  unspent_cursor coins{view, output_match::token(category)};
+  std::size_t index = 0;
+  while (const coin* each = index < listed.end ? coins.next() : nullptr) {
+    if (!each->spendable || !split_output(each->output()).token->capability) continue;
+    if (listed.contains(index++)) take(coin_json(*each, net));
+  }
 }
 
 }  // namespace
@@ -138,8 +148,8 @@ json token_answer(reader& source, std::string_view category, const context& aske
   const hash256 hash = parse_hash(category, "a token category");
   node_view view{source, choose_node(source, asked.node)};
   const auto net = source.network_named(view.node().network, asked.networks);
-  json supply = supply_json(view, hash, net, asked);
-  if (supply["holder_count"] == 0 &&
+  const token_supply supply = count_supply(view, hash);
+  if (supply.holders.empty() &&
       !transaction_cursor::paying(source, output_match::token(hash), {.view = &view}).next()) {
     throw not_found{fmt::format("{} has no token of category {}{}", printable(view.node().name),
                                 hash.hex(), shortfall_text({&view.node(), 1}))};
@@ -147,11 +157,21 @@ json token_answer(reader& source, std::string_view category, const context& aske
   json answer{{"token_category", hash.hex()}};
   answer.update(view_json(view.node()));
   answer["genesis"] = genesis_json(view, hash);
-  authchain_end chain = follow_authchain(view, hash, asked.window("authchain"));
+  const authchain_end chain = follow_authchain(view, hash);
   answer["authhead"] = authhead_json(view, chain, net);
-  answer["authchain"] = std::move(chain.listed);
+  add_list(answer, "authchain", asked, [&](const row_taker& take) {
+    list_authchain(view, hash, asked.window("authchain"), take);
+  });
   answer["registry"] = chain.publisher ? registry_json(view, *chain.publisher) : json();
-  for (auto& [name, value] : supply.items()) answer[name] = std::move(value);
+  supply.all.add_columns(answer["supply"]);
+  answer["holder_count"] = supply.holders.size();
+  add_list(answer, "holders", asked, [&](const row_taker& take) {
+    list_holders(supply.holders, net, asked.window("holders"), take);
+  });
+  list_window listed = asked.window("nonfungible_tokens");
+  listed.end = std::min<std::size_t>(listed.end, supply.all.nonfungible);
+  add_list(answer, "nonfungible_tokens", asked,
+           [&](const row_taker& take) { list_nonfungible(view, hash, net, listed, take); });
   return answer;
 }
 

@@ -14,13 +14,13 @@
 namespace dovetail::query {
 namespace {
 
-json inputs_json(const transaction_copy& copy, source_finder& sources,
-                 const std::optional<network>& net, list_window listed) {
-  json rows = json::array();
+void list_inputs(const transaction_copy& copy, source_finder& sources,
+                 const std::optional<network>& net, list_window listed, const row_taker& take) {
+  std::size_t index = listed.first;
   for (const auto& input : listed.of(std::span{copy.view.inputs()})) {
     json witness = json::array();
     for (const auto item : witness_items(input.witness)) witness.push_back(to_hex(item));
-    json row{{"input_index", listed.first + rows.size()},
+    json row{{"input_index", index++},
              {"outpoint_transaction_hash", input.previous.hash.hex()},
              {"outpoint_index", input.previous.index},
              {"sequence_number", input.sequence},
@@ -30,9 +30,8 @@ json inputs_json(const transaction_copy& copy, source_finder& sources,
     json columns;
     add_output_columns(columns, spent.value_or(output_view{}), net);
     for (const auto& [name, value] : columns.items()) row[name] = spent ? value : json();
-    rows.push_back(std::move(row));
+    take(std::move(row));
   }
-  return rows;
 }
 
 /// Adds one node's spender to an output's list, under the entry for that input if there is one.
@@ -46,25 +45,27 @@ void add_spender(json& spent_by, const node_view::spender& spender, const stored
                       {"accepted_by", json::array({node.name})}});
 }
 
-json outputs_json(const transaction_copy& copy, std::vector<node_view>& views,
-                  const std::optional<network>& net, list_window listed) {
-  json rows = json::array();
+void list_outputs(const transaction_copy& copy, std::vector<node_view>& views,
+                  const std::optional<network>& net, list_window listed, const row_taker& take) {
+  const auto outputs = listed.of(std::span{copy.view.outputs()});
   std::vector<outpoint> points;
-  for (const auto& output : listed.of(std::span{copy.view.outputs()})) {
-    points.push_back({copy.hash, static_cast<std::uint32_t>(listed.first + rows.size())});
-    json row{{"output_index", points.back().index}};
-    add_output_columns(row, output, net);
-    row["is_pegout"] = kind_of_output(copy.view, points.back().index) == coin_kind::pegout;
-    row["spent_by"] = json::array();
-    rows.push_back(std::move(row));
+  while (points.size() < outputs.size()) {
+    points.push_back({copy.hash, static_cast<std::uint32_t>(listed.first + points.size())});
   }
-  for (auto& view : views) {
-    const auto spenders = view.spenders_of(points);
-    for (std::size_t index = 0; index < spenders.size(); ++index) {
-      if (spenders[index]) add_spender(rows[index]["spent_by"], *spenders[index], view.node());
+  std::vector<std::vector<std::optional<node_view::spender>>> spenders;
+  spenders.reserve(views.size());
+  for (auto& view : views) spenders.push_back(view.spenders_of(points));
+  for (std::size_t at = 0; at < points.size(); ++at) {
+    json row{{"output_index", points[at].index}};
+    add_output_columns(row, outputs[at], net);
+    row["is_pegout"] = kind_of_output(copy.view, points[at].index) == coin_kind::pegout;
+    json& spent_by = row["spent_by"] = json::array();
+    for (std::size_t node = 0; node < views.size(); ++node) {
+      if (const auto& spender = spenders[node][at])
+        add_spender(spent_by, *spender, views[node].node());
     }
+    take(std::move(row));
   }
-  return rows;
 }
 
 json inclusions_json(reader& source, const hash256& txid) {
@@ -165,8 +166,12 @@ json transaction_answer(reader& source, std::string_view txid, const context& as
   answer["transparent_fee_satoshis"] = or_null(sources.transparent_fee(copy.view, copy.id));
   answer["has_mweb_part"] = has_mweb_part(source, copy.view, copy.id);
   answer["is_hogex"] = copy.view.whole().is_hogex();
-  answer["inputs"] = inputs_json(copy, sources, net, asked.window("inputs"));
-  answer["outputs"] = outputs_json(copy, views, net, asked.window("outputs"));
+  add_list(answer, "inputs", asked, [&](const row_taker& take) {
+    list_inputs(copy, sources, net, asked.window("inputs"), take);
+  });
+  add_list(answer, "outputs", asked, [&](const row_taker& take) {
+    list_outputs(copy, views, net, asked.window("outputs"), take);
+  });
   answer["blocks"] = inclusions_json(source, copy.hash);
   answer["nodes"] = std::move(standings);
   json& proof = answer["double_spend_proof"];

@@ -85,4 +85,40 @@ TEST_CASE("balances and unspent sets equal litecoind's, before and after a reorg
   check_against_node(restarted, folder / "chain.db", addresses);
 }
 
+TEST_CASE("MWEB's fees, peg-outs and addresses are told as litecoind has them") {
+  if (!available(rig::is_installed("litecoind"), "litecoind")) return;
+  const scratch_directory folder;
+  const std::string database = folder / "chain.db";
+  rig::litecoind node{folder / "node", {rig::litecoind::whitelisted}};
+  const auto ask = [&](const rig::arguments& words) {
+    rig::sync(database, {node.node_argument("ltc")});
+    return rig::dovetail_json(rig::joined(words, {"--db", database}));
+  };
+  node.mine_to_wallet(1);
+  node.mine(430);
+  const std::string hidden = node.call("getnewaddress", {"", "mweb"});
+  const std::string pegin = node.call("sendtoaddress", {hidden, 45});
+  const auto whole_fee = in_satoshis(node.call("getmempoolentry", {pegin})["fees"]["base"]);
+  node.mine(2);
+  const auto told = ask({"tx", pegin});
+  CHECK(told["fee_satoshis"].is_null());
+  const auto hogex = ask({"tx", ask({"block", "432"})["transactions"].back()});
+  CHECK(hogex["is_hogex"] == true);
+  CHECK(hogex["fee_satoshis"] > 0);
+  CHECK(told["transparent_fee_satoshis"].get<std::int64_t>() +
+            hogex["fee_satoshis"].get<std::int64_t>() ==
+        whole_fee);
+  const auto refused = rig::run(rig::dovetail_command({"address", hidden, "--db", database}));
+  CHECK(refused.err.find("MWEB addresses are not indexed") != std::string::npos);
+
+  const std::string payee = node.call("getnewaddress", {"", "bech32"});
+  node.call("sendtoaddress", {payee, 20});
+  for (const int blocks : {1, 4, 1}) {
+    node.mine(blocks);
+    const auto ours = ask({"address", payee});
+    CHECK(ours["unspent_outputs"].at(0)["is_pegout"] == true);
+    CHECK(ours["immature_satoshis"] == in_satoshis(node.call("getbalances")["mine"]["immature"]));
+  }
+}
+
 }  // namespace dovetail::test

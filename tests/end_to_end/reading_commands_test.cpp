@@ -183,6 +183,19 @@ TEST_CASE_FIXTURE(written_store, "a closed pipe ends a command quietly, even one
   }
 }
 
+TEST_CASE_FIXTURE(written_store, "JSON that is printed in parts is one well laid out document") {
+  const std::string txid = ask({"block", "30"})["transactions"][1];
+  for (const rig::arguments& words : std::vector<rig::arguments>{
+           {"address", "--script", to_hex(simnode::address_script(0)), "--amounts-as-strings"},
+           {"address", "--script", "51"},
+           {"block", "30"},
+           {"block", "30", "--raw"},
+           {"tx", txid}}) {
+    const std::string printed = run(rig::joined(words, {"--json"})).out;
+    CHECK(printed == nlohmann::ordered_json::parse(printed).dump(2) + "\n");
+  }
+}
+
 TEST_CASE_FIXTURE(written_store,
                   "the extension gives the sqlite3 shell and Python the same tables") {
   const std::string query = fmt::format(

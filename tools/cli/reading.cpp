@@ -52,6 +52,21 @@ int run_reading(const reading_options& options,
   return success;
 }
 
+void print_json_answer(const amount_options& options, query::context asked,
+                       const std::function<json(const query::context&)>& answer) {
+  json_printer printer;
+  asked.take_list = [&](const json& so_far, std::string_view key, const query::row_list& rows) {
+    printer.add_new_members(options.shaped(so_far));
+    printer.open_list(key);
+    rows([&](json row) { printer.add_row(options.shaped(std::move(row))); });
+    printer.close_list();
+  };
+  print_without_waiting([&] {
+    printer.add_new_members(options.shaped(answer(asked)));
+    printer.finish();
+  });
+}
+
 std::string text_of(const json& value) {
   if (value.is_null()) return "-";
   return value.is_string() ? value.get<std::string>() : value.dump();

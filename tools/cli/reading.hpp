@@ -38,6 +38,10 @@ struct reading_options : amount_options {
 int run_reading(const reading_options& options,
                 const std::function<void(query::reader&, query::context)>& answer);
 
+/// Prints an answer as JSON while it is being read, so that a long list takes no memory.
+void print_json_answer(const amount_options& options, query::context asked,
+                       const std::function<json(const query::context&)>& answer);
+
 /// A value as a table shows it, with "-" for null.
 std::string text_of(const json& value);
 /// The values of a list with commas between them, or "none".

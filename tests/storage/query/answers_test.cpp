@@ -116,6 +116,26 @@ TEST_CASE("a height needs a node when there are several, and a hash does not") {
   }
 }
 
+TEST_CASE("a long list is handed over row by row, and left out of the answer") {
+  query_fixture store;
+  const auto paid = coinbase(1, {50, {7, owner(1)}});
+  store.mine({paid});
+  const json whole = about_script(store, owner(1));
+  query::context asked = store.view_of(1);
+  json taken;
+  asked.take_list = [&](const json& so_far, std::string_view key, const query::row_list& rows) {
+    CHECK(so_far["balance_satoshis"] == 350);
+    json& list = taken[std::string{key}] = json::array();
+    rows([&](json row) { list.push_back(std::move(row)); });
+  };
+  const json rest = query::address_answer(store.source, {to_hex(owner(1)), true}, asked);
+  for (const char* key : {"tokens", "unspent_outputs", "history"}) {
+    CHECK_FALSE(rest.contains(key));
+    CHECK(taken[key] == whole[key]);
+  }
+  CHECK(taken["unspent_outputs"][49]["output_index"] == 49);
+}
+
 TEST_CASE("the newest page of a busy address shows a spend of its oldest output") {
   query_fixture store;
   const auto oldest = coinbase(0, {{900, owner(1)}});

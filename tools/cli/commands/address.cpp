@@ -13,7 +13,9 @@ struct address_options : reading_options {
 };
 
 std::string confirmation_text(const json& row) {
-  return height_text(row) + (row["double_spend_proof"].is_null() ? "" : ", DOUBLE SPEND");
+  return height_text(row) + (row.value("is_pegout", false) ? ", peg-out" : "") +
+         (row.value("is_immature", false) ? ", immature" : "") +
+         (row["double_spend_proof"].is_null() ? "" : ", DOUBLE SPEND");
 }
 
 void print_holdings(const json& answer) {
@@ -46,6 +48,9 @@ void print_address(const json& answer) {
     facts.add({"balance", fmt::format("{} satoshis{}", text_of(answer["balance_satoshis"]),
                                       is_reliable(answer) ? "" : " in stored blocks")});
     facts.add({"unconfirmed", text_of(answer["unconfirmed_satoshis"]) + " satoshis of that"});
+    if (answer["immature_satoshis"] != 0) {
+      facts.add({"immature", text_of(answer["immature_satoshis"]) + " satoshis of that"});
+    }
     facts.add({"received", text_of(answer["received_satoshis"]) + " satoshis"});
     facts.add({"transactions", text_of(answer["transaction_count"])});
   }
@@ -69,9 +74,10 @@ void show_address(const address_options& options, query::reader& source, query::
   const query::address_question question{
       options.script.value_or(options.address.value_or("")), options.script.has_value(),
       options.limit_or(std::min(asked.list_max, json_page)), options.before, options.history_only};
-  if (options.json) asked.list_max = query::context{}.list_max;
-  const json answer = query::address_answer(source, question, asked);
-  return options.json ? print_json(options.shaped(answer)) : print_address(answer);
+  const auto answer = std::bind_front(query::address_answer, std::ref(source), question);
+  if (!options.json) return print_address(answer(asked));
+  asked.list_max = query::context{}.list_max;
+  print_json_answer(options, asked, answer);
 }
 
 void declare_address(command root) {

@@ -37,20 +37,20 @@ void print_block(const json& block) {
   print_section("Transactions", txids, index, block["transaction_count"].get<std::size_t>());
 }
 
-json raw_answer(query::reader& source, std::string_view text, const query::context& asked) {
+/// A part at a time, since a block may have gigabytes.
+void print_raw(const block_options& options, query::reader& source, const query::context& asked) {
   const query::reader::snapshot current{source};
-  const auto block = query::locate_block(source, text, asked);
-  return {{"hash", block.hash.hex()}, {"raw", to_hex(source.raw_block(block))}};
+  const auto block = query::locate_block(source, options.block, asked);
+  if (options.json)
+    print_text(fmt::format("{{\n  \"hash\": \"{}\",\n  \"raw\": \"", block.hash.hex()));
+  source.raw_block(block, [](byte_view part) { print_text(to_hex(part)); });
+  print_line(options.json ? "\"\n}" : "");
 }
 
 void show_block(const block_options& options, query::reader& source, const query::context& asked) {
-  if (!options.raw) {
-    const json answer = query::block_answer(source, options.block, asked);
-    return options.json ? print_json(options.shaped(answer)) : print_block(answer);
-  }
-  const json answer = raw_answer(source, options.block, asked);
-  return options.json ? print_json(answer)
-                      : print_line(answer["raw"].get_ref<const std::string&>());
+  if (options.raw) return print_without_waiting([&] { print_raw(options, source, asked); });
+  const auto answer = std::bind_front(query::block_answer, std::ref(source), options.block);
+  options.json ? print_json_answer(options, asked, answer) : print_block(answer(asked));
 }
 
 void declare_block(command root) {

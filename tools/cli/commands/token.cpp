@@ -62,9 +62,10 @@ void print_token(const json& token, chain_family family) {
 }
 
 void show_token(const token_options& options, query::reader& source, const query::context& asked) {
-  const json answer = query::token_answer(source, options.category, asked);
-  return options.json ? print_json(options.shaped(answer))
-                      : print_token(answer, family_of(answer, source, asked));
+  const auto answer = std::bind_front(query::token_answer, std::ref(source), options.category);
+  if (options.json) return print_json_answer(options, asked, answer);
+  const json token = answer(asked);
+  print_token(token, family_of(token, source, asked));
 }
 
 void declare_token(command root) {

@@ -14,14 +14,17 @@ struct tx_options : reading_options {
 
 std::string fee_text(const json& tx) {
   if (tx["is_coinbase"].get<bool>()) return "none (coinbase)";
-  if (tx["fee_satoshis"].is_null()) return "unknown: an input's source is not stored";
-  return text_of(tx["fee_satoshis"]) + " satoshis";
+  if (tx["transparent_fee_satoshis"].is_null()) return "unknown: an input's source is not stored";
+  const std::string shown = text_of(tx["transparent_fee_satoshis"]) + " satoshis";
+  if (tx["has_mweb_part"].get<bool>()) return "unknown: " + shown + " here, and more inside MWEB";
+  return tx["is_hogex"].get<bool>() ? shown + ", for all of its block's MWEB transactions" : shown;
 }
 
 std::string standing_text(const json& node) {
   if (node["status"] == "mined") {
-    return fmt::format("in block {} at index {}, confirmations: {}", text_of(node["height"]),
-                       text_of(node["transaction_index"]), text_of(node["confirmations"]));
+    return fmt::format("in block {} at index {}, confirmations: {}{}", text_of(node["height"]),
+                       text_of(node["transaction_index"]), text_of(node["confirmations"]),
+                       node["is_immature"].get<bool>() ? ", immature" : "");
   }
   if (node["status"] == "mempool") return "in the mempool";
   if (!node["replaced_by"].is_null()) return "replaced by " + text_of(node["replaced_by"]);
@@ -86,9 +89,10 @@ void print_transaction(const json& tx, chain_family family) {
 
   table outputs{{"index", "satoshis", "to", "spent by", "tokens"}};
   for (const auto& output : tx["outputs"]) {
-    outputs.add({text_of(output["output_index"]), text_of(output["value_satoshis"]),
-                 recipient_text(output, family), spenders_text(output, tx["nodes"]),
-                 tokens_text(output)});
+    outputs.add(
+        {text_of(output["output_index"]), text_of(output["value_satoshis"]),
+         recipient_text(output, family) + (output["is_pegout"].get<bool>() ? " (peg-out)" : ""),
+         spenders_text(output, tx["nodes"]), tokens_text(output)});
   }
   print_section("Outputs", outputs, tx["outputs"].size(), tx["output_count"].get<std::size_t>());
 }
@@ -117,8 +121,9 @@ void show_transaction(const tx_options& options, query::reader& source, query::c
   }
   if (!options.raw) {
     asked.list_max = options.limit_or(query::context{}.list_max);
-    const json answer = query::transaction_answer(source, options.txid, asked);
-    if (options.json) return print_json(options.shaped(answer));
+    const auto read = std::bind_front(query::transaction_answer, std::ref(source), options.txid);
+    if (options.json) return print_json_answer(options, asked, read);
+    const json answer = read(asked);
     const json& nodes = answer["nodes"];
     const auto holder = std::find_if(nodes.begin(), nodes.end(),
                                      [](const json& node) { return node["status"] != "absent"; });

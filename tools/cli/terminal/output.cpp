@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <csignal>
 #include <cstdio>
 #include <nlohmann/json.hpp>
@@ -23,8 +24,13 @@ void check_output() {
   }
 }
 
-std::string json_text(const nlohmann::ordered_json& document, int indent) {
+std::string ascii_json(const nlohmann::ordered_json& document, int indent) {
   return document.dump(indent, ' ', true, nlohmann::ordered_json::error_handler_t::replace);
+}
+
+/// For a value inside a document, whose later lines start with `margin`.
+std::string nested_json(const nlohmann::ordered_json& value, std::string_view margin) {
+  return boost::replace_all_copy(ascii_json(value, 2), "\n", margin);
 }
 
 /// The terminal columns that `text` takes, told by how much fmt pads it.
@@ -54,14 +60,15 @@ void print_without_waiting(const std::function<void()>& print) {
   if (failure) std::rethrow_exception(failure);
 }
 
-void print_line(std::string_view text) {
-  if (spool != nullptr) {
-    spool->add(text);
-    return spool->add("\n");
-  }
+void print_text(std::string_view text) {
+  if (spool != nullptr) return spool->add(text);
   if (!text.empty()) std::fwrite(text.data(), 1, text.size(), stdout);
-  std::fputc('\n', stdout);
   check_output();
+}
+
+void print_line(std::string_view text) {
+  print_text(text);
+  print_text("\n");
 }
 
 void flush_output() {
@@ -71,11 +78,11 @@ void flush_output() {
 }
 
 void print_json(const nlohmann::ordered_json& document) {
-  print_line(json_text(document, 2));
+  print_line(ascii_json(document, 2));
   flush_output();
 }
 
-std::string json_line(const nlohmann::ordered_json& document) { return json_text(document, -1); }
+std::string json_line(const nlohmann::ordered_json& document) { return ascii_json(document, -1); }
 
 void print_json_line(const nlohmann::ordered_json& document) { print_line(json_line(document)); }
 
@@ -83,6 +90,36 @@ void print_notice(std::string_view text) {
   flush_output();
   fmt::print(stderr, "dovetail: {}\n", printable(text));
 }
+
+void json_printer::start_member(std::string_view key) {
+  print_text(
+      fmt::format("{}\n  {}: ", std::exchange(has_begun_, true) ? ',' : '{', json_line(key)));
+}
+
+void json_printer::add_new_members(const nlohmann::ordered_json& object) {
+  const auto& members = object.get_ref<const nlohmann::ordered_json::object_t&>();
+  for (; members_added_ < members.size(); ++members_added_) {
+    const auto& [key, value] = members.data()[members_added_];
+    start_member(key);
+    print_text(nested_json(value, "\n  "));
+  }
+}
+
+void json_printer::open_list(std::string_view key) {
+  start_member(key);
+  print_text("[");
+}
+
+void json_printer::add_row(const nlohmann::ordered_json& row) {
+  print_text(std::exchange(list_has_rows_, true) ? ",\n    " : "\n    ");
+  print_text(nested_json(row, "\n    "));
+}
+
+void json_printer::close_list() {
+  print_text(std::exchange(list_has_rows_, false) ? "\n  ]" : "]");
+}
+
+void json_printer::finish() { print_line(has_begun_ ? "\n}" : "{}"); }
 
 table::table(const std::vector<std::string>& headings) {
   if (headings.empty()) return;
