@@ -33,7 +33,7 @@ using row_list = std::function<void(const row_taker&)>;
 struct context {
   /// Whose view counts. It may be left out when there is one node, or the subject is a hash.
   std::optional<std::string> node;
-  /// For addresses. A node's network that is not among them has none.
+  /// Tells how to write addresses on networks that the store does not describe itself.
   std::span<const network> networks;
   /// The most entries in each list; the counts beside the lists stay exact.
   std::size_t list_max = std::numeric_limits<std::size_t>::max();

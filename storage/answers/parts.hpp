@@ -44,7 +44,7 @@ json view_json(const stored_node& node);
 std::string shortfall_text(std::span<const stored_node> nodes);
 /// The chosen node if one is named, otherwise all that are followed.
 std::vector<stored_node> nodes_asked(reader& source, const context& asked);
-/// Every node: the one that is asked for, then those whose word is worth most.
+/// Every node: first the one that is asked for, then those that are followed, current and complete.
 std::vector<stored_node> nodes_by_preference(reader& source, const context& asked);
 
 /// The tokens in some outputs.

@@ -102,7 +102,7 @@ private:
     return source_->network_named(node.network, asked_.networks);
   }
 
-  /// The node that was asked for keeps its say within its own network, even to say "not here".
+  /// A node that the user chose answers for its own network, even if its answer is "not here".
   const stored_node& viewer_for(const std::optional<stored_node>& origin) const {
     const stored_node& first = nodes_.front();
     return !origin || (asked_.node && first.network == origin->network) ? first : *origin;

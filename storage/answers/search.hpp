@@ -7,7 +7,7 @@ namespace dovetail::query {
 struct search_question {
   /// A height, a hash, an outpoint, an address, a payment URI, or "script:" and hex.
   std::string text;
-  /// A token's category is a txid too, and its answer can take long.
+  /// Whether to look a hash up as a token's category too, which can take long.
   bool wants_token = true;
 };
 

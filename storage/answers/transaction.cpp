@@ -79,8 +79,8 @@ json inclusions_json(reader& source, const hash256& txid) {
   return rows;
 }
 
-/// That of a node that has or had the transaction, even one that was not asked about. Otherwise
-/// it is the one that all nodes share, if they do.
+/// The network of a node that has or had the transaction, even one that was not asked about.
+/// Otherwise it is the one that all nodes share, if they do.
 std::optional<network> network_for(reader& source, const hash256& txid, const json& standings,
                                    const context& asked) {
   const auto named = [&](const std::string& name) {

@@ -28,7 +28,8 @@ struct answer {
   std::size_t data_bytes = 0;
   /// Blocks that are not saved could change it.
   bool partial = false;
-  /// Differs between two answers if they warn of different things, missing blocks aside.
+  /// A digest of its warnings other than missing blocks, by which a subscription notices that they
+  /// changed.
   std::string warnings;
   /// The commits that could change it.
   interest looked_at;

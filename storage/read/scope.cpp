@@ -11,7 +11,8 @@ bool view_accepts(node_view& view, const transaction_copy& copy) {
   return view.position_of(copy) || view.find(copy.hash);
 }
 
-/// Of one network's followed nodes. Rival branches of equal height all count.
+/// Those of one network's followed nodes that are on the branch with the highest tip. Rival
+/// branches of equal height all count.
 std::vector<stored_node> trusted_of(reader& source, std::vector<stored_node> nodes) {
   const auto is_current = [](const stored_node& node) { return node.standing.current(); };
   if (std::ranges::any_of(nodes, is_current)) std::erase_if(nodes, std::not_fn(is_current));

@@ -100,7 +100,7 @@ bound_field binder::bind_stream(const entity& source, const wanted_field& field)
                         : read_comparison(source, *subject, descending ? "_lt" : "_gt", last);
   auto bound =
       bind_rows(source, field, nullptr, past, {{.subject = subject, .descending = descending}});
-  // The cursor leads on to the rest, so a batch that is too large is not a list that was cut.
+  // The next batch brings the remaining rows, so capping this one needs no notice of a cut list.
   bound.rows.limit =
       std::min(read_count(field, "batch_size").value_or(source.rows_max), source.rows_max);
   if (bound.rows.limit == 0) fail(code::validation_failed, "batch_size must be at least 1");

@@ -33,7 +33,7 @@ shared_filter is_set(const entity& source, std::string_view column_name) {
   return compare(*source.find_column(column_name), filter::form::among, {to_cell(true)});
 }
 
-/// Without this, the tip of a short chain would be sought down from the tip of the longest.
+/// This keeps the search for a short chain's tip from walking down from the longest chain's.
 shared_filter below_tips(row_store& store, const entity& block, const std::set<node_id>& nodes) {
   std::int64_t top = -1;
   for (const auto& node : store.nodes()) {
@@ -92,7 +92,8 @@ shared_filter binder::read_relation(const entity& source, const relation& link, 
       {on_own_chain ? below_tips(store_, source, *nodes) : all_of({}), exists(link, inner)});
 }
 
-// Whoever negates `spent_by` means unspent, which an output that no node accepts is not.
+// A client that negates `spent_by` means "unspent". An output that no node accepts has no spender
+// either, so it has to be ruled out as well.
 shared_filter binder::read_negated_spend(const entity& output, const relation& link,
                                          const shared_filter& inner) {
   needs_whole_chain_ = true;
@@ -150,7 +151,7 @@ shared_filter binder::read_comparison(const entity& source, const column& subjec
     return match_pattern(subject, name, text, path_);
   }
   if (!subject.id_of.empty() && !subject.nullable && test->second == among) {
-    // Rows are filed under their transaction, so its id is a key only by way of it.
+    // Rows are found by txid, so a filter on the id has to find the transaction first.
     const auto& link = *source.find_relation(subject.id_of);
     const auto& id = *link.target->find_column("internal_id");
     return graphql::exists(link, read_comparison(*link.target, id, name, operand));

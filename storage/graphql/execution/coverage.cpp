@@ -20,7 +20,7 @@ void coverage::include(row_store& store, const std::set<node_id>& nodes) {
     auto& kind = extent.tip.height < 0 ? without_chain : lacking_;
     kind[node.id] = {node.name, std::move(extent)};
   }
-  // A node that was never reached accepts nothing, and takes nothing from the others' answer.
+  // A node that was never reached has no rows, so it does not make the others' answer partial.
   if (!any_chain) lacking_.merge(without_chain);
 }
 

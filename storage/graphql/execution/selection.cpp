@@ -21,7 +21,8 @@ cell sort_total(row_store& store, const sort_key& key, const std::vector<cell>& 
 cell sort_value(row_store& store, const sort_key& key, const row& from, std::size_t step = 0) {
   if (step == key.path.size()) return key.subject->value(store, from);
   const auto keys = relation_keys(store, *key.path[step]->link, from);
-  // Sort keys may share a step's filter, but not its place in their paths.
+  // The memo goes by the step's own address, since two sort keys may share the filter that it
+  // points to.
   return store.memo().answer(&key.path[step], keys, [&](bool /*to_keep*/) {
     if (step + 1 == key.path.size() && !key.function.empty()) return sort_total(store, key, keys);
     cell value;

@@ -51,7 +51,8 @@ std::string lookup_sql(const lookup& asked) {
   return sql;
 }
 
-/// Nodes' own rows change only with commits that concern every answer.
+/// Notes which commits can change the rows of this look-up. Rows of `node` need no note, since a
+/// commit that changes one refreshes every subscription.
 void note_interest(const lookup& asked) {
   interest& looked_at = asked.store.source().looked_at();
   const std::string_view table = asked.source.name;
@@ -73,7 +74,8 @@ void note_interest(const lookup& asked) {
   (of_mempools ? looked_at.mempools : looked_at.chains) = true;
 }
 
-/// SQL reads `node_block` as it is, so the links that it gives or should give are checked here.
+/// Rows of `node_block` have no checksum. Asking the reader about a block's links makes it check
+/// them against the header chain, and throw if one is damaged.
 void check_links(const lookup& asked, const cell& block) {
   for (const auto& node : asked.store.nodes()) {
     asked.store.source().accepts_block(node.id, integer_of(block));

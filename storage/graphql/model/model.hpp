@@ -21,7 +21,8 @@ enum class column_role {
 struct column {
   std::string_view name;
   scalar type = scalar::bigint;
-  /// Without this, the value is among the row's cells, and in a table it has the same name.
+  /// Computes the value. If it is null, the value is one of the row's cells, which is read from the
+  /// table's column of the same name.
   cell (*read)(row_store&, const row&) = nullptr;
   column_role role = column_role::stored;
   bool nullable = false;
@@ -66,7 +67,7 @@ struct lookup {
   bool only_unspent = false;
 };
 
-/// Returns whether to go on, and so does whatever takes one.
+/// Returns whether to go on. A function that takes a visitor returns false if the visitor did.
 using row_visitor = std::function<bool(const row&)>;
 
 /// Whether blocks that are not saved could add to what an access finds.
@@ -78,7 +79,7 @@ struct access {
   /// A guess at how many there are on a large chain.
   double rows = 1;
   unsaved_blocks unsaved = unsaved_blocks::matter;
-  /// Without this, SQL is made from the keys and the order.
+  /// Finds the rows. If it is null, they are read by SQL that is made from the keys and the order.
   bool (*find)(const lookup&, const row_visitor&) = nullptr;
   /// A column that the rows come sorted by, in either direction.
   std::string_view ordered;

@@ -19,7 +19,8 @@ cell relation_memo::answer(const void* question, const std::vector<cell>& keys,
   constexpr std::size_t entry_bytes = 256;
   const auto* text = to_keep ? std::get_if<std::string>(&result) : nullptr;
   const std::size_t size = entry_bytes + (text != nullptr ? text->size() : 0);
-  // So large a result is paid for by the limit on a response.
+  // This is too large to keep. Finding it again cannot happen often, since the response would soon
+  // pass its own limit.
   if (size > bytes_max) return result;
   if (bytes_ + size > bytes_max) clear();
   bytes_ += size;

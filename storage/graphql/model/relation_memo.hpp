@@ -15,7 +15,7 @@ public:
   /// `find` is told.
   cell answer(const void* question, const std::vector<cell>& keys,
               const std::function<cell(bool to_keep)>& find);
-  /// Needed before a question's address can come to mean another.
+  /// Call this before the objects whose addresses name the questions are freed.
   void clear();
 
 private:

@@ -55,7 +55,7 @@ public:
 
   // Nodes.
 
-  /// Those that are no longer followed too. This one needs no snapshot.
+  /// Every node, even those that are no longer followed. This call needs no snapshot.
   std::vector<stored_node> nodes();
   /// As the writer recorded it, or else as `known` has it.
   std::optional<network> network_named(const std::string& name, std::span<const network> known);
@@ -106,7 +106,7 @@ public:
   // loaded and confirmed.
 
   std::vector<transaction_id> with_txid(const hash256& txid);
-  /// Without an index: those that spend any output of `txid`.
+  /// Those that spend output `index` of `txid`, or any of its outputs if none is given.
   std::vector<transaction_id> spending(const hash256& txid, std::optional<std::uint32_t> index);
   /// Nothing if the index cannot narrow the search.
   std::optional<std::vector<transaction_id>> paying(const output_match& match);

@@ -25,7 +25,8 @@ std::optional<std::int64_t> reader::state::link_at(node_id node, block_height he
   const auto link = storage::linked_block(connection, node, height);
   bool sound = link.has_value() == chain_of(node).saved.contains(height);
   if (sound && link) {
-    // Where there is no rival, which this index tells, the wider tables need not be read.
+    // If only one block is stored at this height, the link must be to it, and no hash need be
+    // compared.
     const bool is_alone =
         connection.integer("SELECT sum(internal_id - ?) FROM block WHERE height = ?", floor,
                            height) == 1 &&

@@ -19,7 +19,8 @@ struct reader::state {
 
     storage::index_reader index;
     storage::block_reader blocks;
-    /// Apart, so that look-ups during a scan leave its bytes alone.
+    /// A second reader for scans, so that look-ups during one do not overwrite the bytes that it is
+    /// visiting.
     storage::block_reader scanned_blocks;
     interest looked_at;
     std::size_t candidates_allowed = candidates_max;

@@ -40,7 +40,7 @@ public:
 
   /// Indexes of inputs or outputs, rising.
   using indexes = std::vector<std::uint32_t>;
-  /// Without an index: those that spend any output of `txid`.
+  /// Those that spend output `index` of `txid`, or any of its outputs if none is given.
   indexes inputs_spending(const hash256& txid, std::optional<std::uint32_t> index) const;
   std::optional<std::uint32_t> input_spending(const outpoint& point) const;
   indexes outputs_matching(const output_match& match) const;

@@ -95,7 +95,8 @@ std::optional<transaction_copy> transaction_cursor::next_scanned() {
 }
 
 bool transaction_cursor::stands_for_txid(const transaction_copy& copy) {
-  // Only a coinbase can be on one chain twice, and then the lower id need not be the earlier.
+  // Only a coinbase can be on one chain twice. Blocks are saved out of order, so its earlier copy
+  // is told by height and not by id.
   const bool by_height = how_.view != nullptr && copy.view.is_coinbase();
   if (seen_ && !by_height) return seen_->insert(copy.hash).second;
   if (how_.view == nullptr) return is_first_copy(*source_, copy);

@@ -35,7 +35,7 @@ struct kept_copy {
 class wide_copies {
 public:
   static constexpr std::size_t bytes_max = 32'000'000;
-  /// So many are kept whatever their size, since a row joins a few.
+  /// This many are kept whatever their size, since one row of a join can need several.
   static constexpr std::size_t copies_min = 4;
 
   /// Null if it is not kept. Valid until the next `add` or `erase`.
