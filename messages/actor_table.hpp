@@ -26,5 +26,6 @@
   ROW(ledger_builder,  edge,     one,          to_ledger_builder)      \
   ROW(broadcaster,     edge,     one,          to_broadcaster)         \
   ROW(postgres_feed,   edge,     when_feeding, to_postgres_feed)       \
-  ROW(electrum,        edge,     for_wallets,  to_electrum)
+  ROW(electrum,        edge,     for_wallets,  to_electrum)            \
+  ROW(fees,            edge,     one,          to_fees)
 // clang-format on

@@ -7,6 +7,7 @@
 #include "messages/protocol/chains.hpp"
 #include "messages/protocol/control.hpp"
 #include "messages/protocol/feed.hpp"
+#include "messages/protocol/fees.hpp"
 #include "messages/protocol/ledger.hpp"
 #include "messages/protocol/mempools.hpp"
 #include "messages/protocol/scanning.hpp"
@@ -31,7 +32,7 @@ using to_block_buffer =
          release_space, block_offered, blocks_arrived, block_located, decoding_done, committed>;
 using to_mempool_tracker =
     list<start, tick, actor_restarted, chain_view, transactions_announced, mempool_answer,
-         mempool_written, mempool_loaded, transaction_held, proof_received>;
+         mempool_written, mempool_loaded, transaction_held, proof_received, transactions_requested>;
 using to_monitor = list<start, tick, node_added, set_paused, chain_view, committed, gap_report,
                         scan_report, buffer_report, download_report, mempool_report, ledger_report,
                         upgrade_report, feed_report, settled, traffic_report>;
@@ -39,7 +40,7 @@ using to_decoder = list<start, decode_blocks>;
 using to_node_connection =
     list<start, tick, redial, actor_restarted, socket_opened, socket_data, socket_closed,
          drop_connection, get_headers, request_blocks, probe_node, block_verdict, query_mempool,
-         broadcast_transaction, probe_transaction>;
+         offer_transactions, broadcast_transaction, probe_transaction>;
 using to_store_writer = list<start, tick, actor_restarted, write_chain, save_blocks, write_mempool,
                              load_mempool, register_node, forget_node, node_added, node_removed,
                              job_finished, drain, save_ledger, settle, chains_fed>;
@@ -53,17 +54,18 @@ using to_publisher = list<start, commit_summary, watch_store>;
 using to_http = list<start, actor_restarted, status_report, store_changed, client_event,
                      read_finished, retry_due, broadcast_result, electrum_report, mempool_measured>;
 using to_broadcaster =
-    list<start, node_added, node_removed, broadcast_request, retry_due, job_finished,
-         broadcast_answered, parents_requested, transaction_probed, rpc_finished,
-         fee_filter_received, estimate_fee, package_request, describe_policy, measure_mempool,
-         mempool_step_finished, fee_rpc_finished>;
+    list<start, node_added, node_removed, broadcast_request, package_request, retry_due,
+         store_was_read, rpc_finished, relay_terms, broadcast_answered, broadcast_announced,
+         transactions_requested, transaction_probed>;
+using to_fees = list<start, node_added, node_removed, estimate_fee, describe_policy,
+                     measure_mempool, store_was_read, rpc_finished, relay_terms>;
 
-/// The broadcaster offers these to whoever asked.
-using from_broadcaster =
+/// `broadcaster` and `fees` offer these to whoever asked.
+using node_answers =
     list<broadcast_result, package_result, fee_estimated, policy_described, mempool_measured>;
 using to_electrum = boost::mp11::mp_append<
     list<start, tick, actor_restarted, status_report, store_changed, client_event, read_finished>,
-    from_broadcaster>;
+    node_answers>;
 using to_postgres_feed =
     list<start, tick, actor_restarted, store_changed, status_report, job_finished, settle>;
 

@@ -216,7 +216,7 @@ std::optional<nlohmann::json> admin::ask_broadcaster(const msg::admin_request& r
   }
   if (!is_broadcast) {
     current.send(
-        to::broadcaster,
+        to::fees,
         msg::estimate_fee{to::admin, await(request.client, topic::fee, verdict_patience, current),
                           node->id, 2});
     return std::nullopt;

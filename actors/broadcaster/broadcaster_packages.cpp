@@ -1,7 +1,6 @@
 // The part of `broadcaster` that sends packages.
 
 #include "actors/broadcaster/broadcaster.hpp"
-#include "messages/rpc/replies.hpp"
 
 namespace dovetail {
 namespace {
@@ -47,31 +46,69 @@ void broadcaster::handle(const msg::package_request& asked, turn& current) {
   if (packages_waiting_ >= packages_waiting_max) {
     return turn_away("too many packages are waiting; try again");
   }
-  if (const auto obstacle = pace(members.size(), current.now())) return turn_away(*obstacle);
-  send_package(asked, members, current);
+  std::size_t size = 0;
+  for (const mempool_transaction& each : members) size += each.raw->size();
+  if (const auto obstacle = pace(members.size(), size, current.now())) return turn_away(*obstacle);
+  ++packages_waiting_;
+  check_package(asked, members);
+}
+
+// The node applies the cap too, but its reason would not name the fee.
+void broadcaster::check_package(const msg::package_request& asked,
+                                const std::vector<mempool_transaction>& members) {
+  const auto find_excess = [members, family = nodes_.at(asked.node).family,
+                            settings = settings_->broadcast](query::reader& source) {
+    const query::reader::snapshot snapshot{source};
+    for (const mempool_transaction& each : members) {
+      fee_check fee{transaction_view{*each.raw}, family, settings};
+      for (const mempool_transaction& parent : members) fee.take_parent(parent.txid, *parent.raw);
+      fee.take(query::values_of(source, fee.unvalued_coins()));
+      if (const auto excess = fee.excess())
+        return fmt::format("transaction {}: {}", each.txid.hex(), *excess);
+    }
+    return std::string{};
+  };
+  const auto turn_away = [this, asked](const std::string& reason, turn& then) {
+    end_package(asked, {.failure = not_sent(reason).reason}, then);
+  };
+  const auto go_on = [this, asked, members, turn_away](const std::string& excess, turn& then) {
+    if (!excess.empty()) return turn_away(excess, then);
+    const auto node = nodes_.find(asked.node);
+    if (node == nodes_.end() || node->second.rpc == nullptr)
+      return turn_away("the node was removed", then);
+    send_package(asked, members, then);
+  };
+  store_.submit(find_excess, go_on, turn_away);
 }
 
 void broadcaster::send_package(const msg::package_request& asked,
                                const std::vector<mempool_transaction>& members, turn& current) {
-  const auto answer = [this, asker = asked.asker, request = asked.request](
-                          msg::package_result result, turn& then) {
-    --packages_waiting_;
-    result.request = request;
-    then.offer(asker, std::move(result));
-  };
-  const auto read = [answer, members, node = asked.node](std::string_view body, turn& then) {
+  const auto read = [this, asked, members](std::string_view body, turn& then) {
     auto [result, held] = rpc::read_package(body, members);
     // Their announcements may take seconds.
     for (mempool_transaction& each : held) {
-      then.send(to::mempool_tracker, msg::transaction_held{node, std::move(each)});
+      then.send(to::mempool_tracker, msg::transaction_held{asked.node, std::move(each)});
     }
-    answer(std::move(result), then);
+    end_package(asked, std::move(result), then);
   };
-  const auto do_without = [answer](turn& then) {
-    answer({.failure = "the node's RPC is failing, so it may or may not have the package"}, then);
+  rpc_line* line = nodes_.at(asked.node).rpc;
+  const auto do_without = [this, asked, line](turn& then) {
+    end_package(asked, {.failure = not_sent("RPC failed: " + line->problem()).reason}, then);
   };
-  ++packages_waiting_;
-  nodes_.at(asked.node).rpc->submit({rpc::package_request(members), read, do_without}, current);
+  const auto if_lost = [this, asked](turn& then) {
+    end_package(asked, {.failure = "the node's RPC failed, so it may or may not have the package"},
+                then);
+  };
+  const rpc::sending_limits limits{.max_fee_rate = settings_->broadcast.max_fee_rate,
+                                   .allows_burning = true};
+  line->submit({rpc::package_request(members, limits), read, do_without, if_lost}, current);
+}
+
+void broadcaster::end_package(const msg::package_request& asked, msg::package_result result,
+                              turn& current) {
+  --packages_waiting_;
+  result.request = asked.request;
+  current.offer(asked.asker, std::move(result));
 }
 
 }  // namespace dovetail

@@ -2,14 +2,14 @@
 
 #include <fmt/format.h>
 
+#include "actors/node_connection/hints.hpp"
+
 namespace dovetail {
 namespace {
 
 using msg::node_word;
 using msg::promptness;
 using query::admission;
-
-constexpr auto cure_for_silence = "rpc under [[node]] would give its reason";
 
 // Each reason begins as the node's own would, since wallets search for those words.
 std::string reason_for(const admission::conflict& conflict) {
@@ -22,13 +22,32 @@ std::string reason_for(const admission::conflict& conflict) {
 
 }  // namespace
 
+bool broadcast_evidence::is_shown_held() const {
+  if (word == node_word::in_mempool || announced) return true;
+  if (!served) return false;
+  if (terms.serves_only_held) return true;
+  // With no listing to be had, serving it must do, unless the node's mempool has outbid it.
+  const bool is_outbid = fee_rate && fee_rate < terms.fee_filter && !terms.is_syncing();
+  return listing_asked && probe && !probe->is_listed && !is_outbid;
+}
+
+std::string broadcast_evidence::cause_of_silence() const {
+  if (!terms.takes_transactions) return blocks_only_hint;
+  if (terms.is_syncing()) return "it ignores transactions until its own sync is over";
+  if (fee_rate && fee_rate < terms.fee_filter) {
+    return fmt::format("it pays {} satoshis per 1,000 bytes, and the node's fee filter is {}",
+                       *fee_rate, *terms.fee_filter);
+  }
+  return "rpc under [[node]] would give its reason";
+}
+
 broadcast_evidence::finding broadcast_evidence::weigh(const admission& stored) const {
   const broadcast_outcome accepted{verdict::accepted};
   if (stored.held == admission::place::chain) return {accepted};
   if (word == node_word::rejected) return {{{verdict::refused, reason}}};
-  const bool vouched = word == node_word::in_mempool || announced() || served();
-  if (stored.held == admission::place::mempool && (vouched || !was_stored)) return {accepted};
-  if (word == node_word::in_mempool || word == node_word::in_chain || announced()) return {};
+  if (stored.held == admission::place::mempool && (is_shown_held() || !was_stored))
+    return {accepted};
+  if (word == node_word::in_mempool || word == node_word::in_chain || announced) return {};
   if (!stored.examined) return {};
 
   const bool sent = word != node_word::unsent;
@@ -43,9 +62,11 @@ broadcast_evidence::finding broadcast_evidence::weigh(const admission& stored) c
 }
 
 std::optional<broadcast_outcome> broadcast_evidence::by_precedent(const admission& stored) const {
-  if (!earlier || earlier->tip != stored.tip || served()) return std::nullopt;
-  const bool sent = word != node_word::unsent;
-  if (!earlier->lacked_parent) return {{verdict::refused, earlier->reason, sent}};
+  if (!earlier || earlier->tip != stored.tip || is_shown_held()) return std::nullopt;
+  if (!earlier->lacked_parent) {
+    if (word == node_word::unsent) return refused_unsent("the node refused it: " + earlier->reason);
+    return {{verdict::refused, earlier->reason}};
+  }
   if (stored.unknown_coins.empty() || !parents_lacking.empty() || !probe || !listing_asked ||
       probe->prompt == promptness::shown) {
     return std::nullopt;
@@ -72,35 +93,31 @@ std::optional<broadcast_outcome> broadcast_evidence::by_missing_parent(
 
 broadcast_evidence::finding broadcast_evidence::by_probe(const admission& stored) const {
   const bool lacks_parent = stored.is_whole && !stored.unknown_coins.empty();
-  if (served() && !stored.blocked && !lacks_parent) return {.to_store = probe->served};
   const bool is_doubted = stored.blocked || lacks_parent;
-  if (is_doubted && !served() && !listing_asked) return {.to_list = true};
+  if (is_shown_held() && !is_doubted) return {.to_store = served};
+  if ((is_doubted || served) && !listing_asked) return {.to_list = true};
   if (probe->prompt == promptness::unknown) return {};
-  const bool is_not_held = probe->prompt == promptness::shown && !served();
+  const bool is_not_held = probe->prompt == promptness::shown && !is_shown_held();
   if (stored.blocked) {
     return {{{is_not_held ? verdict::refused : verdict::unknown, reason_for(*stored.blocked)}}};
   }
-  if (lacks_parent && !served() && !parent_probe) {
+  if (lacks_parent && !served && !parent_probe) {
     // An empty mempool is listed in silence, but the node will soon ask for the parent.
     return is_not_held ? finding{.parent_to_probe = stored.unknown_coins.front().hash} : finding{};
   }
   return {{{verdict::unknown, fmt::format("the node did not announce it, and gave no reason; {}",
-                                          cure_for_silence)}}};
+                                          cause_of_silence())}}};
 }
 
 broadcast_outcome broadcast_evidence::at_deadline() const {
   if (word == node_word::rejected) return {verdict::refused, reason};
   if (word == node_word::unsent) return not_sent(reason);
   if (word == node_word::hung_up) return {verdict::unknown, reason};
-  if (word == node_word::in_chain) {
-    return {verdict::unknown, "the node has it in a block that Dovetail has not saved"};
-  }
-  if (word == node_word::in_mempool || announced()) {
-    return {verdict::unknown, "the node took it, but it has not reached the store"};
-  }
+  // The store lags behind the node, but the node's word is what counts.
+  if (word == node_word::in_chain || is_shown_held()) return {verdict::accepted};
   if (!word) return {verdict::unknown, "the node did not answer in time"};
   return {verdict::unknown, fmt::format("the node has neither announced nor refused it in {} s; {}",
-                                        verdict_time.count(), cure_for_silence)};
+                                        verdict_time.count(), cause_of_silence())};
 }
 
 }  // namespace dovetail

@@ -10,7 +10,8 @@ namespace dovetail {
 /// What is known of one broadcast, and the verdict that follows from it.
 ///
 /// 1. It is accepted once the store has it in the node's chain; or in its mempool, if it came there
-///    since the broadcast or the node vouches for it. An older row may be of an evicted one.
+///    since the broadcast or the node shows that it holds it now (M3). An older row may be of an
+///    evicted transaction, and most nodes go on serving one, so a fresh listing must have it.
 /// 2. It is refused if the node says so. A node says that once for each tip, so that is remembered.
 /// 3. If the node is silent, an input that is spent in its chain, or never existed, refuses it.
 /// 4. An input whose transaction is not stored refuses it only if the history is whole and the node
@@ -38,10 +39,17 @@ struct broadcast_evidence {
 
   bool was_stored = false;
   bool listing_asked = false;
+  /// Since it was broadcast.
+  bool announced = false;
+  msg::relay_terms terms;
+  /// Satoshis per 1,000 virtual bytes, if known.
+  std::optional<std::int64_t> fee_rate;
   std::optional<msg::node_word> word;
   std::string reason;
   std::optional<precedent> earlier;
   std::optional<msg::transaction_probed> probe;
+  /// The node's copy, if any probe got it.
+  shared_bytes served;
   std::optional<msg::transaction_probed> parent_probe;
   /// Those that the node has asked for.
   std::set<hash256> parents_lacking;
@@ -51,8 +59,8 @@ struct broadcast_evidence {
   broadcast_outcome at_deadline() const;
 
 private:
-  bool announced() const { return probe && probe->announced; }
-  bool served() const { return probe && probe->served; }
+  bool is_shown_held() const;
+  std::string cause_of_silence() const;
   std::optional<broadcast_outcome> by_precedent(const query::admission& stored) const;
   std::optional<broadcast_outcome> by_missing_parent(const query::admission& stored) const;
   finding by_probe(const query::admission& stored) const;

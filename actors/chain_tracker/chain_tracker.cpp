@@ -6,8 +6,8 @@ namespace dovetail {
 namespace {
 
 constexpr const char* no_headers_advice =
-    "it gives no headers, as nodes do during their initial sync: wait, or start it with "
-    "-whitelist=<Dovetail's address>";
+    "it gives no headers, as nodes do during their initial sync: wait, or give Dovetail the noban "
+    "permission by whitebind, as 'dovetail doctor' shows";
 
 /// Gives each node the leader whose scan covers its chain: the longest that contains it.
 void choose_leaders(std::vector<msg::tracked_node>& nodes) {

@@ -22,9 +22,9 @@ public:
   /// Returns the existing position if the hash is known.
   position add(position parent, const hash256& hash);
 
-  std::size_t size() const { return entries_.size(); }
+  std::size_t size() const { return headers_.size(); }
   position highest() const { return highest_; }
-  block_height height(position at) const { return at == none ? -1 : entries_[at].height; }
+  block_height height(position at) const { return at == none ? -1 : headers_[at].height; }
   block_ref block(position at) const;
   /// `at` itself if it is no higher than `height`.
   position ancestor(position at, block_height height) const;
@@ -36,7 +36,7 @@ public:
   std::vector<hash256> locator(position top) const;
 
 private:
-  struct entry {
+  struct placed_header {
     hash256 hash;
     position parent;
     /// A far ancestor, placed so that any ancestor is a logarithmic number of steps away.
@@ -46,7 +46,7 @@ private:
 
   std::size_t slot_of(const hash256& hash) const;
 
-  std::deque<entry> entries_;
+  std::deque<placed_header> headers_;
   /// Open addressing, at most half full.
   std::vector<position> slots_;
   position highest_ = genesis;

@@ -32,7 +32,7 @@ public:
   void handle(const msg::store_changed& changed, turn& current);
   void handle(const msg::client_event& news, turn& current);
   void handle(const msg::read_finished& finished, turn& current);
-  template <listed_in<msg::from_broadcaster> Answer>
+  template <listed_in<msg::node_answers> Answer>
   void handle(const Answer& answer, turn& current) {
     for (auto& server : servers_) server.questions().take(answer, current.now());
   }

@@ -1,12 +1,10 @@
 #include "actors/electrum/node_questions.hpp"
 
+#include "actors/fees/estimates.hpp"
 #include "messages/electrum/json_text.hpp"
 
 namespace dovetail::electrum {
 namespace {
-
-/// What the nodes of all three families relay unless they are told otherwise.
-constexpr std::int64_t usual_relay_rate = 1'000;
 
 /// Wallets look for the node's reason within this very form.
 failure rejection(std::string_view reason) {
@@ -22,12 +20,18 @@ failure no_verdict(std::string_view reason) {
                       reason)};
 }
 
-void check_transactions(const request& asked) {
-  try {
-    for (const shared_bytes& raw : asked.transactions) transaction_view{}.parse(*raw);
-  } catch (const decode_error& problem) {
-    throw rejection(fmt::format("TX decode failed: {}", problem.what()));
-  }
+failure failure_of(const broadcast_outcome& outcome) {
+  const bool is_refused = outcome.verdict == verdict::refused;
+  if (outcome.sent) return is_refused ? rejection(outcome.reason) : no_verdict(outcome.reason);
+  return {is_refused ? error_code::refused : error_code::node_error, outcome.reason};
+}
+
+/// A few fees are always unknown for a moment. This is when enough are to mislead a wallet.
+bool lacks_many_fees(const mempool_rates& rates) {
+  constexpr std::int64_t harmless_vbytes = 100'000;
+  std::int64_t priced = 0;
+  for (const fee_bin& bin : rates.bins) priced += bin.vbytes;
+  return rates.unpriced_vbytes > std::max(harmless_vbytes, priced / 10);
 }
 
 msg::fee_mode mode_called(const std::string& name) {
@@ -47,10 +51,8 @@ void node_questions::ask(const request_ptr& asked, node_id node, turn& current) 
   const request_id id = ids_.take();
   if (!asked->transactions.empty() && !settings_.broadcast)
     throw failure{error_code::refused, "this server is set not to broadcast"};
-  check_transactions(*asked);
   switch (asked->method->action) {
     case action::broadcast:
-      asked->hash = transaction_view{*asked->transactions[0]}.txid();
       current.send(to::broadcaster,
                    msg::broadcast_request{to::electrum, id, node, asked->transactions[0]});
       break;
@@ -62,15 +64,15 @@ void node_questions::ask(const request_ptr& asked, node_id node, turn& current) 
       break;
     case action::estimate_fee: {
       const auto blocks = static_cast<std::int32_t>(std::min<std::int64_t>(asked->number, 1'008));
-      current.send(to::broadcaster,
+      current.send(to::fees,
                    msg::estimate_fee{to::electrum, id, node, blocks, mode_called(asked->text)});
       break;
     }
     case action::fee_histogram:
-      current.send(to::broadcaster, msg::measure_mempool{to::electrum, id, node});
+      current.send(to::fees, msg::measure_mempool{to::electrum, id, node, true});
       break;
     default:
-      current.send(to::broadcaster, msg::describe_policy{to::electrum, id, node});
+      current.send(to::fees, msg::describe_policy{to::electrum, id, node});
   }
   open_[id] = asked;
 }
@@ -96,13 +98,8 @@ void node_questions::take(const msg::broadcast_result& result, instant now) {
   if (!asked) return;
   const broadcast_outcome& outcome = result.outcome;
   if (outcome.verdict == verdict::accepted)
-    return clients_.answer(*asked, (json_text{} << asked->hash).take(), now);
-  if (outcome.verdict == verdict::refused)
-    return clients_.refuse(*asked, rejection(outcome.reason), now);
-  clients_.refuse(
-      *asked,
-      outcome.sent ? no_verdict(outcome.reason) : failure{error_code::node_error, outcome.reason},
-      now);
+    return clients_.answer(*asked, (json_text{} << outcome.txid.value()).take(), now);
+  clients_.refuse(*asked, failure_of(outcome), now);
 }
 
 void node_questions::take(const msg::package_result& result, instant now) {
@@ -136,8 +133,11 @@ void node_questions::take(const msg::policy_described& described, instant now) {
   } else {
     out << R"({"mempoolminfee":)" << in_coins(policy.mempool_minimum.value_or(relay_rate))
         << R"(,"minrelaytxfee":)" << in_coins(relay_rate);
-    if (policy.incremental_rate)
-      out << R"(,"incrementalrelayfee":)" << in_coins(*policy.incremental_rate);
+    // Protocol 1.6 requires this key wherever a transaction can be replaced.
+    if (policy.incremental_rate || net_.family != chain_family::bch) {
+      out << R"(,"incrementalrelayfee":)"
+          << in_coins(policy.incremental_rate.value_or(usual_relay_rate));
+    }
     if (policy.unbroadcast_count) out << R"(,"unbroadcastcount":)" << *policy.unbroadcast_count;
     if (policy.full_rbf) out << R"(,"fullrbf":)" << (*policy.full_rbf ? "true" : "false");
     out << "}";
@@ -165,7 +165,14 @@ void node_questions::take(const msg::mempool_measured& measured, instant now) {
   const request_ptr asked = close(measured.request);
   if (!asked) return;
   if (!measured.failure.empty()) {
-    return clients_.refuse(*asked, {error_code::unavailable, "the mempool cannot be read"}, now);
+    return clients_.refuse(
+        *asked, {error_code::unavailable, "the mempool has not been measured: try again"}, now);
+  }
+  if (!settings_.allow_partial && lacks_many_fees(*measured.rates.value)) {
+    return clients_.refuse(*asked,
+                           {error_code::unavailable,
+                            "many fees in the mempool are unknown, as older blocks are not saved"},
+                           now);
   }
   json_text out;
   out << "[";

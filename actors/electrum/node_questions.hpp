@@ -4,7 +4,7 @@
 
 namespace dovetail::electrum {
 
-/// The methods that only a node can answer, by way of the broadcaster.
+/// The methods that only a node can answer, by way of `broadcaster` and `fees`.
 class node_questions {
 public:
   /// `ids` is shared with the actor's other askers.
@@ -14,7 +14,7 @@ public:
 
   /// Throws `failure` if it cannot be asked.
   void ask(const request_ptr& asked, node_id node, turn& current);
-  /// Gives up on those that the broadcaster has lost.
+  /// Gives up on those that were lost with a failed actor.
   void tick(instant now);
 
   // Each passes over the answers to other servers' questions.

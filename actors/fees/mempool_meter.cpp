@@ -1,69 +1,76 @@
 #include "actors/fees/mempool_meter.hpp"
 
-#include "messages/chain/text.hpp"
-
 namespace dovetail {
 
-void mempool_meter::add(node_id node) { nodes_.try_emplace(node, std::make_shared<metered>(node)); }
-
-void mempool_meter::remove(node_id node, turn& current) {
-  if (const auto removed = nodes_.extract(node)) {
-    removed.mapped()->answer.settle({.failure = "the node was removed"}, current.now(), current);
+void mempool_meter::ask(extent needed, taker take, turn& current) {
+  asked_at_ = current.now();
+  wants_listing_ |= current.now() >= listed_at_ + fresh_time;
+  if (!wants_listing_ && !gauge_.has_work()) return take(latest(), current);
+  const bool whole = needed == extent::whole;
+  auto& line = whole ? awaiting_whole_ : awaiting_part_;
+  if (line.size() >= waiting_max) {
+    return take({.failure = "too many are waiting for the mempool; try again"}, current);
   }
+  line.push_back({current.now() + (whole ? whole_wait : part_wait), std::move(take)});
+  if (!is_stepping_) begin_step();
 }
 
-void mempool_meter::ask(node_id node, shared_answer<reading>::taker take, turn& current) {
-  const auto found = nodes_.find(node);
-  if (found == nodes_.end()) {
-    return take({.failure = fmt::format("no followed node has the id {}", node)}, current);
-  }
-  found->second->asked_at = current.now();
-  if (found->second->answer.ask(std::move(take), current)) begin_step(current.now());
-}
-
-void mempool_meter::begin_step(instant now) {
-  if (stepping_) return;
-  for (const auto& [id, node] : nodes_) {
-    const bool is_wanted =
-        node->answer.is_awaited() || (node->has_work && now - node->asked_at < interest_time);
-    if (is_wanted && (!stepping_ || node->last_step < stepping_->last_step)) stepping_ = node;
-  }
-  if (!stepping_) return;
-  stepping_->last_step = ++steps_;
-  stepping_->was_awaited = stepping_->answer.is_awaited();
-  const bool lists = stepping_->was_awaited && now >= stepping_->listed_at + fresh_time;
-  if (lists) stepping_->listed_at = now;
-  worker_->run(
-      [this, lists, now] { run_step(lists, std::chrono::floor<std::chrono::seconds>(now)); });
-}
-
-void mempool_meter::run_step(bool lists, std::chrono::seconds now) {
-  try {
-    if (!source_) source_ = open_();
-    std::optional<storage::reader_gate::pass> pass;
-    if (gate_) pass.emplace(*gate_, storage::reader_gate::reader::lasting);
-    if (lists) stepping_->gauge.list(*source_, now);
-    stepping_->gauge.step(*source_, now);
-  } catch (const std::exception& problem) {
-    failure_ = problem.what();
+void mempool_meter::begin_step() {
+  using std::chrono::floor;
+  using std::chrono::seconds;
+  is_stepping_ = true;
+  const auto failed = [this](const std::string& failure, turn& then) {
+    is_stepping_ = false;
+    for (auto* line : {&awaiting_part_, &awaiting_whole_})
+      answer(*line, instant::max(), {.failure = failure}, then);
+  };
+  if (wants_listing_) {
+    store_->submit(
+        [node = node_](query::reader& source) { return query::unmined_numbers(source, node); },
+        [this](const std::vector<query::unmined_number>& numbers, turn& then) {
+          gauge_.take_listing(numbers, floor<seconds>(then.now()));
+          listed_at_ = then.now();
+          wants_listing_ = false;
+          finish_step(then);
+        },
+        failed);
+  } else {
+    store_->submit([numbers = gauge_.next_to_price()](
+                       query::reader& source) { return query::prices_of(source, numbers); },
+                   [this](const std::vector<query::transaction_price>& prices, turn& then) {
+                     gauge_.take_prices(prices, floor<seconds>(then.now()));
+                     finish_step(then);
+                   },
+                   failed);
   }
 }
 
 void mempool_meter::finish_step(turn& current) {
-  const auto node = std::exchange(stepping_, nullptr);
-  const auto failure = std::exchange(failure_, {});
-  const duration age = current.now() - node->listed_at;
-  node->has_work = !failure && node->gauge.has_work();
-  // Whoever asked during a step through an old listing waits for a new one.
-  const bool is_outdated = !node->was_awaited && age >= fresh_time;
-  if (failure) {
-    node->answer.settle({.failure = "the store cannot be read: " + printable(*failure)},
-                        current.now() + fresh_time, current);
-  } else if (!is_outdated && (!node->has_work || age >= wait_max)) {
-    node->answer.settle({std::make_shared<const mempool_rates>(node->gauge.rates())},
-                        node->listed_at + fresh_time, current);
+  const instant now = current.now();
+  is_stepping_ = false;
+  latest_.reset();
+  // Someone has asked while an old listing was being worked through, and needs a new one.
+  if (wants_listing_) return begin_step();
+  if (!gauge_.has_work()) {
+    answer(awaiting_part_, instant::max(), latest(), current);
+    return answer(awaiting_whole_, instant::max(), latest(), current);
   }
-  begin_step(current.now());
+  if (!awaiting_part_.empty() && awaiting_part_.front().due <= now)
+    answer(awaiting_part_, now, latest(), current);
+  answer(awaiting_whole_, now, {.failure = "the mempool is still being measured; try again"},
+         current);
+  if (now - asked_at_ < interest_time) begin_step();
+}
+
+const mempool_meter::reading& mempool_meter::latest() {
+  if (!latest_) latest_ = reading{std::make_shared<const mempool_rates>(gauge_.rates())};
+  return *latest_;
+}
+
+void mempool_meter::answer(std::deque<waiter>& line, instant until, const reading& with,
+                           turn& current) {
+  for (; !line.empty() && line.front().due <= until; line.pop_front())
+    line.front().take(with, current);
 }
 
 }  // namespace dovetail

@@ -1,68 +1,59 @@
 #pragma once
 
-#include "actors/broadcaster/store_watch.hpp"
-#include "actors/fees/shared_answer.hpp"
-#include "storage/core/reader_gate.hpp"
+#include "actors/shell/reading_thread.hpp"
 #include "storage/read/mempool_gauge.hpp"
 
 namespace dovetail {
 
-/// Keeps the nodes' mempools by fee rate, for as long as someone asks. It has a thread and a reader
-/// of its own, so that no verdict waits for it. Nodes take turns, a step each.
+/// Keeps one node's mempool by fee rate, for as long as someone asks. It has one short read under
+/// way at a time, so that nodes take turns. It must outlive the reads that it begins.
 class mempool_meter {
 public:
-  /// How long a listing of a mempool serves.
+  /// How long a listing of the mempool serves.
   static constexpr duration fresh_time = 2s;
-  /// After this, askers are given what is known so far.
-  static constexpr duration wait_max = 1s;
+  /// After this, those who can do with a part are given what is known so far.
+  static constexpr duration part_wait = 1s;
+  /// After this, those who need the whole are told to ask again.
+  static constexpr duration whole_wait = 20s;
   /// Look-ups that are left over go on for this long after the last question.
   static constexpr duration interest_time = 60s;
+  static constexpr std::size_t waiting_max = 100'000;
 
   struct reading {
     std::shared_ptr<const mempool_rates> rates = std::make_shared<const mempool_rates>();
     /// Why `rates` is empty.
     std::string failure;
   };
+  using taker = std::function<void(const reading&, turn&)>;
+  enum class extent { part, whole };
 
-  /// The end of each job of `worker` must lead to `finish_step`. `gate` may be null.
-  mempool_meter(store_watch::reader_opener open, std::shared_ptr<storage::reader_gate> gate,
-                std::unique_ptr<worker_port> worker)
-      : open_{std::move(open)}, gate_{std::move(gate)}, worker_{std::move(worker)} {}
+  mempool_meter(node_id node, reading_thread& store) : node_{node}, store_{&store} {}
 
-  void add(node_id node);
-  void remove(node_id node, turn& current);
-  void ask(node_id node, shared_answer<reading>::taker take, turn& current);
-  void finish_step(turn& current);
+  void ask(extent needed, taker take, turn& current);
 
 private:
-  struct metered {
-    explicit metered(node_id node) : gauge{node} {}
-
-    /// The worker's alone during this node's step.
-    query::mempool_gauge gauge;
-    shared_answer<reading> answer;
-    instant listed_at = instant::min();
-    instant asked_at{};
-    bool has_work = false;
-    /// Someone was waiting when its latest step began.
-    bool was_awaited = false;
-    std::int64_t last_step = 0;
+  struct waiter {
+    instant due{};
+    taker take;
   };
 
-  void begin_step(instant now);
-  void run_step(bool lists, std::chrono::seconds now);
+  void begin_step();
+  void finish_step(turn& current);
+  const reading& latest();
+  /// Answers those in `line` who are due by `until`.
+  static void answer(std::deque<waiter>& line, instant until, const reading& with, turn& current);
 
-  store_watch::reader_opener open_;
-  std::shared_ptr<storage::reader_gate> gate_;
-  std::unique_ptr<query::reader> source_;
-  std::map<node_id, std::shared_ptr<metered>> nodes_;
-  /// Whose step is under way. It outlasts the removal of its node.
-  std::shared_ptr<metered> stepping_;
-  /// Why that step failed.
-  std::optional<std::string> failure_;
-  std::int64_t steps_ = 0;
-  /// Last, so that its job ends before the rest goes.
-  std::unique_ptr<worker_port> worker_;
+  node_id node_;
+  reading_thread* store_;
+  query::mempool_gauge gauge_;
+  /// Unset when the gauge has changed since it was made.
+  std::optional<reading> latest_;
+  std::deque<waiter> awaiting_part_;
+  std::deque<waiter> awaiting_whole_;
+  instant listed_at_ = instant::min();
+  instant asked_at_{};
+  bool wants_listing_ = false;
+  bool is_stepping_ = false;
 };
 
 }  // namespace dovetail

@@ -32,7 +32,7 @@ public:
     for (const taker& take : std::exchange(waiting_, {})) take(value_, current);
   }
 
-  bool is_awaited() const { return !waiting_.empty(); }
+  const Value& last() const { return value_; }
 
 private:
   Value value_{};

@@ -118,7 +118,7 @@ void page_routes::measure_mempool(const request& asked, const responder& respond
   }
   const request_id id = next_.take();
   awaiting_rates_.emplace(id, respond);
-  current.send(to::broadcaster, msg::measure_mempool{to::http, id, node->internal_id});
+  current.send(to::fees, msg::measure_mempool{to::http, id, node->internal_id});
   later_->after(
       verdict_patience,
       [this, id](turn& /*then*/) {

@@ -98,6 +98,7 @@ private:
   }
 
   void read() {
+    was_sent_ = true;
     web::async_read(socket_, unread_, reply_, then([this] {
                       auto whole = reply_.release();
                       end({.status = static_cast<std::int32_t>(whole.result_int()),
@@ -112,6 +113,7 @@ private:
     error_code ignored;
     socket_.close(ignored);
     finished.node = node_;
+    finished.was_sent = was_sent_;
     post_(std::move(finished));
   }
 
@@ -123,6 +125,7 @@ private:
   web::request<web::string_body> request_;
   boost::beast::flat_buffer unread_{rpc::reply_bytes_max};
   web::response_parser<web::string_body> reply_;
+  bool was_sent_ = false;
   bool ended_ = false;
 };
 

@@ -1,5 +1,6 @@
 #include "actors/mempool_tracker/mempool_tracker.hpp"
 
+#include "actors/node_connection/hints.hpp"
 #include "actors/shell/setting.hpp"
 
 namespace dovetail {
@@ -141,14 +142,41 @@ void mempool_tracker::handle(const msg::transaction_held& held, turn& /*current*
 
 void mempool_tracker::handle(const msg::proof_received& proof, turn& /*current*/) {
   pool* mempool = find(proof.node);
-  if (mempool != nullptr && mempool->proofs.size() < proofs_max)
-    mempool->proofs.push_back(proof.raw);
+  if (mempool != nullptr && mempool->double_spends.size() < double_spends_max)
+    mempool->double_spends.push_back(proof.raw);
+}
+
+void mempool_tracker::handle(const msg::transactions_requested& requested, turn& /*current*/) {
+  pool* mempool = find(requested.node);
+  if (mempool == nullptr) return;
+  for (const hash256& txid : requested.txids) {
+    const auto known = mempool->seen.find(txid);
+    if (known == mempool->seen.end() || !known->second.stored) continue;
+    if (known->second.offered > known->second.announced) evict(*mempool, txid);
+  }
+}
+
+void mempool_tracker::evict(pool& mempool, const hash256& txid) {
+  mempool.seen.erase(txid);
+  --mempool.stored;
+  mempool.evicted.push_back(txid);
 }
 
 void mempool_tracker::write_unqueried(node_id node, pool& mempool, turn& current) {
-  mempool_change change{.node = node, .proofs = std::exchange(mempool.proofs, {})};
+  // One that has come back since it was evicted stays.
+  std::erase_if(mempool.evicted, [&](const hash256& txid) {
+    const auto known = mempool.seen.find(txid);
+    return known != mempool.seen.end() && known->second.stored;
+  });
+  if (!mempool.evicted.empty()) {
+    ++mempool.writes;
+    current.send(to::store_writer,
+                 msg::write_mempool{{.node = node, .evicted = std::exchange(mempool.evicted, {})}});
+  }
+  mempool_change change{.node = node, .proofs = std::exchange(mempool.double_spends, {})};
   for (auto& transaction : std::exchange(mempool.held, {})) {
-    sighting& seen = mempool.seen[transaction.txid];
+    sighting& seen =
+        mempool.seen.try_emplace(transaction.txid, sighting{current.now()}).first->second;
     seen.announced = current.now();
     if (std::exchange(seen.stored, true)) continue;
     ++mempool.stored;
@@ -221,22 +249,49 @@ void mempool_tracker::close_listing(node_id node, pool& mempool, instant asked, 
   while (listed.size() > 1 && listed[1] + listings_apart <= asked) listed.pop_front();
   const instant confirmed =
       listed.front() + listings_apart <= asked ? listed.front() : instant::min();
-  mempool_change change{node};
+  std::vector<hash256> lacking;
+  std::size_t repeats = 0;
   for (const auto& [txid, seen] : mempool.seen) {
-    if (!seen.stored || seen.announced >= asked) continue;
-    if (seen.announced < confirmed) {
-      change.evicted.push_back(txid);
+    if (!seen.stored) continue;
+    if (seen.announced >= asked) {
+      if (seen.first_seen < confirmed) ++repeats;
+    } else if (seen.announced < confirmed) {
+      lacking.push_back(txid);
     } else if (mempool.listings.empty()) {
       // The second listing need not wait for its usual time.
       mempool.next_listing = std::min(mempool.next_listing, current.now());
     }
   }
-  if (change.evicted.empty()) return;
-  std::ranges::sort(change.evicted);
-  for (const hash256& txid : change.evicted) mempool.seen.erase(txid);
-  mempool.stored -= std::ssize(change.evicted);
-  ++mempool.writes;
-  current.send(to::store_writer, msg::write_mempool{std::move(change)});
+  if (lacking.empty()) return;
+  std::ranges::sort(lacking);
+  if (repeats >= std::max(lacking.size(), repeats_min)) {
+    for (const hash256& txid : lacking) evict(mempool, txid);
+    return;
+  }
+  const auto was_kept = [&](const hash256& txid) {
+    return mempool.seen.at(txid).offered > mempool.seen.at(txid).announced &&
+           mempool.seen.at(txid).offered < asked;
+  };
+  if (repeats == 0 && std::ranges::any_of(lacking, was_kept) &&
+      !std::exchange(mempool.unlisted_logged, true)) {
+    current.warn(
+        "{}: it seems to ignore questions for its mempool, so transactions from before "
+        "Dovetail connected are missed: {}",
+        mempool.name, permission_hint("mempool"));
+  }
+  offer(node, mempool, std::move(lacking), current);
+}
+
+void mempool_tracker::offer(node_id node, pool& mempool, std::vector<hash256> txids,
+                            turn& current) {
+  if (txids.size() > offers_max) {
+    std::ranges::stable_sort(txids, {},
+                             [&](const hash256& txid) { return mempool.seen.at(txid).offered; });
+    txids.resize(offers_max);
+  }
+  for (const hash256& txid : txids) mempool.seen.at(txid).offered = current.now();
+  current.send(to::connection(node),
+               msg::offer_transactions{mempool.listing_session, std::move(txids)});
 }
 
 void mempool_tracker::handle(const msg::mempool_written& written, turn& /*current*/) {

@@ -2,6 +2,15 @@
 
 namespace dovetail {
 
+std::string permission_hint(std::string_view permission) {
+  return fmt::format("give Dovetail the {} permission by whitebind, as 'dovetail doctor' shows",
+                     permission);
+}
+
+std::string broadcast_hang_up_cause(const peer_session& peer) {
+  return peer.takes_transactions() ? "the transaction is probably invalid" : blocks_only_hint;
+}
+
 std::string dial_failure_hint(const node_spec& node, const std::string& reason) {
   if (reason == std::generic_category().message(EMFILE) ||
       reason == std::generic_category().message(ENFILE)) {
@@ -16,7 +25,7 @@ std::string dial_failure_hint(const node_spec& node, const std::string& reason) 
 std::string early_hang_up_hint(const node_spec& node) {
   constexpr const char* when_reachable =
       "it may be starting or stopping, be full (maxconnections) or have banned this address; "
-      "whitelist cures the last two";
+      "the noban permission cures the last two";
   if (node.proven) return fmt::format("it hung up before the handshake: {}", when_reachable);
   return fmt::format(
       "it hung up before the handshake: check that its network is {} and that the port is its P2P "
@@ -28,21 +37,18 @@ std::string hang_up_hint(const peer_session& peer, const std::string& reason) {
   const risky_request request = peer.suspect();
   switch (request.what) {
     case risky_request::kind::listing:
-      return fmt::format(
-          "it hung up when asked for its mempool, {}: add whitelist=<Dovetail's address> to its "
-          "configuration",
-          peer.has_bloom_bit() ? "as nodes do once maxuploadtarget is used up"
-                               : "which it lists only for peers that it trusts");
+      return fmt::format("it hung up when asked for its mempool, {}: {}",
+                         peer.has_bloom_bit() ? "as nodes do once maxuploadtarget is used up"
+                                              : "which it lists only for peers that it trusts",
+                         permission_hint("mempool"));
     case risky_request::kind::blocks:
       return fmt::format(
-          "it hung up when asked for block {}: unless it was stopped, {}, except to a peer in its "
-          "whitelist",
-          request.height,
+          "it hung up when asked for block {}: unless it was stopped, {}; {}", request.height,
           peer.is_pruned() ? "it is pruned and serves only its last 288 blocks"
-                           : "it has reached maxuploadtarget and serves no block over a week old");
+                           : "it has reached maxuploadtarget and serves no block over a week old",
+          permission_hint("noban"));
     case risky_request::kind::broadcast:
-      return "it hung up on a broadcast transaction, which is probably invalid: it does so except "
-             "to a peer in its whitelist";
+      return "it hung up on a broadcast: " + broadcast_hang_up_cause(peer);
     case risky_request::kind::none:
       break;
   }

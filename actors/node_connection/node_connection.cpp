@@ -13,6 +13,10 @@ void node_connection::receive(const message& body, turn& current) {
   } catch (const decode_error& problem) {
     hang_up(problem.what(), current);
   }
+  if (services_.take(body, current)) {
+    backoff_.reset();
+    hang_up("it now serves its whole history, so Dovetail reconnects to fetch that", current);
+  }
   if (!peer_ || !peer_->greeted()) return;
   node_.proven = true;
   hanging_up_since_.reset();
@@ -44,6 +48,8 @@ void node_connection::handle(const msg::tick& /*tick*/, turn& current) {
   current.after(*this, 1s, msg::tick{});
   report_traffic(current);
   second_.check_deadlines(current);
+  if (peer_ && peer_->greeted() && peer_->is_pruned() && !node_.pruned)
+    services_.tick(current.now());
   if (peer_ && peer_->silent(current.now())) {
     hang_up(fmt::format("it has not answered for {} s", silence_max.count()), current);
   } else if (peer_) {
@@ -65,7 +71,8 @@ void node_connection::report_traffic(turn& current) {
 
 void node_connection::handle(const msg::actor_restarted& restarted, turn& current) {
   const actor_kind kind = restarted.who.kind;
-  if (kind == actor_kind::broadcaster && peer_) peer_->repeat_fee_filter(current);
+  if ((kind == actor_kind::broadcaster || kind == actor_kind::fees) && peer_)
+    peer_->tell_terms(current);
   // These three hold the state of the session's questions; a new session is the way to rebuild it.
   if (kind != actor_kind::chain_tracker && kind != actor_kind::scheduler &&
       kind != actor_kind::block_buffer) {
@@ -91,7 +98,7 @@ void node_connection::handle(const msg::socket_closed& closed, turn& current) {
   if (second_.owns(closed.session)) second_.closed_by_node(closed.reason, current);
   if (closed.session != session_) return;
   if (!peer_) {
-    // The node is down, so that is why it hung up.
+    // A node that cannot be dialled was stopping, so its last hang-up was not over a request.
     terms_ = {};
     hanging_up_since_.reset();
     hang_up(dial_failure_hint(node_, closed.reason), current);
@@ -156,7 +163,7 @@ void node_connection::handle(const msg::probe_transaction& probe, turn& current)
 // cannot get is asked for again on the second, if that is where the mempool is listed.
 void node_connection::pass_on_probes(turn& current) {
   for (auto& probed : peer_->take_probes()) {
-    if (probed.served || !second_.has_listed() || peer_->relays().note_answer(probed.txid)) {
+    if (probed.served || !second_.has_listed() || peer_->relays().is_announced(probed.txid)) {
       report(std::move(probed), current);
     } else {
       second_.peer()->probe({probed.request, probed.txid}, current.now());
@@ -166,14 +173,17 @@ void node_connection::pass_on_probes(turn& current) {
   for (auto& probed : second_.peer()->take_probes()) report(std::move(probed), current);
 }
 
-// P2P has no word for whitelisting. A listing without the bloom bit proves one of its permissions,
-// and the one that lifts the relay timer nearly always comes with it.
+// Rule M4: the node is taken to announce at once only if it was last seen to.
 void node_connection::report(msg::transaction_probed probed, turn& current) {
-  probed.announced = peer_->relays().note_answer(probed.txid);
-  if (probed.prompt == msg::promptness::unknown && second_.has_listed() &&
-      !peer_->has_bloom_bit() && !peer_->has_broadcast() && !peer_->relays().was_late()) {
+  using pace = relay_watch::pace;
+  peer_->relays().note_answer(probed.txid);
+  const pace seen = peer_->relays().latest_pace();
+  const peer_session& lister = second_.has_listed() ? *second_.peer() : *peer_;
+  const bool is_prompt =
+      seen == pace::at_once || (seen == pace::unknown && lister.listed_at_once());
+  // A transaction is not announced over the connection that it came by.
+  if (probed.prompt == msg::promptness::unknown && is_prompt && !peer_->has_broadcast())
     probed.prompt = msg::promptness::presumed;
-  }
   current.send(to::broadcaster, std::move(probed));
 }
 
@@ -181,6 +191,7 @@ void node_connection::hang_up(const std::string& reason, turn& current,
                               std::optional<duration> pause) {
   if (peer_) peer_->flush(current);
   second_.end(current);
+  services_.end();
   const bool was_healthy = peer_ && peer_->greeted() && current.now() - dialled_ >= healthy_after;
   if (was_healthy) backoff_.reset();
   if (std::exchange(last_problem_, reason) != reason || was_healthy) {
@@ -209,11 +220,8 @@ nlohmann::json node_connection::state() const {
 }
 
 std::unique_ptr<actor_logic> make_node_connection(const actor_setting& setting) {
-  const auto socket = [&] {
-    return setting.world.make_socket(setting.poster_for<node_connection>());
-  };
-  auto first = socket();
-  return std::make_unique<node_connection>(std::move(first), socket());
+  return std::make_unique<node_connection>(
+      [&] { return setting.world.make_socket(setting.poster_for<node_connection>()); });
 }
 
 }  // namespace dovetail

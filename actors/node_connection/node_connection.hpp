@@ -1,6 +1,7 @@
 #pragma once
 
 #include "actors/node_connection/second_link.hpp"
+#include "actors/node_connection/service_check.hpp"
 #include "actors/shell/logic.hpp"
 
 namespace dovetail {
@@ -23,8 +24,10 @@ public:
   /// A busy node may take this long to answer, so less is not reported as silence.
   static constexpr duration usual_silence = 3s;
 
-  node_connection(std::unique_ptr<socket_port> first, std::unique_ptr<socket_port> second)
-      : socket_{std::move(first)}, second_{std::move(second), node_, next_session_} {}
+  explicit node_connection(const std::function<std::unique_ptr<socket_port>()>& make_socket)
+      : socket_{make_socket()},
+        second_{make_socket(), node_, next_session_},
+        services_{make_socket(), node_, next_session_} {}
 
   void receive(const message& body, turn& current) override;
   nlohmann::json state() const override;
@@ -70,6 +73,7 @@ private:
   instant dialled_{};
   std::optional<peer_session> peer_;
   second_link second_;
+  service_check services_;
   /// For the next session: what the node was asked when it last hung up.
   session_terms terms_;
   growing_pause backoff_{backoff_min, backoff_max};

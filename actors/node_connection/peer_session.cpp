@@ -19,7 +19,7 @@ peer_session::peer_session(node_spec node, session_id id, const session_terms& t
   // Claiming a height would make nodes below it stop announcing blocks.
   send("version", p2p::encode_version({.timestamp = std::time(nullptr),
                                        .nonce = id.value,
-                                       .user_agent = "/Dovetail/",
+                                       .user_agent = std::string{user_agent},
                                        .relay = terms.relay}));
   for (int read = 0; read < reads_ahead; ++read) socket_->read_more();
 }
@@ -68,7 +68,7 @@ void peer_session::handle(const msg::probe_node& /*probe*/, turn& current) {
 }
 
 void peer_session::handle(const msg::query_mempool& query, turn& current) {
-  if (query.list) send("mempool");
+  if (query.list) ask_for_listing(current.now());
   std::vector<p2p::inventory> items;
   items.reserve(query.txids.size());
   for (const hash256& txid : query.txids) {
@@ -79,9 +79,16 @@ void peer_session::handle(const msg::query_mempool& query, turn& current) {
   barriers_.back().follows_listing = query.list;
 }
 
+// The ping ahead of it keeps announcements that are already under way from passing for the list.
+void peer_session::ask_for_listing(instant now) {
+  send_then_ping({}, barrier::after::nothing, now);
+  barriers_.back().alone = false;
+  send("mempool");
+}
+
 void peer_session::try_listing(instant now) {
-  send_then_ping(p2p::encode_frame(node_.network.magic, "mempool", {}), barrier::after::nothing,
-                 now);
+  ask_for_listing(now);
+  send_then_ping({}, barrier::after::nothing, now);
   barriers_.back().follows_listing = true;
   barriers_.back().alone = false;
 }
@@ -201,7 +208,7 @@ bool peer_session::is_pruned() const {
 void peer_session::greet(turn& current) {
   greeted_ = true;
   if (!is_first()) return;
-  lists_mempool_ = terms_.trusts_bloom_bit && has_bloom_bit();
+  allows_listing_ = terms_.trusts_bloom_bit && has_bloom_bit();
   const bool pruned = is_pruned();
   const node_greeting greeting{node_.id, printable(version_->user_agent), version_->protocol};
   current.info("{}: connected to {} on {}, at height {}{}", node_.name, greeting.user_agent,
@@ -212,38 +219,42 @@ void peer_session::greet(turn& current) {
                                    .announced_height = version_->start_height,
                                    .pruned = pruned,
                                    .may_hold_more = pruned && !node_.pruned,
-                                   .listing_session = lists_mempool_ ? id_ : session_id{},
+                                   .listing_session = allows_listing_ ? id_ : session_id{},
                                    .latency = current.now() - opened_,
                                    .hung_up_at = terms_.hung_up_at});
 }
 
+void peer_session::pass_barrier(const barrier& passed, turn& current) {
+  using after = barrier::after;
+  allows_listing_ |= passed.follows_listing;
+  if (passed.follows_listing && passed.what != after::probe)
+    listed_at_once_ = passed.saw_announcement;
+  if (passed.what == after::headers) {
+    current.send(to::chain_tracker, msg::headers_received{node_.id, id_, false});
+  } else if (passed.what == after::transactions) {
+    transaction_bytes_ = 0;
+    current.send(to::mempool_tracker,
+                 msg::mempool_answer{.node = node_.id,
+                                     .request = passed.request,
+                                     .last = true,
+                                     .transactions = std::exchange(transactions_, {})});
+  } else if (passed.what == after::broadcast) {
+    current.send(to::broadcaster, msg::broadcast_answered{passed.request, msg::node_word::silent});
+  } else if (passed.what == after::probe) {
+    finish_probe(passed);
+  } else if (passed.what == after::double_spends) {
+    std::erase_if(double_spends_awaited_,
+                  [&](const auto& awaited) { return awaited.second <= passed.nonce; });
+  } else if (passed.what == after::nothing && passed.alone && is_first()) {
+    current.send(to::scheduler, msg::latency_measured{node_.id, current.now() - passed.sent});
+  }
+}
+
 void peer_session::on_pong(std::uint64_t nonce, turn& current) {
   if (nonce >= next_nonce_) return;
-  for (; !barriers_.empty() && barriers_.front().nonce <= nonce; barriers_.pop_front()) {
-    const barrier& passed = barriers_.front();
-    lists_mempool_ |= passed.follows_listing;
-    if (passed.what == barrier::after::headers) {
-      current.send(to::chain_tracker, msg::headers_received{node_.id, id_, false});
-    } else if (passed.what == barrier::after::transactions) {
-      transaction_bytes_ = 0;
-      current.send(to::mempool_tracker,
-                   msg::mempool_answer{.node = node_.id,
-                                       .request = passed.request,
-                                       .last = true,
-                                       .transactions = std::exchange(transactions_, {})});
-    } else if (passed.what == barrier::after::broadcast) {
-      current.send(to::broadcaster,
-                   msg::broadcast_answered{passed.request, msg::node_word::silent});
-    } else if (passed.what == barrier::after::probe) {
-      probed_.push_back({passed.request, passed.txid, passed.served});
-      if (passed.follows_listing && passed.saw_announcement)
-        probed_.back().prompt = msg::promptness::shown;
-    } else if (passed.what == barrier::after::proofs) {
-      std::erase_if(proofs_awaited_, [&](const auto& proof) { return proof.second <= nonce; });
-    } else if (passed.what == barrier::after::nothing && passed.alone && is_first()) {
-      current.send(to::scheduler, msg::latency_measured{node_.id, current.now() - passed.sent});
-    }
-  }
+  if (is_first() && !std::exchange(knows_terms_, true)) tell_terms(current);
+  for (; !barriers_.empty() && barriers_.front().nonce <= nonce; barriers_.pop_front())
+    pass_barrier(barriers_.front(), current);
   msg::blocks_withheld withheld{.node = node_.id, .session = terms_.first, .risky = !is_first()};
   for (; !pending_.empty() && pending_.front().barrier <= nonce; pending_.pop_front()) {
     withheld.hashes.push_back(pending_.front().request.block.hash);
@@ -291,12 +302,13 @@ void peer_session::on_inventory(byte_view payload, turn& current) {
     block_announced_ |= item.is_block();
     if (!item.is_tx()) continue;
     announced.txids.push_back(item.hash);
-    relays_.note_announcement(item.hash);
+    if (relays().note_announcement(item.hash))
+      current.send(to::broadcaster, msg::broadcast_announced{node_.id, item.hash});
   }
-  fetch_proofs(items, current.now());
+  fetch_double_spends(items, current.now());
   if (announced.txids.empty()) return;
   if (!barriers_.empty()) barriers_.front().saw_announcement = true;
-  if (is_first() || lists_mempool_) current.send(to::mempool_tracker, std::move(announced));
+  if (is_first() || allows_listing_) current.send(to::mempool_tracker, std::move(announced));
 }
 
 void peer_session::on_transaction(turn& current) {

@@ -22,6 +22,8 @@ struct session_terms {
   bool relay = true;
   /// For `node_connected`.
   block_height hung_up_at = -1;
+  /// For a second connection: that of the first, which outlives it.
+  relay_watch* relays = nullptr;
 };
 
 /// The oldest unanswered request that a node may hang up for.
@@ -39,6 +41,7 @@ struct risky_request {
 /// as a `decode_error`.
 class peer_session {
 public:
+  static constexpr std::string_view user_agent = "/Dovetail/";
   static constexpr duration handshake_timeout = 10s;
   static constexpr duration silence_timeout = 5min + 30s;
   /// A message once begun must bring this many bytes in each window, or end.
@@ -56,7 +59,7 @@ public:
   static constexpr std::int64_t answer_bytes_max = 4'000'000;
   static constexpr duration progress_interval = 100ms;
   /// Double-spend proofs that are announced past this many are passed over.
-  static constexpr std::size_t proofs_awaited_max = 1'000;
+  static constexpr std::size_t double_spends_awaited_max = 1'000;
 
   peer_session(node_spec node, session_id id, const session_terms& terms, socket_port& socket,
                instant now);
@@ -67,12 +70,14 @@ public:
   void handle(const msg::request_blocks& request, turn& current);
   void handle(const msg::probe_node& probe, turn& current);
   void handle(const msg::query_mempool& query, turn& current);
+  void handle(const msg::offer_transactions& offer, turn& current);
   void broadcast(const msg::broadcast_transaction& transaction, instant now);
   /// Its answer comes to `take_probes`, without what `relays` knows.
   void probe(const msg::probe_transaction& question, instant now);
   std::vector<msg::transaction_probed> take_probes() { return std::exchange(probed_, {}); }
-  void repeat_fee_filter(turn& current) const;
-  /// Asks for the mempool, to learn whether that is allowed.
+  /// Sends `relay_terms`, once they are known.
+  void tell_terms(turn& current) const;
+  /// Asks for the mempool, to learn whether the node hangs up for that.
   void try_listing(instant now);
   /// How long a ping has waited without a byte.
   duration silence(instant now) const;
@@ -87,10 +92,14 @@ public:
   bool has_bloom_bit() const { return (version_->services & p2p::service::bloom) != 0; }
   bool is_pruned() const;
   bool takes_transactions() const { return version_->relay; }
-  /// The node has answered a listing, or may be trusted to.
-  bool lists_mempool() const { return lists_mempool_; }
+  bool has_fee_filter() const { return fee_filter_.has_value(); }
+  /// The node does not hang up when asked for its mempool. It may still ignore the question, as it
+  /// does under the `noban` permission without `mempool`.
+  bool allows_listing() const { return allows_listing_; }
+  /// The latest routine listing came before the pong that followed the question.
+  bool listed_at_once() const { return listed_at_once_; }
   bool has_broadcast() const { return has_broadcast_; }
-  relay_watch& relays() { return relays_; }
+  relay_watch& relays() { return terms_.relays != nullptr ? *terms_.relays : relays_; }
   risky_request suspect() const;
   std::vector<hash256> blocks_owed() const;
   std::size_t unanswered_broadcasts() const;
@@ -99,7 +108,7 @@ public:
 
 private:
   struct barrier {
-    enum class after { headers, blocks, transactions, broadcast, probe, proofs, nothing };
+    enum class after { headers, blocks, transactions, broadcast, probe, double_spends, nothing };
     after what = after::nothing;
     std::uint64_t nonce = 0;
     instant sent{};
@@ -123,6 +132,7 @@ private:
   bool is_first() const { return id_ == terms_.first; }
   bytes getdata_frame(std::span<const p2p::inventory> items) const;
   bool has_listed_much() const { return window_.announcements > announcements_per_window_max / 4; }
+  void ask_for_listing(instant now);
   void list_broadcasts(instant now);
   std::uint64_t send_then_ping(bytes frames, barrier::after what, instant now,
                                request_id request = {});
@@ -131,14 +141,16 @@ private:
   void on_message(turn& current);
   void greet(turn& current);
   void on_pong(std::uint64_t nonce, turn& current);
+  void pass_barrier(const barrier& passed, turn& current);
+  void finish_probe(const barrier& passed);
   void on_headers(byte_view payload, turn& current);
   void on_inventory(byte_view payload, turn& current);
   void on_transaction(turn& current);
   void on_advice(std::string_view command, byte_view payload, turn& current);
   void on_reject(const p2p::reject& rejection, turn& current);
   void on_getdata(byte_view payload, turn& current);
-  void fetch_proofs(std::span<const p2p::inventory> announced, instant now);
-  void on_proof(byte_view payload, turn& current);
+  void fetch_double_spends(std::span<const p2p::inventory> announced, instant now);
+  void on_double_spend(byte_view payload, turn& current);
   barrier* first_barrier(barrier::after what);
 
   node_spec node_;
@@ -163,7 +175,9 @@ private:
   bool block_announced_ = false;
   std::vector<mempool_transaction> transactions_;
   std::int64_t transaction_bytes_ = 0;
-  bool lists_mempool_ = false;
+  bool allows_listing_ = false;
+  bool listed_at_once_ = false;
+  bool has_offered_ = false;
   bool listed_since_tick_ = false;
 
   bool has_broadcast_ = false;
@@ -171,8 +185,10 @@ private:
   relay_watch relays_;
   std::vector<msg::transaction_probed> probed_;
   std::optional<std::int64_t> fee_filter_;
-  /// With the nonce of the ping that follows the question for each.
-  std::map<hash256, std::uint64_t> proofs_awaited_;
+  /// A node sends its fee filter, if it sends one, before it answers anything.
+  bool knows_terms_ = false;
+  /// Double-spend proofs, each with the nonce of the ping that follows the question for it.
+  std::map<hash256, std::uint64_t> double_spends_awaited_;
   std::int64_t dropped_messages_ = 0;
 
   std::int64_t bytes_received_ = 0;

@@ -39,7 +39,7 @@ void second_link::end(turn& current) {
 bool second_link::listing_due(instant now) const {
   const bool may_ask =
       listing_ == listing::unasked || (listing_ == listing::refused && first_->has_bloom_bit());
-  return !first_->lists_mempool() && may_ask && listing_pause_.is_over(now);
+  return !first_->allows_listing() && may_ask && listing_pause_.is_over(now);
 }
 
 void second_link::pursue(turn& current) {
@@ -54,7 +54,7 @@ void second_link::dial(turn& current) {
   if (!is_local(node_->host) && !std::exchange(warned_of_address_, true)) {
     current.warn(
         "{}: opening a second connection, for requests that the node may hang up for. As it is not "
-        "local, it may then drop the first too, unless Dovetail's address is in its whitelist",
+        "local, it may then drop the first too, unless Dovetail has its noban permission",
         node_->name);
   }
   session_ = sessions_->take();
@@ -63,9 +63,11 @@ void second_link::dial(turn& current) {
 }
 
 void second_link::opened(turn& current) {
-  peer_.emplace(*node_, session_,
-                session_terms{.first = first_->id(), .relay = !first_->lists_mempool()}, *socket_,
-                current.now());
+  peer_.emplace(
+      *node_, session_,
+      session_terms{
+          .first = first_->id(), .relay = !first_->allows_listing(), .relays = &first_->relays()},
+      *socket_, current.now());
 }
 
 void second_link::send_waiting(turn& current) {
@@ -73,7 +75,7 @@ void second_link::send_waiting(turn& current) {
   if (listing_due(current.now())) {
     peer_->try_listing(current.now());
     listing_ = listing::asked;
-  } else if (listing_ == listing::asked && peer_->lists_mempool()) {
+  } else if (listing_ == listing::asked && peer_->allows_listing()) {
     listing_ = listing::allowed;
     listing_pause_.reset();
     current.send(to::chain_tracker, msg::listing_moved{node_->id, first_->id(), session_});
@@ -101,15 +103,17 @@ void second_link::request(const msg::request_blocks& blocks) {
 }
 
 void second_link::broadcast(const msg::broadcast_transaction& transaction, turn& current) {
-  std::erase_if(punished_, [&](const auto& entry) { return entry.second <= current.now(); });
-  const auto decline = [&](const char* why) {
+  std::erase_if(punished_, [&](const auto& until) { return until.second <= current.now(); });
+  const auto decline = [&](const std::string& why) {
     current.send(to::broadcaster,
                  msg::broadcast_answered{transaction.request, msg::node_word::unsent, why});
   };
   std::size_t waiting_bytes = transaction.raw->size();
   for (const auto& each : broadcasts_) waiting_bytes += each.raw->size();
   if (punished_.contains(sha256d(*transaction.raw))) {
-    decline("the node hung up on it less than a minute ago");
+    decline(first_->takes_transactions()
+                ? "the node hung up on it less than a minute ago"
+                : fmt::format("the node hung up on it before, as {}", blocks_only_hint));
   } else if (broadcasts_.size() >= broadcasts_waiting_max || waiting_bytes > waiting_bytes_max) {
     decline("too many transactions are waiting for the node");
   } else {
@@ -150,9 +154,10 @@ void second_link::blame(const risky_request& request, turn& current) {
     listing_ = listing::refused;
   } else if (request.what == risky_request::kind::broadcast) {
     punished_[sha256d(*broadcasts_.front().raw)] = current.now() + pause_min;
-    current.send(to::broadcaster,
-                 msg::broadcast_answered{broadcasts_.front().request, msg::node_word::hung_up,
-                                         "the node hung up on it, so it is probably invalid"});
+    current.send(
+        to::broadcaster,
+        msg::broadcast_answered{broadcasts_.front().request, msg::node_word::hung_up,
+                                "the node hung up on it: " + broadcast_hang_up_cause(*peer_)});
     broadcasts_.pop_front();
   }
 }
@@ -162,8 +167,8 @@ void second_link::hang_up(const std::string& reason, turn& current) {
     refusal_pause_.begin(current.now());
     const auto problem = fmt::format(
         "it refuses a second connection ({}), so broadcasts use the first and requests that it "
-        "may hang up for are left out: raise its maxconnections, or add Dovetail to its whitelist",
-        reason);
+        "may hang up for are left out: raise its maxconnections, or {}",
+        reason, permission_hint("noban"));
     if (std::exchange(last_problem_, problem) != problem)
       current.warn("{}: {}", node_->name, problem);
   } else {

@@ -29,7 +29,7 @@ public:
 
   bool owns(session_id session) const { return session && session == session_; }
   peer_session* peer() { return peer_ ? &*peer_ : nullptr; }
-  /// The node has answered a listing over this link.
+  /// The node has been asked for its mempool over this link, and has not hung up.
   bool has_listed() const { return listing_ == listing::allowed; }
 
   void request(const msg::request_blocks& blocks);

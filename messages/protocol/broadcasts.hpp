@@ -1,8 +1,9 @@
 #pragma once
 
-// Sending transactions to a node, learning what became of them, and what they should pay.
+// Sending transactions to a node, and learning what became of them.
 
-#include "messages/mempool_rates.hpp"
+#include <any>
+
 #include "messages/protocol/common.hpp"
 #include "messages/verdict.hpp"
 
@@ -59,82 +60,6 @@ struct package_result {
 };
 DOVETAIL_FIELDS(package_result, request, failure, success, errors, node_reply)
 
-/// Bitcoin Core's `estimate_mode`.
-enum class fee_mode { unset, economical, conservative };
-BOOST_DESCRIBE_ENUM(fee_mode, unset, economical, conservative)
-
-/// Any actor that accepts `fee_estimated` may ask. It gives up after `verdict_patience`.
-struct estimate_fee {
-  actor_id asker;
-  request_id request;
-  node_id node = 0;
-  /// Within how many blocks the transaction should be mined. It is clamped to 1 to 1,008.
-  std::int32_t blocks = 1;
-  fee_mode mode = fee_mode::unset;
-};
-DOVETAIL_FIELDS(estimate_fee, asker, request, node, blocks, mode)
-
-/// In satoshis per 1,000 bytes.
-struct fee_estimated {
-  request_id request;
-  std::optional<std::int64_t> estimate;
-  /// About the least that the node's mempool takes.
-  std::optional<std::int64_t> minimum;
-};
-DOVETAIL_FIELDS(fee_estimated, request, estimate, minimum)
-
-/// What a node asks of the transactions that it takes. Rates are satoshis per 1,000 bytes.
-struct relay_policy {
-  /// Electrum's `relayfee` and `minrelaytxfee`. It and the next are unset while the node has told
-  /// neither RPC nor its fee filter, or is still syncing.
-  std::optional<std::int64_t> relay_minimum;
-  /// `mempoolminfee`, which is higher while the mempool is full.
-  std::optional<std::int64_t> mempool_minimum;
-  // Only RPC tells these, and only some nodes.
-  std::optional<std::int64_t> incremental_rate;
-  std::optional<std::int64_t> unbroadcast_count;
-  std::optional<bool> full_rbf;
-  /// Whether a `package_request` can work.
-  bool takes_packages = false;
-};
-DOVETAIL_FIELDS(relay_policy, relay_minimum, mempool_minimum, incremental_rate, unbroadcast_count,
-                full_rbf, takes_packages)
-
-/// Any actor that accepts `policy_described` may ask. It gives up after `verdict_patience`.
-struct describe_policy {
-  actor_id asker;
-  request_id request;
-  node_id node = 0;
-};
-DOVETAIL_FIELDS(describe_policy, asker, request, node)
-
-struct policy_described {
-  request_id request;
-  relay_policy policy;
-};
-DOVETAIL_FIELDS(policy_described, request, policy)
-
-/// Any actor that accepts `mempool_measured` may ask. It gives up after `verdict_patience`.
-struct measure_mempool {
-  actor_id asker;
-  request_id request;
-  node_id node = 0;
-};
-DOVETAIL_FIELDS(measure_mempool, asker, request, node)
-
-struct mempool_measured {
-  request_id request;
-  /// Never null, and shared by all who ask at about the same time.
-  opaque<const mempool_rates> rates;
-  /// Why `rates` is empty: the node is not followed, or the store cannot be read. Printable.
-  std::string failure;
-};
-DOVETAIL_FIELDS(mempool_measured, request, rates, failure)
-
-/// The broadcaster's second thread has taken one step through a mempool.
-struct mempool_step_finished {};
-DOVETAIL_FIELDS(mempool_step_finished)
-
 struct broadcast_transaction {
   request_id request;
   hash256 txid;
@@ -164,12 +89,13 @@ struct broadcast_answered {
 };
 DOVETAIL_FIELDS(broadcast_answered, request, word, reason)
 
-/// A node that cannot find a transaction's inputs asks its sender for their transactions.
-struct parents_requested {
+/// The node has announced a transaction since it was broadcast, or since a listing was asked for
+/// on its account.
+struct broadcast_announced {
   node_id node = 0;
-  std::vector<hash256> txids;
+  hash256 txid;
 };
-DOVETAIL_FIELDS(parents_requested, node, txids)
+DOVETAIL_FIELDS(broadcast_announced, node, txid)
 
 /// Asks the node for a transaction. There is no answer if the connection ends.
 struct probe_transaction {
@@ -183,7 +109,7 @@ DOVETAIL_FIELDS(probe_transaction, request, txid, list)
 /// Whether the node would have announced the transaction by now, had it taken it.
 enum class promptness {
   unknown,
-  /// It seems to whitelist Dovetail.
+  /// It announced at once the last time that this could be seen.
   presumed,
   /// It has just listed its mempool.
   shown,
@@ -195,11 +121,11 @@ struct transaction_probed {
   hash256 txid;
   /// Null unless the node served it. Some do for 15 minutes after it has left their mempool.
   shared_bytes served;
-  /// Since it was broadcast.
-  bool announced = false;
   promptness prompt = promptness::unknown;
+  /// A listing was asked for, of a node that is known to give one, though perhaps on a timer.
+  bool is_listed = false;
 };
-DOVETAIL_FIELDS(transaction_probed, request, txid, served, announced, prompt)
+DOVETAIL_FIELDS(transaction_probed, request, txid, served, prompt, is_listed)
 
 /// The node has shown that its mempool holds a transaction which it may never announce.
 struct transaction_held {
@@ -208,11 +134,21 @@ struct transaction_held {
 };
 DOVETAIL_FIELDS(transaction_held, node, transaction)
 
-struct fee_filter_received {
+/// How a node deals with transactions, by its own messages. This is sent early in each connection,
+/// and again whenever the fee filter changes.
+struct relay_terms {
   node_id node = 0;
-  std::int64_t satoshis_per_kb = 0;
+  /// Satoshis per 1,000 bytes. A node sends none under `forcerelay` or `blocksonly`.
+  std::optional<std::int64_t> fee_filter;
+  /// False under `blocksonly`.
+  bool takes_transactions = true;
+  /// It stops serving a transaction as soon as that has left its mempool.
+  bool serves_only_held = false;
+
+  /// A node in its initial sync ignores transactions, and says so with an absurd filter.
+  bool is_syncing() const { return fee_filter > 9'000'000; }
 };
-DOVETAIL_FIELDS(fee_filter_received, node, satoshis_per_kb)
+DOVETAIL_FIELDS(relay_terms, node, fee_filter, takes_transactions, serves_only_held)
 
 /// The end of one call to a node's RPC port.
 struct rpc_finished {
@@ -221,13 +157,16 @@ struct rpc_finished {
   std::string failure;
   std::int32_t status = 0;
   opaque<const std::string> body;
+  /// The failure came after the whole request was written, so the node may have acted on it.
+  bool was_sent = false;
 };
-DOVETAIL_FIELDS(rpc_finished, node, failure, status, body)
+DOVETAIL_FIELDS(rpc_finished, node, failure, status, body, was_sent)
 
-/// The same for a call about fees. Those have a line of their own, so no broadcast waits for one.
-struct fee_rpc_finished {
-  rpc_finished call;
+/// From an actor's `reading_thread`: what the read returned, or why it failed.
+struct store_was_read {
+  opaque<const std::any> result;
+  std::string failure;
 };
-DOVETAIL_FIELDS(fee_rpc_finished, call)
+DOVETAIL_FIELDS(store_was_read, result, failure)
 
 }  // namespace dovetail::msg

@@ -32,6 +32,21 @@ struct mempool_answer {
 };
 DOVETAIL_FIELDS(mempool_answer, node, request, last, transactions)
 
+/// Announces transactions to the node, so that it will ask for those that it lacks.
+struct offer_transactions {
+  session_id session;
+  std::vector<hash256> txids;
+};
+DOVETAIL_FIELDS(offer_transactions, session, txids)
+
+/// The node has asked for transactions, and so lacks them. They were offered to it, or are the
+/// parents of a broadcast.
+struct transactions_requested {
+  node_id node = 0;
+  std::vector<hash256> txids;
+};
+DOVETAIL_FIELDS(transactions_requested, node, txids)
+
 struct write_mempool {
   mempool_change change;
 };

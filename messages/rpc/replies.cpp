@@ -16,11 +16,13 @@ constexpr std::size_t reason_bytes_max = 500;
 
 /// From the nodes' `rpc/protocol.h`.
 enum error_code : std::int64_t {
+  miscellaneous = -1,
   not_found = -5,
   undecodable = -22,
   not_verified = -25,
   rejected_by_rules = -26,
   already_in_chain = -27,
+  warming_up = -28,
   no_such_method = -32601,
 };
 
@@ -84,7 +86,26 @@ const json* entry_for(const hash256& txid, const json& entries) {
   return nullptr;
 }
 
+/// The arguments of `sendrawtransaction` or `submitpackage`, of which `sent` is the first.
+json with_limits(json sent, const sending_limits& limits) {
+  constexpr std::int64_t coin = 100'000'000;
+  constexpr std::int64_t all_coins = 21'000'000;
+  json parameters = json::array();
+  parameters.push_back(std::move(sent));
+  if (limits.lifts_fee_cap) {
+    parameters.push_back(true);
+  } else if (limits.max_fee_rate) {
+    // Bitcoin Core refuses a rate of a whole coin.
+    parameters.push_back(fmt::format("0.{:08}", std::min(*limits.max_fee_rate, coin - 1)));
+  }
+  // A cap that was not given is filled in with null, which stands for the default.
+  if (limits.allows_burning) parameters[2] = all_coins;
+  return parameters;
+}
+
 }  // namespace
+
+bool is_warming_up(std::string_view body) { return parse_reply(body).code == warming_up; }
 
 sending_reply meaning_of_rejection(std::string_view reason) {
   if (reason.starts_with("txn-already-in-mempool")) return {msg::node_word::in_mempool};
@@ -92,18 +113,25 @@ sending_reply meaning_of_rejection(std::string_view reason) {
   return {msg::node_word::rejected, reason_in(reason)};
 }
 
-std::string sending_request(byte_view transaction) {
-  return request("sendrawtransaction", json::array({to_hex(transaction)}));
+std::string sending_request(byte_view transaction, const sending_limits& limits) {
+  return request("sendrawtransaction", with_limits(to_hex(transaction), limits));
 }
 
-sending_reply read_sending(std::string_view body, const hash256& txid) {
+sending_reply read_sending(std::string_view body) {
   const reply said = parse_reply(body);
-  if (said.result == txid.hex()) return {msg::node_word::in_mempool};
+  if (!said.code) {
+    const auto txid = hash256::parse(said.result.is_string() ? said.result.get<std::string>() : "");
+    if (!txid) throw said.unexpected();
+    return {.word = msg::node_word::in_mempool, .txid = txid};
+  }
   if (said.code == already_in_chain) return {msg::node_word::in_chain};
   if (said.code == undecodable || said.code == not_verified || said.code == rejected_by_rules) {
     return meaning_of_rejection(said.message);
   }
-  throw said.unexpected();
+  return {.word = msg::node_word::unsent,
+          .reason =
+              fmt::format("the node's RPC gave error {}: {}", *said.code, reason_in(said.message)),
+          .is_usage = said.code == miscellaneous && said.message.starts_with("sendrawtransaction")};
 }
 
 std::string fetching_request(const hash256& txid) {
@@ -151,20 +179,41 @@ msg::relay_policy read_policy(std::string_view body) {
   return policy;
 }
 
-std::string version_request() { return request("getnetworkinfo", json::array()); }
+std::string traits_request() { return request("getnetworkinfo", json::array()); }
 
-bool read_takes_packages(std::string_view body) {
+node_traits read_traits(std::string_view body) {
   constexpr std::int64_t version_28 = 280'000;
   reply said = parse_reply(body);
   if (!said.result.is_object() || !said.result["version"].is_number_integer())
     throw said.unexpected();
-  return said.result["version"].get<std::int64_t>() >= version_28;
+  return {said.result["version"].get<std::int64_t>() >= version_28,
+          rate_in(said.result["incrementalfee"], said)};
 }
 
-std::string package_request(std::span<const mempool_transaction> members) {
+std::string peers_request() { return request("getpeerinfo", json::array()); }
+
+std::optional<std::vector<std::string>> read_permissions(std::string_view body,
+                                                         std::string_view user_agent) {
+  reply said = parse_reply(body);
+  if (!said.result.is_array()) throw said.unexpected();
+  std::optional<std::vector<std::string>> names;
+  // Peers are listed in the order in which they connected.
+  for (json& peer : said.result) {
+    if (!peer.is_object() || peer["subver"] != user_agent || !peer["permissions"].is_array())
+      continue;
+    names.emplace();
+    for (const json& name : peer["permissions"]) {
+      if (name.is_string()) names->push_back(printable(name.get_ref<const std::string&>()));
+    }
+  }
+  return names;
+}
+
+std::string package_request(std::span<const mempool_transaction> members,
+                            const sending_limits& limits) {
   json texts = json::array();
   for (const mempool_transaction& each : members) texts.push_back(to_hex(*each.raw));
-  return request("submitpackage", json::array({std::move(texts)}));
+  return request("submitpackage", with_limits(std::move(texts), limits));
 }
 
 package_reply read_package(std::string_view body, std::span<const mempool_transaction> members) {

@@ -33,7 +33,7 @@ std::optional<json> send_transaction(const json& request, const execution_option
   const bool failed = outcome->verdict == verdict::refused ||
                       (outcome->verdict == verdict::unknown && !outcome->sent);
   const json reason = outcome->reason.empty() ? json{} : json(outcome->reason);
-  return json{{"transaction_hash", hash.hex()},
+  return json{{"transaction_hash", outcome->txid.value_or(hash).hex()},
               {"validation_success", !invalid},
               {"validation_error_message", invalid ? json(*invalid) : json{}},
               {"transmission_success", !failed},

@@ -1,5 +1,6 @@
 #include "storage/read/admission.hpp"
 
+#include "storage/read/lookups.hpp"
 #include "storage/read/node_view.hpp"
 
 namespace dovetail::query {
@@ -47,6 +48,19 @@ admission admission_of(reader& source, node_id node, const hash256& txid,
                    inputs.first(std::min(inputs.size(), admission::inputs_examined_max)), found);
   }
   return found;
+}
+
+std::vector<coin_value> values_of(reader& source, std::span<const outpoint> coins) {
+  std::vector<coin_value> values;
+  std::optional<transaction_copy> parent;
+  for (const outpoint& coin : coins) {
+    if (!parent || parent->hash != coin.hash)
+      parent = find_any_copy(source, coin.hash, first_mempool_id);
+    if (!parent) break;
+    const auto& outputs = parent->view.outputs();
+    values.push_back({coin, coin.index < outputs.size() ? outputs[coin.index].value : 0});
+  }
+  return values;
 }
 
 }  // namespace dovetail::query

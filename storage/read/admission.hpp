@@ -28,7 +28,7 @@ struct admission {
 
   /// Whether the two below were looked for.
   bool examined = false;
-  /// One that is beyond repair, if there is any.
+  /// If there are several, one that no replacement in the mempool could cure comes first.
   std::optional<conflict> blocked;
   /// Those whose transaction the node is not known to hold.
   std::vector<outpoint> unknown_coins;
@@ -37,5 +37,15 @@ struct admission {
 /// Needs a snapshot. The inputs are examined only if the transaction is not held.
 admission admission_of(reader& source, node_id node, const hash256& txid,
                        std::span<const outpoint> inputs);
+
+struct coin_value {
+  outpoint coin;
+  std::int64_t satoshis = 0;
+};
+
+/// The values of `coins`, in order, up to the first whose transaction is not stored. Any stored
+/// copy will do, since a txid fixes the outputs. An output that its transaction lacks is worth
+/// nothing. Needs a snapshot.
+std::vector<coin_value> values_of(reader& source, std::span<const outpoint> coins);
 
 }  // namespace dovetail::query

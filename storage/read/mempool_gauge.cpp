@@ -9,76 +9,153 @@
 namespace dovetail::query {
 namespace {
 
-// The entries' checksums would take most of the time, and are passed over: the worst that a damaged
-// number can do is to leave one transaction out, since each is checked when it is read.
-std::vector<std::int64_t> unmined_ids(storage::database& connection, node_id node) {
-  std::vector<std::int64_t> ids;
-  for (auto row = connection.query(
-           "SELECT transaction_id FROM mempool_entry WHERE node_internal_id = ? ORDER BY 1", node);
-       row.step();) {
-    ids.push_back(row.integer(0));
-  }
-  const auto folded = std::ssize(ids);
-  storage::for_each_arrival(connection, [&](const storage::arrival_row& arrival) {
-    if (arrival.node == node) ids.push_back(arrival.id);
+transaction_price price_of(reader& source, source_finder& parents, transaction_id id,
+                           std::size_t& inputs_read) {
+  const auto copy = source.load(id);
+  inputs_read += std::max<std::size_t>(copy ? copy->view.inputs().size() : 0, 1);
+  if (!copy || copy->view.whole().is_mweb_only()) return {};
+  transaction_price price{static_cast<std::int32_t>(vbytes_of(copy->view))};
+  if (const auto fee = parents.transparent_fee(copy->view, copy->id))
+    price.rate = bin_rate(*fee, price.vbytes);
+  return price;
+}
+
+// The lowest rate would mislead, since a parent may be paid for by its child.
+std::int64_t threshold_of(reader& source, const stored_block& block, std::int64_t capacity) {
+  constexpr std::int64_t samples = 100;
+  constexpr std::size_t sampled_inputs_max = 50;
+  const std::int64_t full = capacity / 100 * 95;
+  if (block.size_bytes < full) return 0;
+
+  // A transaction is sampled once for each multiple of `stride` that falls within its bytes.
+  const std::int64_t stride = std::max<std::int64_t>(capacity / samples, 1);
+  std::vector<std::pair<transaction_id, std::int64_t>> sampled;
+  std::int64_t vbytes = 0;
+  transaction_view each;
+  source.scan(block.transactions(), direction::forwards, [&](transaction_id id, byte_view raw) {
+    each.parse(raw);
+    const std::int64_t before = std::exchange(vbytes, vbytes + vbytes_of(each));
+    const std::int64_t times = vbytes / stride - before / stride;
+    if (times > 0 && each.inputs().size() <= sampled_inputs_max) sampled.emplace_back(id, times);
+    return true;
   });
-  std::sort(ids.begin() + folded, ids.end());
-  std::inplace_merge(ids.begin(), ids.begin() + folded, ids.end());
-  return ids;
+  if (vbytes < full) return 0;
+
+  source_finder parents{source};
+  std::size_t inputs_read = 0;
+  std::vector<std::int64_t> rates;
+  for (const auto& [id, times] : sampled) {
+    if (const auto rate = price_of(source, parents, id, inputs_read).rate)
+      rates.insert(rates.end(), static_cast<std::size_t>(times), *rate);
+  }
+  if (std::ssize(rates) < samples / 5) return 0;
+  std::ranges::sort(rates);
+  return rates[rates.size() / 10];
 }
 
 }  // namespace
 
-void mempool_gauge::count(const entry& counted, std::int64_t sign) {
+// The rows' checksums would take most of the time, and are passed over: the worst that a damaged
+// number can do is to leave one transaction out, since each is checked when it is read.
+std::vector<unmined_number> unmined_numbers(reader& source, node_id node) {
+  const reader::snapshot snapshot{source};
+  storage::database& connection = source.connection();
+  std::vector<unmined_number> numbers;
+  for (auto row = connection.query(
+           "SELECT transaction_id FROM mempool_entry WHERE node_internal_id = ? ORDER BY 1", node);
+       row.step();) {
+    numbers.push_back(row.integer(0));
+  }
+  const auto folded = std::ssize(numbers);
+  storage::for_each_arrival(connection, [&](const storage::arrival_row& arrival) {
+    if (arrival.node == node) numbers.push_back(arrival.id);
+  });
+  std::sort(numbers.begin() + folded, numbers.end());
+  std::inplace_merge(numbers.begin(), numbers.begin() + folded, numbers.end());
+  return numbers;
+}
+
+std::vector<transaction_price> prices_of(reader& source, std::span<const unmined_number> numbers) {
+  const reader::snapshot snapshot{source};
+  source_finder parents{source};
+  std::vector<transaction_price> prices;
+  std::size_t inputs_read = 0;
+  for (const unmined_number number : numbers) {
+    prices.push_back(price_of(source, parents, first_mempool_id + number, inputs_read));
+    if (inputs_read >= priced_inputs_max) break;
+  }
+  return prices;
+}
+
+std::vector<block_threshold> recent_thresholds(reader& source, node_id node, std::size_t count,
+                                               std::int64_t capacity,
+                                               std::span<const block_threshold> known) {
+  std::vector<block_threshold> found;
+  std::optional<block_height> height;
+  while (found.size() < count) {
+    const reader::snapshot snapshot{source};
+    if (!height) height = source.progress(node).tip.height;
+    const auto block =
+        *height < 0 ? std::nullopt : source.nearest_block(node, *height, direction::backwards);
+    // Blocks from before a gap say nothing about today's fees.
+    if (!block || *height - block->height > 1) break;
+    const auto earlier = std::ranges::find(known, block->hash, &block_threshold::block);
+    found.push_back({block->hash, earlier != known.end() ? earlier->rate
+                                                         : threshold_of(source, *block, capacity)});
+    height = block->height - 1;
+  }
+  return found;
+}
+
+void mempool_gauge::count(const member& counted, std::int64_t sign) {
   fee_bin& bin = bins_[counted.rate];
   bin = {counted.rate, bin.vbytes + sign * counted.vbytes, bin.transactions + sign};
   if (bin.transactions == 0) bins_.erase(counted.rate);
 }
 
-void mempool_gauge::list(reader& source, std::chrono::seconds now) {
-  const reader::snapshot snapshot{source};
-  const std::vector<std::int64_t> ids = unmined_ids(source.connection(), node_);
-  std::vector<entry> present;
-  present.reserve(ids.size());
-  auto known = entries_.begin();
-  for (const std::int64_t id : ids) {
-    while (known != entries_.end() && known->id < id) count(*known++, -1);
-    if (known != entries_.end() && known->id == id) {
+void mempool_gauge::take_listing(std::span<const unmined_number> numbers,
+                                 std::chrono::seconds now) {
+  std::vector<member> present;
+  present.reserve(numbers.size());
+  auto known = members_.begin();
+  for (const unmined_number number : numbers) {
+    while (known != members_.end() && known->number < number) count(*known++, -1);
+    if (known != members_.end() && known->number == number) {
       present.push_back(*known++);
     } else {
-      count(present.emplace_back(entry{.id = id, .retry_at = now}), 1);
+      count(present.emplace_back(member{.number = number, .retry_at = now}), 1);
     }
   }
-  while (known != entries_.end()) count(*known++, -1);
-  entries_ = std::move(present);
+  while (known != members_.end()) count(*known++, -1);
+  members_ = std::move(present);
 
   waiting_.clear();
-  for (std::size_t i = 0; i < entries_.size(); ++i) {
-    if (entries_[i].rate == unknown_rate && entries_[i].retry_at <= now) waiting_.push_back(i);
+  for (std::size_t i = 0; i < members_.size(); ++i) {
+    if (members_[i].rate == unknown_rate && members_[i].retry_at <= now) waiting_.push_back(i);
   }
   // Those that have failed before must not keep a new one waiting.
-  std::ranges::stable_partition(waiting_, [&](std::size_t i) { return entries_[i].vbytes > 0; });
+  std::ranges::stable_partition(waiting_, [&](std::size_t i) { return members_[i].vbytes > 0; });
 }
 
-void mempool_gauge::step(reader& source, std::chrono::seconds now) {
-  const reader::snapshot snapshot{source};
-  source_finder parents{source};
-  for (std::size_t inputs = 0; inputs < step_inputs && has_work(); waiting_.pop_back()) {
-    entry& kept = entries_[waiting_.back()];
-    entry found = kept;
-    const auto copy = source.load(first_mempool_id + kept.id);
-    inputs += std::max<std::size_t>(copy ? copy->view.inputs().size() : 0, 1);
-    // It may have left since the listing, or have its fee hidden in Litecoin's MWEB data.
-    if (copy && !copy->view.whole().is_mweb_only()) {
-      found.vbytes = static_cast<std::int32_t>(vbytes_of(copy->view));
-      if (const auto fee = parents.fee(copy->view, copy->id))
-        found.rate = bin_rate(*fee, found.vbytes);
-    }
-    found.retry_wait_seconds =
+std::vector<unmined_number> mempool_gauge::next_to_price() const {
+  std::vector<unmined_number> numbers;
+  for (auto at = waiting_.rbegin(); at != waiting_.rend() && numbers.size() < priced_inputs_max;)
+    numbers.push_back(members_[*at++].number);
+  return numbers;
+}
+
+void mempool_gauge::take_prices(std::span<const transaction_price> prices,
+                                std::chrono::seconds now) {
+  for (const transaction_price& price : prices) {
+    member& kept = members_[waiting_.back()];
+    waiting_.pop_back();
+    count(kept, -1);
+    kept.vbytes = price.vbytes;
+    kept.rate = price.rate.value_or(unknown_rate);
+    kept.retry_wait_seconds =
         std::clamp<std::int32_t>(4 * kept.retry_wait_seconds, 1, retry_wait_max.count());
-    found.retry_at = now + std::chrono::seconds{found.retry_wait_seconds};
-    count(found, 1);
-    count(std::exchange(kept, found), -1);
+    kept.retry_at = now + std::chrono::seconds{kept.retry_wait_seconds};
+    count(kept, 1);
   }
 }
 

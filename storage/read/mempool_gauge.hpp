@@ -1,5 +1,8 @@
 #pragma once
 
+// What a node's unmined transactions pay, and what its latest blocks took. Each function that
+// reads takes its own snapshots.
+
 #include <chrono>
 #include <map>
 
@@ -8,33 +11,48 @@
 
 namespace dovetail::query {
 
+/// As the mempools' tables number a transaction. No number is used twice.
+using unmined_number = std::int64_t;
+
+struct transaction_price {
+  /// 0 if it is no longer stored, or lies wholly within Litecoin's MWEB.
+  std::int32_t vbytes = 0;
+  /// Its `bin_rate`. Nothing if its fee cannot be worked out.
+  std::optional<std::int64_t> rate;
+};
+
+/// `prices_of` stops at the transaction that brings it to this many inputs, each of which may be a
+/// cold read. That keeps its snapshot from holding up the writer's log.
+inline constexpr std::size_t priced_inputs_max = 500;
+
+/// In rising order.
+std::vector<unmined_number> unmined_numbers(reader& source, node_id node);
+/// The prices of the first few of `numbers`, and of one at least.
+std::vector<transaction_price> prices_of(reader& source, std::span<const unmined_number> numbers);
+
 /// One node's mempool by fee rate. It remembers each transaction's rate and size, in 32 bytes, so
-/// that only new ones are looked up. Each call takes its own snapshot, and `now` may be any clock.
+/// that only new ones are looked up. `now` may be any clock.
 class mempool_gauge {
 public:
-  /// A step ends with the transaction that brings it to this many inputs, each of which may be a
-  /// cold read. That keeps its snapshot from holding up the writer's log.
-  static constexpr std::size_t step_inputs = 500;
   /// A transaction whose parent is not stored is tried again after a second, then after four times
   /// as long each time, up to this.
   static constexpr std::chrono::seconds retry_wait_max{600};
 
-  explicit mempool_gauge(node_id node) : node_{node} {}
-
-  /// Finds which transactions have come and gone. It reads their numbers alone.
-  void list(reader& source, std::chrono::seconds now);
-  /// Works out the fees of some that are waiting, the newest first.
-  void step(reader& source, std::chrono::seconds now);
+  /// Takes what `unmined_numbers` gave.
+  void take_listing(std::span<const unmined_number> numbers, std::chrono::seconds now);
   bool has_work() const { return !waiting_.empty(); }
+  /// For `prices_of`, the newest first.
+  std::vector<unmined_number> next_to_price() const;
+  /// Takes what that gave. No listing may come in between.
+  void take_prices(std::span<const transaction_price> prices, std::chrono::seconds now);
 
   mempool_rates rates() const;
 
 private:
   static constexpr std::int64_t unknown_rate = -1;
 
-  struct entry {
-    /// As the mempools' tables number it. No number is used twice.
-    std::int64_t id = 0;
+  struct member {
+    unmined_number number = 0;
     std::int64_t rate = unknown_rate;
     std::chrono::seconds retry_at{};
     /// 0 until it has been read.
@@ -43,15 +61,28 @@ private:
   };
 
   /// Adds it to its bin, or with a `sign` of -1 takes it out.
-  void count(const entry& counted, std::int64_t sign);
+  void count(const member& counted, std::int64_t sign);
 
-  node_id node_;
-  /// By id.
-  std::vector<entry> entries_;
-  /// Places in `entries_`. The last is next.
+  /// By number.
+  std::vector<member> members_;
+  /// Places in `members_`. The last is next.
   std::vector<std::size_t> waiting_;
   /// With one for `unknown_rate`.
   std::map<std::int64_t, fee_bin, std::greater<>> bins_;
 };
+
+/// What it took to get into one block.
+struct block_threshold {
+  hash256 block;
+  /// The rate that nine tenths of its bytes paid or passed, by a sample. It is 0 if the block had
+  /// room left, or if too few of its fees are known.
+  std::int64_t rate = 0;
+};
+
+/// Of the node's newest `count` saved blocks, the newest first. `capacity` is the virtual bytes of
+/// a full block. Those in `known` are not read again.
+std::vector<block_threshold> recent_thresholds(reader& source, node_id node, std::size_t count,
+                                               std::int64_t capacity,
+                                               std::span<const block_threshold> known);
 
 }  // namespace dovetail::query

@@ -52,7 +52,7 @@ TEST_CASE_FIXTURE(paying_world,
   core->add_transaction(payment(3));
   begin();
   auto dusty = payment(2);
-  dusty.outputs[0].value = 1;
+  dusty.outputs.push_back({1, payee()});
   auto unsigned_one = payment(4);
   unsigned_one.inputs[0].unlocking_bytecode.clear();
   const std::vector<std::pair<transaction, std::string>> cases{
@@ -95,6 +95,7 @@ TEST_CASE_FIXTURE(paying_world,
 }
 
 TEST_CASE_FIXTURE(paying_world, "broadcast 4: a missing parent refuses only on a whole history") {
+  settings.broadcast.allow_unknown_fee = true;
   std::string expected = "refused";
   duration limit = 200ms;
   SUBCASE("bch") { prepare(kind::cash); }
@@ -107,13 +108,12 @@ TEST_CASE_FIXTURE(paying_world, "broadcast 4: a missing parent refuses only on a
     prepare(kind::cash);
     settings.scan.start_height = 10;
     expected = "unknown";
-    limit = 3s;
   }
-  core->add_transaction(payment(2));
+  core->add_transaction(payment(20));
   begin();
   CHECK(broadcast(child_of(payment(1))) == expected);
   CHECK(took < limit);
-  CHECK(reason_has("inputs"));
+  CHECK(reason_has("Missing inputs") == (expected == "refused"));
 }
 
 TEST_CASE_FIXTURE(paying_world, "broadcast 4: a parent that is not announced yet is not missing") {
@@ -144,6 +144,7 @@ TEST_CASE_FIXTURE(paying_world, "broadcast 6: silence is unknown, at once or at 
   SUBCASE("whitelisted") {}
   SUBCASE("not whitelisted") { whitelisted = false; }
   prepare(kind::lite, whitelisted);
+  core->add_transaction(payment(9));
   begin();
   CHECK(broadcast(payment(1, 0)) == "unknown");
   CHECK((whitelisted ? took < 200ms : took >= verdict_time && took < verdict_patience));
@@ -227,56 +228,19 @@ TEST_CASE_FIXTURE(paying_world, "broadcasts by GraphQL keep their order, and can
   CHECK(broadcast(payment(3)) == "accepted");
 }
 
-struct world_with_rpc : paying_world {
-  msg::rpc_finished next_reply;
-  std::vector<std::string> methods;
-
-  world_with_rpc() {
-    prepare(kind::cash, false);
-    settings.nodes[0].rpc.emplace();
-    on_rpc = [this](const nlohmann::json& call) {
-      methods.push_back(call.at("method"));
-      return next_reply;
-    };
-    begin();
-  }
-  void reply(const std::string& body, std::int32_t status = 200) {
-    next_reply = {.status = status, .body = {std::make_shared<const std::string>(body)}};
-  }
-};
-
-TEST_CASE_FIXTURE(world_with_rpc,
+TEST_CASE_FIXTURE(rpc_world,
                   "broadcasts by RPC need no announcement, and a node's text stays text") {
-  reply(fmt::format(R"({{"result": "{}", "error": null}})", payment(1).txid().hex()));
+  begin_with_rpc(kind::cash);
+  give("sendrawtransaction", payment(1).txid().hex());
   CHECK(broadcast(payment(1)) == "accepted");
   CHECK(is_stored(payment(1)));
   CHECK(took < 200ms);
-  reply(R"({"result": null, "error": {"code": -26, "message": "no\u001b[2J\n"}})", 500);
+  replies["sendrawtransaction"] = error_reply(-26, "no\x1b[2J\n");
   CHECK(broadcast(payment(2)) == "refused");
   CHECK(reason == R"(no\x1b[2J\x0a)");
-  reply(R"({"result": null, "error": {"code": -27, "message": "already in block chain"}})", 500);
-  CHECK(broadcast(payment(3)) == "unknown");
-  CHECK(reason_has("not saved"));
+  replies["sendrawtransaction"] = error_reply(-27, "already in block chain");
+  CHECK(broadcast(payment(3)) == "accepted");
   CHECK(core->log.received["tx"] == 0);
-
-  reply(R"({"result": 0.00002, "error": null})");
-  CHECK(ask_admin({"fee", "a"})["result"] ==
-        nlohmann::json{{"estimate", 2'000}, {"minimum", 1'000}});
-  CHECK(methods.back() == "estimatefee");
-}
-
-TEST_CASE_FIXTURE(world_with_rpc, "broadcasts and fee estimates fall back on P2P when RPC fails") {
-  SUBCASE("no answer") { next_reply = {.failure = "Connection refused"}; }
-  SUBCASE("a wrong login") { reply("", 401); }
-  SUBCASE("another server") { reply("<html>"); }
-  SUBCASE("starting") { reply(R"({"error": {"code": -28, "message": "Loading"}})", 500); }
-  CHECK(broadcast(payment(1, 0)) == "refused");
-  CHECK(ask_admin({"fee", "a"})["result"]["estimate"] == 1'000);
-  CHECK(methods == std::vector<std::string>{"sendrawtransaction", "estimatefee"});
-  CHECK(broadcast(payment(2)) == "accepted");
-  CHECK(log_lines_with("RPC failed, so P2P") == 1);
-  // An error from the estimator is an answer.
-  CHECK(log_lines_with("RPC failed, so fees") == (next_reply.status == 500 ? 0 : 1));
 }
 
 TEST_SUITE_END();

@@ -126,7 +126,7 @@ TEST_CASE_FIXTURE(watched_world,
   start();
   run_for(20s);
   CHECK(progress(1).saved.count() == 51);
-  CHECK(log_lines_with("-whitelist") == 1);
+  CHECK(log_lines_with("noban permission") == 1);
   node.acts.syncing = simnode::initial_sync::done;
   sync(1, 3s);
 }

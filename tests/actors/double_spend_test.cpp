@@ -44,11 +44,11 @@ TEST_CASE_FIXTURE(proving_world,
   run_for(1s);
   CHECK(state_of(to::connection(1))["malformed_messages_dropped"] == 1);
 
-  for (std::uint32_t i = 0; i < peer_session::proofs_awaited_max + 50; ++i) {
+  for (std::uint32_t i = 0; i < peer_session::double_spends_awaited_max + 50; ++i) {
     core->add_proof(proof_against(spending({hash256{{1}}, i}, 1'000)));
   }
   run_for(1s);
-  CHECK(sent<msg::proof_received>().size() == peer_session::proofs_awaited_max);
+  CHECK(sent<msg::proof_received>().size() == peer_session::double_spends_awaited_max);
   CHECK(proven() == 0);
   core->add_proof(proof_against(payment(1)));
   run_for(1s);

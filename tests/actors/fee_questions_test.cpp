@@ -1,6 +1,7 @@
-// What the broadcaster tells the Electrum server, beside verdicts. All times are virtual.
+// What `fees` and `broadcaster` tell the Electrum server, beside verdicts. All times are virtual.
 
 #include "actors/broadcaster/broadcaster.hpp"
+#include "actors/fees/fee_advisor.hpp"
 #include "tests/actors/paying_world.hpp"
 
 namespace dovetail::test {
@@ -9,34 +10,16 @@ namespace {
 using nlohmann::json;
 
 /// The asker does not run, so its replies are read from the record.
-struct asking_world : paying_world {
+struct asking_world : rpc_world {
   static constexpr actor_id asker = to::electrum;
-
-  /// The node's RPC replies, by method. Any other is forbidden.
-  std::map<std::string, json> replies;
-  std::vector<json> calls;
-
-  void begin_with_rpc(kind chosen = kind::lite) {
-    prepare(chosen, false);
-    settings.nodes[0].rpc.emplace();
-    on_rpc = [this](const json& call) {
-      calls.push_back(json::array({call.at("method"), call.at("params")}));
-      const auto found = replies.find(call.at("method"));
-      if (found == replies.end()) return msg::rpc_finished{.status = 403};
-      return msg::rpc_finished{.status = 200,
-                               .body = {std::make_shared<const std::string>(found->second.dump())}};
-    };
-    begin();
-  }
-  void give(const std::string& method, const json& result) {
-    replies[method] = {{"result", result}};
-  }
 
   /// Sends them all at once, and returns the last reply.
   template <class Reply, class Question>
   Reply ask(const Question& question, std::size_t times = 1) {
     records.clear();
-    for (std::size_t i = 0; i < times; ++i) send(to::broadcaster, question);
+    const bool is_package = std::is_same_v<Question, msg::package_request>;
+    for (std::size_t i = 0; i < times; ++i)
+      send(actor_id{is_package ? actor_kind::broadcaster : actor_kind::fees}, question);
     run_for(100ms);
     const auto answers = sent<Reply>();
     REQUIRE(answers.size() == times);
@@ -60,7 +43,7 @@ struct asking_world : paying_world {
   }
   std::size_t steps() const {
     return std::ranges::count_if(records, [](const trace_record& each) {
-      return each.received.as<msg::mempool_step_finished>() != nullptr;
+      return each.actor == to::fees && each.received.as<msg::store_was_read>() != nullptr;
     });
   }
 };
@@ -74,7 +57,7 @@ TEST_CASE_FIXTURE(asking_world, "a mempool is measured once for all who ask, and
   CHECK(steps() == 0);
   const msg::measure_mempool question{asker, {}, 1};
   const auto first = ask<msg::mempool_measured>(question, 1'000).rates.value;
-  CHECK(steps() == 1);
+  CHECK(steps() == 2);
   CHECK(first->bins == std::vector<fee_bin>{{10'000, 88, 1}});
   CHECK(first->unpriced_transactions == 1);
 
@@ -87,7 +70,7 @@ TEST_CASE_FIXTURE(asking_world, "a mempool is measured once for all who ask, and
         "no followed node has the id 2");
 }
 
-TEST_CASE_FIXTURE(asking_world, "a slow measurement gives what it has, and goes on") {
+TEST_CASE_FIXTURE(asking_world, "a slow measurement gives a part to those who can use one") {
   prepare(kind::cash);
   transaction funding = payment(1);
   funding.outputs.assign(2'000, {10'000, simnode::address_script(1)});
@@ -96,19 +79,62 @@ TEST_CASE_FIXTURE(asking_world, "a slow measurement gives what it has, and goes 
   for (std::uint32_t i = 0; i < 2'000; ++i) core->add_transaction(spending({funding_id, i}, 9'000));
   begin();
   commit_time = 600ms;
-  for (const std::int64_t left : {1'000, 0}) {
-    records.clear();
-    send(to::broadcaster, msg::measure_mempool{asker, {}, 1});
+  send(to::fees, msg::measure_mempool{asker, {1}, 1});
+  send(to::fees, msg::measure_mempool{asker, {2}, 1, true});
+  SUBCASE("and all of it to the others") {
     run_for(10s);
     const auto answers = sent<msg::mempool_measured>();
-    REQUIRE(answers.size() == 1);
-    CHECK(answers[0].body.rates.value->unpriced_transactions == left);
-    CHECK(steps() == (left > 0 ? 4 : 1));
+    REQUIRE(answers.size() == 2);
+    CHECK(answers[0].body.rates.value->unpriced_transactions == 1'500);
+    CHECK(answers[1].body.rates.value->bins == std::vector<fee_bin>{{11'300, 2'000 * 88, 2'000}});
   }
+  SUBCASE("or else an error, and goes on") {
+    commit_time = 6s;
+    run_for(40s);
+    CHECK(sent<msg::mempool_measured>().at(1).body.failure.ends_with("try again"));
+    commit_time = 2ms;
+    const auto later = ask<msg::mempool_measured>(msg::measure_mempool{asker, {}, 1, true});
+    CHECK(later.rates.value->unpriced_transactions == 0);
+    CHECK(steps() == 1);
+  }
+}
+
+TEST_CASE_FIXTURE(asking_world, "a full mempool raises every estimate, and never the relay fee") {
+  constexpr std::int64_t minimum = 30'100;
+  const auto fill = [&] { core->set_mempool_minimum(minimum); };
+  SUBCASE("it fills") {
+    prepare(kind::lite);
+    begin();
+    fill();
+    run_for(1s);
+    CHECK(state_of(to::fees)["nodes"][0]["fee_filter"] == 27'381);
+  }
+  SUBCASE("it is full on connecting") {
+    prepare(kind::lite);
+    fill();
+    begin();
+  }
+  SUBCASE("RPC's estimator names less") {
+    begin_with_rpc();
+    give("getnetworkinfo", {{"version", 210'201}});
+    give("estimatesmartfee", {{"feerate", 0.00002}});
+    give("getmempoolinfo", {{"mempoolminfee", 0.000301}, {"minrelaytxfee", 0.00001}});
+  }
+  SUBCASE("the node sends no filter") {
+    prepare(kind::lite).granted.forcerelay = true;
+    // What is left pays the rate that was evicted, which is the minimum less one step.
+    for (block_height height = 1; height <= 6; ++height)
+      core->add_transaction(large_payment(height, minimum - 1'000));
+    begin();
+  }
+  CHECK(policy()["relay_minimum"] == 1'000);
+  CHECK(estimate(144) >= minimum);
+  CHECK(estimate(144) <= minimum * 11 / 10);
 }
 
 TEST_CASE_FIXTURE(asking_world, "an estimate by RPC is fetched once for all who ask") {
   begin_with_rpc();
+  give("getmempoolinfo", {{"mempoolminfee", 0.00001}, {"minrelaytxfee", 0.00001}});
   give("estimatesmartfee", {{"feerate", 0.00012345}, {"blocks", 2}});
   CHECK(estimate(2, {}, 1'000) == 12'345);
   CHECK(estimate(2) == 12'345);
@@ -119,7 +145,7 @@ TEST_CASE_FIXTURE(asking_world, "an estimate by RPC is fetched once for all who 
   run_for(fee_advisor::rpc_fresh_time);
   CHECK(estimate(2) == 1'000);
   std::string asked;
-  for (const json& call : calls) asked += call[1].dump();
+  for (const json& call : calls) asked += call[0] == "estimatesmartfee" ? call[1].dump() : "";
   CHECK(asked == R"([2][2,"CONSERVATIVE"][1][144][1008][2])");
 }
 
@@ -144,9 +170,10 @@ TEST_CASE_FIXTURE(asking_world, "relay policy comes from RPC, or else from the f
   CHECK(broadcast(payment(1)) == "accepted");
   CHECK(core->log.received["tx"] == 0);
 
-  give("getnetworkinfo", {{"version", 210'201}});
+  give("getnetworkinfo", {{"version", 210'201}, {"incrementalfee", 0.00003}});
   run_for(fee_advisor::rpc_fresh_time);
   CHECK(policy()["takes_packages"] == false);
+  CHECK(policy()["incremental_rate"] == 3'000);
 }
 
 TEST_CASE_FIXTURE(asking_world, "a package gets the node's verdicts, and what it took is stored") {
@@ -180,7 +207,8 @@ TEST_CASE_FIXTURE(asking_world, "a package gets the node's verdicts, and what it
   give("submitpackage", result);
   const msg::package_result judged = submit({parent, child});
   CHECK(calls.at(0)[1] ==
-        json::array({json::array({to_hex(parent.serialize()), to_hex(child.serialize())})}));
+        json::array({json::array({to_hex(parent.serialize()), to_hex(child.serialize())}), nullptr,
+                     21'000'000}));
   CHECK(judged.request.value == 7);
   CHECK(judged.failure.empty());
   CHECK(judged.success == errors.empty());
@@ -200,12 +228,14 @@ TEST_CASE_FIXTURE(asking_world, "a package that is not judged says why") {
   auto broken = package_of({paid});
   broken.transactions.push_back(std::make_shared<const bytes>(3));
   CHECK(ask<msg::package_result>(broken).failure.starts_with("not sent: transaction 2: "));
+  // Rule M1, where only the package has the child's input.
+  CHECK(submit({paid, spending({paid.txid(), 0}, 1'000)}).failure.find("fee of 4,999,998,000") !=
+        std::string::npos);
   CHECK(calls.empty());
 
-  replies["submitpackage"] = {{"error", {{"code", -32601}, {"message", "Method not found"}}}};
+  replies["submitpackage"] = error_reply(-32601, "Method not found");
   CHECK(submit({paid}).failure == "the node takes no packages");
-  replies["submitpackage"] = {
-      {"error", {{"code", -25}, {"message", "package topology disallowed"}}}};
+  replies["submitpackage"] = error_reply(-25, "package topology disallowed");
   calls.clear();
   CHECK(ask<msg::package_result>(package_of({paid}), 30).failure == "package topology disallowed");
   CHECK(calls.size() == broadcaster::packages_waiting_max);

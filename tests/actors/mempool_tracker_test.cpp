@@ -68,7 +68,7 @@ TEST_CASE_FIXTURE(world_with_mempool,
     start();
     run_for(10min);
     CHECK(followed.log.received["mempool"] == 1);
-    CHECK(advice().find("whitelist") != std::string::npos);
+    CHECK(advice().find("cannot be listed") != std::string::npos);
     CHECK(log_lines_with("hung up when asked for its mempool") == 1);
   }
   SUBCASE("one that refuses a second connection is not asked") {

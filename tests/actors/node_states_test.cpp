@@ -208,6 +208,25 @@ TEST_CASE_FIXTURE(
   CHECK(dials() == 1);
 }
 
+TEST_CASE_FIXTURE(watched_nodes, "an assumeutxo node's history is fetched once it is validated") {
+  auto& node = add_cash("a", cash_chain(400));
+  SUBCASE("with permissions") { node.acts.whitelisted = true; }
+  SUBCASE("without") {}
+  node.acts.snapshot_height = 111;
+  start();
+  run_for(20min);
+  CHECK(gaps()[0]["reason"] == "pruned");
+  CHECK(dials() == 1);
+  node.acts.snapshot_height = 0;
+  sync(1, 11min);
+  CHECK(dials() == 2);
+  run_for(1s);
+  CHECK(gaps().empty());
+  const auto connections = node.log.connections;
+  run_for(11min);
+  CHECK(node.log.connections == connections);
+}
+
 TEST_CASE_FIXTURE(watched_nodes, "an upload target costs only the old blocks, until it ends") {
   cash.set_clock({.spacing = 90min});
   auto& node = add_cash("a", cash_chain(500, {.transactions = 1}));

@@ -54,7 +54,7 @@ test('the tutorial prints what it says', { skip: lacking('litecoind', 'electrum'
   };
 
   let page = blocksOf('tutorial', 'console').join('');
-  for (const port of [19444, 19445, 19443, 18080, 50001]) page = page.replaceAll(port, await freePort());
+  for (const port of [19444, 19445, 19446, 19443, 18080, 50001]) page = page.replaceAll(port, await freePort());
   const steps = stepsOf(page);
   assert.ok(steps.length > 20);
   for (const { command, shown } of steps) {

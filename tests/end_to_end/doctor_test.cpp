@@ -31,6 +31,12 @@ struct checkup {
   }
   std::string machine(const std::string& check) const { return said(report["machine"], check); }
   std::string lines() const { return report["nodes"][0]["lines_to_add"].dump(); }
+  /// The line that opens a port with Dovetail's permissions, in quotes.
+  std::string binding() const {
+    const std::string address = report["nodes"][0]["address_to_use"];
+    CHECK(address.starts_with("127.0.0.1:"));
+    return "\"whitebind=noban,mempool,relay,forcerelay@" + address + '"';
+  }
 
   json report;
 };
@@ -51,10 +57,15 @@ TEST_CASE_FIXTURE(clinic, "doctor: a sound setup passes, and nothing is written"
   SUBCASE("large blocks are weighed unread") {
     tip = chain.extend(simnode::genesis_id, 2, {.bytes = 400'000});
   }
-  const auto node = serve(chain, tip, {.whitelisted = true, .bloom_service = false});
+  auto node = serve(chain, tip,
+                    {.whitelisted = true, .granted = {.forcerelay = true}, .bloom_service = false});
+  // An empty mempool is listed in silence, which shows no permission.
+  node.with([](simnode::node& own) {
+    own.add_transaction(transaction{.inputs = {{{{{1}}, 0}}}, .outputs = {{1, {0x51}}}});
+  });
   const checkup result{*this, {"--node", node.node_argument("home"), "--http", "0"}};
   CHECK(result.report["ready"] == true);
-  for (const char* check : {"connection", "network", "pruning", "permissions"})
+  for (const char* check : {"connection", "network", "pruning", "permissions", "broadcasts"})
     expect(result.node(check), {"ok: "});
   expect(result.node("tip"), {fmt::format("ok: height {},", chain[tip].height)});
   CHECK(result.lines() == "[]");
@@ -71,21 +82,42 @@ TEST_CASE_FIXTURE(clinic, "doctor: a sound setup passes, and nothing is written"
 }
 
 TEST_CASE_FIXTURE(clinic, "doctor: permissions are told from how the mempool is listed") {
-  const auto waiting = chain.loose_payments(tip, 3);
-  const auto checked = [&](const simnode::behaviour& acts, bool has_mempool) {
-    auto node = serve(chain, tip, acts);
-    if (has_mempool) node.with([&](simnode::node& own) { own.add_transactions(waiting); });
+  using namespace std::chrono_literals;
+  const auto payments = chain.loose_payments(tip, 100);
+  enum class pool { empty, still, busy };
+  const auto checked = [&](const simnode::permissions& granted, pool kind) {
+    auto node =
+        serve(chain, tip, {.granted = granted, .bloom_service = false, .relay_delay = 500ms});
+    const std::jthread payer{[&](const std::stop_token& stop) {
+      for (std::size_t i = 0; kind != pool::empty && i < (kind == pool::busy ? 100 : 1); ++i) {
+        if (stop.stop_requested()) return;
+        node.with([&](simnode::node& own) { own.add_transaction(payments.at(i)); });
+        std::this_thread::sleep_for(300ms);
+      }
+    }};
     return checkup{*this, {"--node", node.node_argument("home")}};
   };
-  const std::string cure = R"(["whitelist=127.0.0.1"])";
-  const checkup refusing = checked({.bloom_service = false}, true);
-  expect(refusing.node("permissions"), {"warning", "hung up when asked for its mempool"});
-  CHECK(refusing.lines() == cure);
-  const checkup slow = checked({.relay_delay = std::chrono::milliseconds{500}}, true);
-  expect(slow.node("permissions"), {"warning", "late"});
-  CHECK(slow.lines() == cure);
-  expect(checked({}, false).node("permissions"), {"unknown"});
-  CHECK(checked({.whitelisted = true}, true).lines() == "[]");
+  const checkup none = checked({}, pool::still);
+  expect(none.node("permissions"), {"warning", "lacks mempool, noban, forcerelay"});
+  CHECK(none.lines() == '[' + none.binding() + ']');
+  expect(checked({.mempool = true}, pool::still).node("permissions"),
+         {"warning", "has mempool;", "lacks noban, forcerelay", "late"});
+  expect(checked({.noban = true}, pool::busy).node("permissions"),
+         {"warning", "has noban;", "lacks mempool, forcerelay", "missed"});
+  expect(checked({.noban = true, .forcerelay = true}, pool::empty).node("permissions"),
+         {"unknown", "has forcerelay;", "to show mempool, noban"});
+  const checkup usual = checked({.noban = true, .mempool = true}, pool::still);
+  expect(usual.node("permissions"), {"ok: ", "has mempool, noban;", "lacks forcerelay"});
+  CHECK(usual.lines() == '[' + usual.binding() + ']');
+}
+
+TEST_CASE_FIXTURE(clinic, "doctor: a server that broadcasts without RPC is told what that costs") {
+  const auto node = serve(chain, tip, {.bloom_service = false});
+  const checkup result{*this,
+                       rig::joined({"--node", node.node_argument("home"), "--http", "0"},
+                                   rig::with_settings(database, "[scan]\nstart_height = 500\n"))};
+  expect(result.node("broadcasts"),
+         {"warning", "set rpc", "without forcerelay", "broadcast.allow_unknown_fee"});
 }
 
 TEST_CASE_FIXTURE(clinic, "doctor: a pruned node is a warning only if nothing makes up for it") {
@@ -124,7 +156,7 @@ TEST_CASE_FIXTURE(clinic, "doctor: each trouble of a node is named") {
   const checkup gone{
       *this, {"--node", fmt::format("home:127.0.0.1:{}:bch-regtest", simnode::local_port(closed))}};
   expect(gone.node("connection"), {"problem", "cannot connect"});
-  CHECK(gone.lines() == R"(["listen=1","whitelist=127.0.0.1"])");
+  CHECK(gone.lines() == R"(["listen=1",)" + gone.binding() + ']');
   expect(gone.machine("disk"), {"unknown"});
 }
 
@@ -154,27 +186,35 @@ TEST_CASE("doctor: its lines cure a real node, and a wrong RPC login is named") 
     const scene run;
     rig::real_node node{program, run.directory / "node", {"-peerbloomfilters=0", "-blocksonly"}};
     node.mine(3);
+    std::string address = node.address();
     const auto checked = [&](const std::string& login) {
       return checkup{
           run,
           rig::with_settings(run.database,
                              fmt::format("[[node]]\nname = 'home'\naddress = '{}'\nnetwork = '{}'\n"
                                          "rpc = 'http://127.0.0.1:{}'\n{}\n",
-                                         node.address(), program.network, node.rpc_port(), login))};
+                                         address, program.network, node.rpc_port(), login))};
     };
     const checkup before = checked("rpc_user = 'me'\nrpc_password = 'secret'");
     expect(before.node("rpc"), {"warning", "login is refused"});
     CHECK(before.report.dump().find("secret") == std::string::npos);
-    CHECK(before.lines() == R"(["blocksonly=0","whitelist=127.0.0.1"])");
+    const json& lines = before.report["nodes"][0]["lines_to_add"];
+    REQUIRE(lines.size() == 2);
+    CHECK(lines[0] == "blocksonly=0");
 
-    rig::arguments cures;
-    for (const json& line : before.report["nodes"][0]["lines_to_add"])
-      cures.push_back('-' + line.get<std::string>());
+    // The advised port may be taken on this machine.
+    const auto own_port = simnode::reserve_port();
+    address = fmt::format("127.0.0.1:{}", simnode::local_port(own_port));
+    const std::string binding = lines[1];
+    const rig::arguments cures{"-blocksonly=0",
+                               '-' + binding.substr(0, binding.find('@') + 1) + address};
     node.stop();
     node.start(cures);
     const checkup after = checked(fmt::format("rpc_cookie = '{}'", node.cookie_file().string()));
     for (const json& each : after.report["nodes"][0]["findings"])
       CHECK_MESSAGE(each["level"] == "ok", each.dump());
+    expect(after.node("permissions"), {"has mempool, noban, forcerelay"});
+    CHECK(after.lines() == "[]");
   }
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <csignal>
+
 #include "real_node_verdicts.hpp"
 #include "tools/rig/relay.hpp"
 
@@ -51,12 +53,35 @@ void whitelist_alone_lists_the_mempool(real_node_scene& run) {
   CHECK(run.tables.mempool("real").empty());
 }
 
+void noban_alone_evicts_only_what_the_node_lacks(real_node_scene& run) {
+  auto& node = run.add_node({"-whitelist=noban@127.0.0.1", without_bloom});
+  node.mine(1);
+  run.follow({node.node_argument("real")},
+             fmt::format("{}[mempool]\nreconcile_seconds = 2", recent_only));
+  run.await_newest("real", node, 12);
+  const auto pending = run.pay(node);
+  run.await("a payment", [&] { return run.tables.in_a_mempool(pending); });
+  // The node comes back with the mempool that it had at the first stop.
+  node.stop();
+  const int before = listings_asked(node);
+  node.start();
+  run.await("a listing", [&] { return listings_asked(node) > before; });
+  const auto lost = run.pay(node);
+  run.await("another payment", [&] { return run.tables.in_a_mempool(lost); });
+  node.process().stop(SIGKILL);
+  node.start();
+
+  run.await("the eviction", [&] { return run.evictions() > 0; });
+  CHECK(node.mempool() == std::set{pending});
+  CHECK(run.tables.mempool("real") == std::set{pending});
+}
+
 void a_refused_listing_is_remembered(real_node_scene& run) {
   auto& node = run.add_node({without_bloom});
   node.mine(1);
   run.follow({node.node_argument("real")},
              fmt::format("{}[mempool]\nreconcile_seconds = 1", recent_only));
-  run.await_log({"real", "mempool", "whitelist"});
+  run.await_log({"real", "mempool", "whitebind"});
   std::this_thread::sleep_for(25s);
   check_flow(run, node);
   CHECK(listings_asked(node) == 1);
@@ -95,7 +120,7 @@ void an_upload_target_costs_only_old_blocks(real_node_scene& run) {
   run.await_status(
       {{"gaps",
         json::array({{{"first", 0}, {"last", old_chain::height}, {"reason", "upload_limit"}}})}});
-  run.await_log({"real", "maxuploadtarget", "whitelist"});
+  run.await_log({"real", "maxuploadtarget", "whitebind"});
 
   const auto hang_ups = [&] { return lines_with(node.log(), {"historical block serving limit"}); };
   const int settled = hang_ups();
@@ -157,8 +182,9 @@ std::string_view with_another_magic(std::string_view network) {
 
 void a_wrong_network_binds_no_name(real_node_scene& run) {
   auto& node = run.add_node({whitelisted});
-  // The second shares Litecoin's magic, and Bitcoin Cash's genesis block.
-  for (const auto wrong : {with_another_magic(run.network()), std::string_view{"btc-regtest"}}) {
+  // Bitcoin shares Litecoin's magic, and Bitcoin Cash's genesis block.
+  const std::string_view alike = run.network() == "btc-regtest" ? "ltc-regtest" : "btc-regtest";
+  for (const auto wrong : {with_another_magic(run.network()), alike}) {
     const auto failed = run.try_to_sync({on_network(node, wrong)});
     CHECK_MESSAGE(failed.status == 1, failed.err);
   }
@@ -178,7 +204,8 @@ void a_wrong_magic_is_not_repeated(real_node_scene& run) {
   mistaken.await_log({"real", "network"});
   std::this_thread::sleep_for(25s);
   check_flow(run, node);
-  CHECK(lines_with(node.log(), {"MESSAGESTART"}) == 1);
+  const std::string log = node.log();
+  CHECK(lines_with(log, {"MESSAGESTART"}) + lines_with(log, {"MessageStart"}) == 1);
 }
 
 void raising_keep_blocks_refills_beside_a_lagging_node(real_node_scene& run) {
@@ -199,8 +226,10 @@ void raising_keep_blocks_refills_beside_a_lagging_node(real_node_scene& run) {
 void keep_blocks_holds_under_a_stream_of_large_blocks(real_node_scene& run) {
   constexpr std::int64_t block_bytes = 900'000;
   constexpr int kept = 20;
-  auto& node =
-      run.add_node({whitelisted, "-acceptnonstdtxn=1", "-blocksonly=1", "-whitelistrelay=0"});
+  rig::arguments flags{whitelisted, "-acceptnonstdtxn=1", "-blocksonly=1", "-whitelistrelay=0"};
+  if (run.network() == "btc-regtest")
+    flags = rig::joined(flags, {"-limitclustersize=1000", "-maxmempool=300"});
+  auto& node = run.add_node(flags);
   node.mine(1);
   run.follow({node.node_argument("real")}, fmt::format("[scan]\nkeep_blocks = {}", kept));
   run.await_newest("real", node, kept);
@@ -290,6 +319,7 @@ struct node_case {
   node_case { #function, function }
 
 constexpr std::array cases{NODE_CASE(whitelist_alone_lists_the_mempool),
+                           NODE_CASE(noban_alone_evicts_only_what_the_node_lacks),
                            NODE_CASE(a_refused_listing_is_remembered),
                            NODE_CASE(a_loading_mempool_evicts_nothing),
                            NODE_CASE(an_upload_target_costs_only_old_blocks),
@@ -307,6 +337,10 @@ constexpr std::array cases{NODE_CASE(whitelist_alone_lists_the_mempool),
                            NODE_CASE(verdicts_without_whitelisting),
                            NODE_CASE(verdicts_by_rpc_and_a_cookie_that_changes),
                            NODE_CASE(verdicts_outlast_a_wrong_password_and_show_no_secret),
+                           NODE_CASE(money_is_not_burnt_by_p2p),
+                           NODE_CASE(money_spreads_when_it_is_sent_again),
+                           NODE_CASE(money_is_not_called_invalid_under_blocksonly),
+                           NODE_CASE(money_is_priced_and_judged_on_a_full_mempool),
                            NODE_CASE(verdicts_and_a_real_double_spend_proof)};
 
 #undef NODE_CASE

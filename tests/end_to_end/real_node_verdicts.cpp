@@ -26,6 +26,7 @@ public:
                             node.address(), run_.network(), rpc_settings),
                 flags);
     run_.await_view("real", node);
+    has_rpc_ = rpc_settings.starts_with("rpc");
   }
   bool is_cash() const { return run_.network().starts_with("bch"); }
 
@@ -50,7 +51,15 @@ public:
     expect("accepted", paid);
     auto rival = paid;
     rival.outputs[0].value -= 1;
-    expect("refused", rival, "txn-mempool-conflict");
+    // Bitcoin Core lets any transaction be replaced, for a fee.
+    const bool is_outbid = told && run_.network().starts_with("btc");
+    expect("refused", rival, is_outbid ? "insufficient fee" : "txn-mempool-conflict");
+
+    auto burning = run_.draft();
+    burning.outputs[0].value -= 1'000;
+    burning.outputs[1].value = 1'000;
+    expect("accepted", burning);
+    expect("refused", without_change(), "fee of 39,990,000 satoshis");
 
     auto free = run_.draft();
     free.outputs[0].value = old_chain::satoshis_per_coin;
@@ -64,13 +73,19 @@ public:
     expect_reason(free, "min relay fee");
     expect_reason(free, "min relay fee");
     expect_reason(dusty, "dust");
-    expect_reason(invalid(), "mandatory-script");
-    expect("refused", orphan, "issing");
+    expect_reason(invalid(), "script-verify-flag");
+    expect(has_rpc_ ? "refused" : "unknown", orphan, "issing");
 
     node.mine(1);
     run_.await_view("real", node);
     expect("accepted", paid);
     expect("refused", rival, "issing");
+  }
+
+  transaction without_change() {
+    auto built = run_.draft();
+    built.outputs[0].value = 10'000;
+    return built;
   }
 
   transaction invalid() {
@@ -81,6 +96,7 @@ public:
 
 private:
   real_node_scene& run_;
+  bool has_rpc_ = false;
 };
 
 }  // namespace
@@ -96,7 +112,7 @@ void verdicts_by_p2p(real_node_scene& run) {
 
 void verdicts_without_whitelisting(real_node_scene& run) {
   till shop{run, {}};
-  shop.follow();
+  shop.follow("[broadcast]\nallow_unknown_fee = true");
   shop.expect(shop.is_cash() ? "refused" : "unknown", shop.invalid());
   auto orphan = run.draft();
   orphan.inputs[0].previous.hash = hash256{{1}};
@@ -116,13 +132,15 @@ void verdicts_by_rpc_and_a_cookie_that_changes(real_node_scene& run) {
   shop.follow(fmt::format("rpc = 'http://127.0.0.1:{}'\nrpc_cookie = '{}'", shop.node.rpc_port(),
                           shop.node.cookie_file().string()));
   shop.expect_every_verdict(true);
-  // A new litecoind has no estimate of its own, and its filter is absurd until it has synced.
+  // A new node has no estimate of its own, and its filter is absurd until it has synced.
+  const auto least =
+      std::llround(shop.node.call("getmempoolinfo")["mempoolminfee"].get<double>() * 1e8);
   run.await("an estimate", [&] {
-    return rig::dovetail_json({"admin", "fee", "real", "--db", run.database})["estimate"] == 1'000;
+    return rig::dovetail_json({"admin", "fee", "real", "--db", run.database})["estimate"] == least;
   });
   shop.node.stop();
   shop.node.start();
-  shop.expect("refused", shop.invalid(), "mandatory-script");
+  shop.expect("refused", shop.invalid(), "script-verify-flag");
   CHECK(lines_with(run.indexer->err(), {"RPC failed"}) == 0);
 }
 
@@ -146,6 +164,85 @@ void verdicts_outlast_a_wrong_password_and_show_no_secret(real_node_scene& run) 
   // As text, and as the start of the login in Base64.
   CHECK(shown.find("hunter") == std::string::npos);
   CHECK(shown.find("aHVudGVy") == std::string::npos);
+}
+
+void money_is_not_burnt_by_p2p(real_node_scene& run) {
+  till shop{run, {rig::real_node::whitelisted}};
+  run.pay(shop.node);
+  shop.follow();
+  const auto forgetful = shop.without_change();
+  shop.expect("refused", forgetful, "not sent: its fee of 39,990,000 satoshis");
+  CHECK_THROWS(shop.node.call("sendrawtransaction", json::array({to_hex(forgetful.serialize())})));
+  run.interrupt();
+
+  scene recent;
+  recent.start({shop.node.node_argument("real")},
+               rig::with_settings(recent.database, "[scan]\nstart_height = 1090"));
+  recent.await("the mempool", [&] { return recent.tables.mempool("real").size() == 1; });
+  const auto said = rig::run(
+      rig::dovetail_command({"broadcast", to_hex(forgetful.serialize()), "--db", recent.database}));
+  CHECK_MESSAGE(lines_with(said.out, {"not sent", "allow_unknown_fee"}) == 1, said.out);
+  CHECK(shop.node.mempool().size() == 1);
+}
+
+void money_spreads_when_it_is_sent_again(real_node_scene& run) {
+  till shop{run, {"-whitelist=noban,mempool,relay,forcerelay@127.0.0.1"}};
+  shop.follow();
+  const auto paid = run.draft();
+  shop.expect("accepted", paid);
+  auto& latecomer = run.add_node({rig::real_node::whitelisted});
+  latecomer.connect_to(shop.node);
+  run.await("the other node", [&] { return latecomer.height() == shop.node.height(); });
+  CHECK(latecomer.mempool().empty());
+  run.await("the payment to spread", [&] {
+    shop.expect("accepted", paid);
+    return latecomer.mempool().contains(paid.txid());
+  });
+}
+
+void money_is_not_called_invalid_under_blocksonly(real_node_scene& run) {
+  till shop{run, {rig::real_node::whitelisted, "-blocksonly"}};
+  shop.follow();
+  shop.expect("unknown", run.draft(), "blocksonly");
+}
+
+void money_is_priced_and_judged_on_a_full_mempool(real_node_scene& run) {
+  if (run.network().starts_with("bch")) return;
+  auto& node = run.add_node({rig::real_node::whitelisted, "-acceptnonstdtxn=1", "-maxmempool=5"});
+  node.mine(1);
+  const auto ask = [&](const rig::arguments& words) {
+    return rig::run(rig::dovetail_command(rig::joined(words, {"--json", "--db", run.database})));
+  };
+  run.follow({node.node_argument("real")});
+  run.await_view("real", node);
+  auto cheap = run.draft(90'000);
+  cheap.outputs[0].value = old_chain::satoshis_per_coin - 200'000;
+  const auto file = run.directory.write("cheap.hex", to_hex(cheap.serialize()));
+  const auto send_cheap = [&] {
+    return rig::run(rig::joined({"sh", "-c", R"(exec "$@" < "$0")", file},
+                                rig::dovetail_command({"broadcast", "-", "--db", run.database})));
+  };
+  CHECK(send_cheap().status == 0);
+  try {
+    while (node.mempool().contains(cheap.txid())) run.pay(node, 90'000);
+  } catch (const std::runtime_error& problem) {
+    REQUIRE_MESSAGE(lines_with(problem.what(), {"mempool full"}) == 1, problem.what());
+  }
+  const auto again = send_cheap();
+  CHECK_MESSAGE(again.status == 3, again.out);
+
+  // The node would take minutes to send a new fee filter, but each connection begins with one.
+  run.interrupt();
+  run.follow({node.node_argument("real")});
+  const double least = node.call("getmempoolinfo")["mempoolminfee"].get<double>() * 1e8;
+  REQUIRE(least > 2'000);
+  json fees;
+  run.await("an estimate", [&] {
+    fees = json::parse(ask({"admin", "fee", "real"}).out, nullptr, false);
+    return fees.is_object() && !fees["minimum"].is_null();
+  });
+  CHECK(fees["minimum"] >= least);
+  CHECK(fees["estimate"] >= least);
 }
 
 void verdicts_and_a_real_double_spend_proof(real_node_scene& run) {

@@ -85,9 +85,11 @@ bool have_litecoind() { return available(rig::is_installed("litecoind"), "liteco
 std::vector<rig::node_program> node_programs() {
   std::vector<rig::node_program> programs;
   if (have_litecoind())
-    programs.push_back({"litecoind", "ltc-regtest", {rig::litecoind::without_mweb}});
+    programs.push_back({"litecoind", "ltc-regtest", {rig::litecoind::without_mweb, "-upnp=0"}});
   if (const char* path = std::getenv("DOVETAIL_BCHN"))
-    programs.push_back({path, "bch-regtest", {"-expire=0", "-natpmp=0"}});
+    programs.push_back({path, "bch-regtest", {"-expire=0", "-upnp=0", "-natpmp=0"}});
+  if (const char* path = std::getenv("DOVETAIL_CORE"))
+    programs.push_back({path, "btc-regtest", {"-natpmp=0"}});
   return programs;
 }
 

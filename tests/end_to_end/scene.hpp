@@ -55,8 +55,8 @@ std::vector<hash256> hashes_to(const simnode::block_tree& tree, simnode::block_i
 int lines_with(const std::string& text, const std::vector<std::string>& words);
 /// Start a test that needs the real node with `if (!have_litecoind()) return;`.
 bool have_litecoind();
-/// litecoind, and Bitcoin Cash Node too if DOVETAIL_BCHN is the path of its `bitcoind`, which no
-/// distribution packages.
+/// litecoind, and also Bitcoin Cash Node and Bitcoin Core if DOVETAIL_BCHN and DOVETAIL_CORE are
+/// the paths of their `bitcoind`.
 std::vector<rig::node_program> node_programs();
 
 }  // namespace dovetail::test

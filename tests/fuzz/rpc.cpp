@@ -21,11 +21,12 @@ void read_or_explain(const Read& read) {
 
 void test_input(byte_view input) {
   const std::string_view body = as_text(input);
-  read_or_explain([&] { require_printable(rpc::read_sending(body, {}).reason); });
+  read_or_explain([&] { require_printable(rpc::read_sending(body).reason); });
   read_or_explain([&] { rpc::read_fetching(body, {}); });
   read_or_explain([&] { require(rpc::read_estimate(body).value_or(0) >= 0); });
   read_or_explain([&] { require(rpc::read_policy(body).relay_minimum.value_or(0) >= 0); });
-  read_or_explain([&] { rpc::read_takes_packages(body); });
+  read_or_explain([&] { rpc::read_traits(body); });
+  read_or_explain([&] { rpc::read_permissions(body, "/Dovetail/"); });
   read_or_explain([&] {
     const std::array<mempool_transaction, 1> members{};
     const msg::package_result judged = rpc::read_package(body, members).result;

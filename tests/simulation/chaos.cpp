@@ -49,7 +49,10 @@ public:
     }
     for (node_id id = 1; id <= nodes_; ++id) heal(id);
     // Long enough for a back-off, a gap's retry and two listings to follow one another.
-    advance(100s);
+    advance(25s);
+    // A node does not ask for what it has refused since its last block, which hides an eviction.
+    for (node_id id = 1; id <= nodes_; ++id) world_.node(id).forget_refusals();
+    advance(75s);
     if (mine_where_catching_up()) advance(100s);
     // Whatever a node has punished is left alone for minutes, as is one that hung up ungreeted, or
     // by chance just as an upload limit would make it.
@@ -57,6 +60,7 @@ public:
                         world_.log_lines_with("maxuploadtarget") > 0;
     for (int minutes = 0; paused && minutes < 30 && !is_at_rest(); ++minutes) advance(1min);
     check_at_rest();
+    check_sending_again(1);
   }
 
 private:
@@ -79,9 +83,15 @@ private:
       auto& node = world_.add_node(fmt::format("n{}", ++nodes_), chain.tree(), end, network);
       node.acts.readmits_transactions = true;
       node.acts.judges_transactions = true;
+      node.acts.serves_after_eviction = true;
+      if (random_.percent(40)) choose_permissions(node);
       slow_down(node);
     };
     for (int left = one_of({1, 2, 3}); left > 0; --left) add(cash_, tip, "bch-regtest");
+    if (with_pruned && random_.percent(40)) {
+      world_.node(1).acts.snapshot_height = 15;
+      punishing_.insert(1);
+    }
     if (with_pruned) {
       add(cash_, tip, "bch-regtest");
       world_.node(nodes_).acts.pruned = true;
@@ -92,6 +102,31 @@ private:
     if (random_.percent(20))
       add(lite_, lite_.extend(lite_.extend(simnode::genesis_id, 20), 10, {.transactions = 2}),
           "ltc-regtest");
+  }
+
+  /// They stay for the whole run, since evictions take longer to show than the faults last.
+  void choose_permissions(simnode::node& node) {
+    node.acts.granted = {.noban = random_.percent(60),
+                         .mempool = random_.percent(40),
+                         .relay = random_.percent(50),
+                         .forcerelay = random_.percent(30)};
+    node.acts.relay_delay = one_of<duration>({0ms, 3s});
+    node.acts.bloom_service = !(node.acts.granted.noban || node.acts.granted.mempool);
+  }
+
+  /// Rule M3, once all is quiet: a transaction that a full mempool has evicted is not accepted.
+  void check_sending_again(node_id id) {
+    simnode::node& node = world_.node(id);
+    const auto waiting = node.pool().transactions();
+    // With neither a listing nor a fee filter, nothing shows that a served transaction has gone.
+    if (waiting.empty() || (!invariants::lists_mempool(node) && node.acts.granted.forcerelay))
+      return;
+    node.pool().evict(waiting.front().txid);
+    node.set_mempool_minimum(8'000'000);
+    advance(2s);
+    const auto verdict = world_.ask_admin({"broadcast", to_hex(waiting.front().raw), "n1"});
+    if (verdict["result"]["verdict"] == "accepted" && !node.pool().find(waiting.front().txid))
+      throw violation{"an evicted transaction was called accepted"};
   }
 
   simnode::miner& miner_of(const simnode::node& node) {
@@ -139,10 +174,16 @@ private:
     const simnode::behaviour before = node.acts;
     node.acts = {.pruned = before.pruned,
                  .first_on_disk = before.first_on_disk,
+                 .granted = before.granted,
+                 .bloom_service = !(before.granted.noban || before.granted.mempool),
+                 .relay_delay = before.relay_delay,
                  .readmits_transactions = true,
-                 .judges_transactions = true};
+                 .judges_transactions = true,
+                 .serves_after_eviction = true};
+    node.set_mempool_minimum(0);
     // Such settings change only by a restart.
-    if (before.whitelisted || !before.bloom_service) node.drop_peers();
+    if (before.whitelisted || before.blocks_only || before.bloom_service != node.acts.bloom_service)
+      node.drop_peers();
     world_.set_reachable(id, true);
   }
 
@@ -176,6 +217,11 @@ private:
                  one_of({simnode::upload_target::no_old_blocks, simnode::upload_target::spent}));
         },
         [&] { punish(node.acts.connections_max, 1); },
+        [&] { node.set_mempool_minimum(30'000); },
+        [&] {
+          punish(node.acts.blocks_only, true);
+          node.drop_peers();
+        },
         [&] {
           punish(node.acts.bloom_service, false);
           node.acts.whitelisted = random_.percent(50);
@@ -211,14 +257,17 @@ private:
     node.add_transactions(payments);
   }
 
-  /// A spend of any coinbase, spent or not; or a transaction that the node holds, or its rival.
+  /// A spend of any coinbase, spent or not and perhaps without its change; or a transaction
+  /// that the node holds, or its rival.
   void broadcast(node_id id) {
     simnode::node& node = world_.node(id);
     const auto& source = node.tree()[node.chain()[1 + random_.below(node.height())]];
     const transaction coinbase = block::parse(source.raw).transactions.at(0);
+    const std::int64_t value = coinbase.outputs.at(0).value;
+    const std::int64_t fee = one_of<std::int64_t>({1'000, 1'000, value / 2});
     simnode::raw_transaction chosen =
         transaction{.inputs = {{{coinbase.txid(), 0}, {1, 1}}},
-                    .outputs = {{coinbase.outputs.at(0).value / 2, simnode::address_script(1)}}};
+                    .outputs = {{value - fee, simnode::address_script(1)}}};
     if (const auto waiting = node.pool().transactions(); !waiting.empty() && random_.percent(50)) {
       chosen = random_.percent(50) ? waiting.front() : miner_of(node).replacement(waiting.front());
     }
@@ -296,10 +345,11 @@ private:
   }
 
   void kill_an_actor(node_id id) {
-    const auto victim = one_of<actor_id>(
-        {to::chain_tracker, to::heads_scanner, to::tails_scanner, to::scheduler, to::block_buffer,
-         to::mempool_tracker, to::monitor, to::decoder(1), to::store_writer, to::store_reader,
-         to::connection(id), to::admin, to::publisher, to::http, to::broadcaster, to::electrum});
+    const auto victim =
+        one_of<actor_id>({to::chain_tracker, to::heads_scanner, to::tails_scanner, to::scheduler,
+                          to::block_buffer, to::mempool_tracker, to::monitor, to::decoder(1),
+                          to::store_writer, to::store_reader, to::connection(id), to::admin,
+                          to::publisher, to::http, to::broadcaster, to::electrum, to::fees});
     if (++deaths_[victim] <= 4) world_.send(victim, msg::crash{});
   }
 

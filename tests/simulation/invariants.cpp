@@ -1,6 +1,7 @@
 #include "tests/simulation/invariants.hpp"
 
 #include "actors/block_buffer/block_buffer.hpp"
+#include "actors/broadcaster/fee_check.hpp"
 #include "storage/core/database.hpp"
 
 namespace dovetail::simulation {
@@ -47,6 +48,25 @@ void invariants::observe(const trace_record& record) {
   watch_requests(record);
   watch_reservations(record);
   watch_broadcasts(record);
+  watch_evictions(record);
+}
+
+bool invariants::lists_mempool(const simnode::node& node) {
+  return node.acts.bloom_service || node.acts.permits().mempool;
+}
+
+// Rule M4. The node may have the transaction again by now, but must have lost it at some time.
+void invariants::watch_evictions(const trace_record& record) {
+  for (const auto& sent : record.sent) {
+    const auto* write = sent.body.as<msg::write_mempool>();
+    if (write == nullptr) continue;
+    const auto node = std::ranges::find(nodes_, write->change.node, &msg::tracked_node::node);
+    if (node == nodes_.end()) continue;
+    for (const hash256& txid : write->change.evicted) {
+      require(world_->node(node->name).pool().has_lost(txid),
+              "a transaction that the node never lost was called evicted");
+    }
+  }
 }
 
 void invariants::watch_broadcasts(const trace_record& record) {
@@ -60,7 +80,10 @@ void invariants::watch_broadcasts(const trace_record& record) {
     const auto open = broadcasts_.extract(result->request);
     require(!open.empty(), "a broadcast has two verdicts");
     const auto node = std::ranges::find(nodes_, open.mapped().node, &msg::tracked_node::node);
-    if (result->outcome.verdict != verdict::refused || node == nodes_.end()) continue;
+    // Dovetail's own refusals say nothing about the node.
+    if (result->outcome.verdict != verdict::refused || !result->outcome.sent ||
+        node == nodes_.end())
+      continue;
     const hash256 txid = transaction_view{*open.mapped().raw}.txid();
     require(world_->node(node->name).pool().find(txid) == nullptr,
             "a transaction that the node holds was called refused");
@@ -170,7 +193,13 @@ void invariants::check_node_at_rest(const node_progress& stored, storage::sync_r
   require(reader.hashes(id, {0, node.height() + 1}) == chain, "stored headers differ");
   chain.erase(chain.begin(), chain.begin() + world_->plan.settings.scan.floor_under(node.height()));
   require(linked_blocks(world_->store().connection(), id) == chain, "linked blocks differ");
-  require(std::ranges::is_permutation(reader.mempool(id), node.pool().txids()), "mempools differ");
+  const auto unmined = reader.mempool(id);
+  const auto is_held = [&](const hash256& txid) { return node.pool().find(txid) != nullptr; };
+  require(std::ranges::all_of(unmined, is_held) &&
+              (!lists_mempool(node) || unmined.size() == node.pool().size()),
+          "mempools differ");
+  require(node.log.highest_fee_from_peer <= fee_check::default_cap,
+          "a fee past the cap was sent by P2P");
   require(!stored.condition.out_of_touch && !stored.condition.catching_up,
           "a healthy node is stored as unwell");
 }

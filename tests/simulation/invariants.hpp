@@ -23,11 +23,14 @@ public:
   void check_at_rest();
   /// The simulated node behind a followed one.
   simnode::node& node_of(const node_progress& stored) const;
+  /// Whether it answers a question for its mempool.
+  static bool lists_mempool(const simnode::node& node);
 
 private:
   void watch_token(const trace_record& record);
   void watch_requests(const trace_record& record);
   void watch_broadcasts(const trace_record& record);
+  void watch_evictions(const trace_record& record);
   void watch_reservations(const trace_record& record);
   void check_node_at_rest(const node_progress& stored, storage::sync_reader& reader);
   const buffer_status* buffer() const;

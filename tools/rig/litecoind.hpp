@@ -12,7 +12,7 @@ public:
 
   explicit litecoind(std::filesystem::path directory,
                      const arguments& flags = {without_mweb, whitelisted})
-      : real_node{{"litecoind", "ltc-regtest", {"-fallbackfee=0.001", "-keypool=1"}},
+      : real_node{{"litecoind", "ltc-regtest", {"-fallbackfee=0.001", "-keypool=1", "-upnp=0"}},
                   std::move(directory),
                   flags} {}
 

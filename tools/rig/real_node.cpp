@@ -11,7 +11,6 @@
 
 #include "messages/chain/codec.hpp"
 #include "tools/rig/http_exchange.hpp"
-#include "tools/simnode/build.hpp"
 
 namespace dovetail::rig {
 namespace {
@@ -42,7 +41,7 @@ real_node::real_node(node_program program, std::filesystem::path directory, cons
 void real_node::start(const arguments& more) {
   process_.emplace(joined(
       {program_.path, "-regtest", "-datadir=" + directory_.string(), "-printtoconsole=0", "-listen",
-       "-connect=0", "-dnsseed=0", "-discover=0", "-listenonion=0", "-upnp=0", "-bind=" + address(),
+       "-connect=0", "-dnsseed=0", "-discover=0", "-listenonion=0", "-bind=" + address(),
        fmt::format("-bind=127.0.0.1:{}=onion", simnode::local_port(onion_port_)),
        "-rpcbind=127.0.0.1", "-rpcallowip=127.0.0.1", fmt::format("-rpcport={}", rpc_port()),
        rpc_account},
@@ -102,9 +101,9 @@ std::string real_node::log() const {
 }
 
 void real_node::mine(int count) {
-  bytes tag;
-  byte_writer{tag}.u32(port()).u32(++mining_calls_);
-  mine_to(simnode::op_return_script({tag}), count);
+  bytes pushes_tag{8};
+  byte_writer{pushes_tag}.u32(port()).u32(++mining_calls_);
+  mine_to(pushes_tag, count);
 }
 
 void real_node::mine_to(byte_view script, int count) const {

@@ -42,7 +42,7 @@ public:
   /// Its debug.log, of this run and all earlier ones.
   std::string log() const;
 
-  /// Mines blocks that pay nobody. No two calls mine the same block.
+  /// Mines blocks that pay no wallet. No two calls mine the same block.
   void mine(int count);
   /// Mines blocks that pay the P2SH address of `script`.
   void mine_to(byte_view script, int count) const;

@@ -120,10 +120,13 @@ ruling admission::examine(const transaction_view& offered, const mempool& pool) 
   if (fee < std::ssize(offered.raw()) * satoshis_per_kb_min / 1'000) {
     return rejected(0x42, "min relay fee not met");
   }
+  if (fee < std::ssize(offered.raw()) * mempool_minimum / 1'000) {
+    return rejected(0x42, "mempool min fee not met");
+  }
   const auto is_unsigned = [](const input_view& input) {
     return input.unlocking_bytecode.empty() && input.witness.empty();
   };
-  if (std::ranges::none_of(offered.inputs(), is_unsigned)) return {.accepted = true};
+  if (std::ranges::none_of(offered.inputs(), is_unsigned)) return {.accepted = true, .fee = fee};
   ruling invalid = rejected(
       0x10,
       "mandatory-script-verify-flag-failed (Operation not valid with the current stack size)");

@@ -8,7 +8,7 @@
 
 namespace dovetail::simnode {
 
-/// The least fee that the node takes and names in `feefilter`.
+/// The node's relay fee.
 inline constexpr std::int64_t satoshis_per_kb_min = 1'000;
 
 enum class sender { peer, rpc };
@@ -16,9 +16,11 @@ enum class sender { peer, rpc };
 /// What a node does about a transaction that it is offered.
 struct ruling {
   bool accepted = false;
+  /// Of one that is accepted.
+  std::int64_t fee = 0;
   /// Only Bitcoin Cash Node sends it.
   std::optional<p2p::reject> rejection;
-  /// A sender that is not whitelisted is dropped.
+  /// A sender without `noban` is dropped.
   bool is_invalid = false;
   /// Of an orphan.
   std::vector<hash256> parents_wanted;
@@ -33,6 +35,14 @@ class admission {
 public:
   ruling judge(const raw_transaction& offered, sender from, const block_tree& tree, block_id tip,
                const mempool& pool);
+  /// Whether a peer sent it in vain at this tip.
+  bool ignores(const hash256& txid, block_id tip) const {
+    return tip == tip_ && ignored_.contains(txid);
+  }
+  void forget_refusals() { ignored_.clear(); }
+
+  /// Satoshis per 1,000 bytes that a full mempool asks for.
+  std::int64_t mempool_minimum = 0;
 
 private:
   void follow(const block_tree& tree, block_id tip);

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <optional>
 #include <set>
+#include <string>
 
 #include "messages/chain/height_set.hpp"
 
@@ -13,11 +14,11 @@ using time_point = std::chrono::steady_clock::time_point;
 /// A node's connections count from 1.
 using session_id = int;
 
-/// What a node that is still catching up does with `getheaders` from a peer that it does not
-/// whitelist. It announces no blocks to anyone.
+/// What a node that is still catching up does with `getheaders` from a peer without the `download`
+/// permission. It announces no blocks to anyone.
 enum class initial_sync { done, ignores_getheaders, answers_empty };
 
-/// How much of `maxuploadtarget` is used. It binds only peers that are not whitelisted.
+/// How much of `maxuploadtarget` is used. It binds only peers without the `download` permission.
 enum class upload_target {
   open,
   /// The rest is kept for new blocks: asking for one over a week older than the tip disconnects.
@@ -53,6 +54,21 @@ enum class fault {
   wrong_magic,
 };
 
+/// What a node allows its peers, under the names of `whitebind`.
+struct permissions {
+  /// No request disconnects, and nothing waits for the relay timer. It implies `download`.
+  bool noban = false;
+  /// Headers during the initial sync, and old blocks past the upload target.
+  bool download = false;
+  bool mempool = false;
+  /// Transactions are taken even under `blocks_only`.
+  bool relay = false;
+  /// A transaction that is sent again is relayed again, and no fee filter is sent. Implies `relay`.
+  bool forcerelay = false;
+  /// Sets the bloom bit.
+  bool bloomfilter = false;
+};
+
 /// How a node acts. Every field may change at any time.
 struct behaviour {
   /// From a request to the start of its answer.
@@ -73,17 +89,23 @@ struct behaviour {
   bool pruned = false;
   /// Blocks under this height are deleted, and requests for them get no answer.
   block_height first_on_disk = 0;
-  /// As `whitelist=IP`: no request disconnects, `mempool` is allowed, nothing waits for the relay
-  /// timer, and headers are given during the initial sync. It does not set the bloom bit.
+  /// As after `loadtxoutset`: blocks under this height are missing until it is set back to 0. Until
+  /// then the node signals limited service, and it goes on doing so to the peers of that time.
+  block_height snapshot_height = 0;
+  /// As `whitelist=IP`, which gives `noban` and `mempool`, and `relay` unless `blocks_only` is set.
   bool whitelisted = false;
+  /// Besides those.
+  permissions granted;
   upload_target upload = upload_target::open;
   /// Further connections are accepted and closed at once.
   std::optional<std::size_t> connections_max;
   initial_sync syncing = initial_sync::done;
 
-  /// With neither of these and no whitelisting, a `mempool` request disconnects.
+  /// Without this or the `mempool` permission, a `mempool` request disconnects, or is ignored under
+  /// `noban`.
   bool bloom_service = true;
-  bool mempool_permission = false;
+  /// A transaction from a peer disconnects, or on Bitcoin Cash is ignored.
+  bool blocks_only = false;
   /// How long transaction announcements and the answer to `mempool` wait for the relay timer.
   /// Other answers overtake them.
   duration relay_delay{};
@@ -92,8 +114,22 @@ struct behaviour {
   /// Whether a peer's transaction must pass `admission`, and none is served before it is announced.
   /// Otherwise it is taken as `node::add_transaction` takes it.
   bool judges_transactions = false;
+  /// Whether it goes on serving an announced transaction that has left its mempool, as all nodes do
+  /// but Bitcoin Core 26 and later.
+  bool serves_after_eviction = false;
+  std::string user_agent = "/simnode:1.0/";
 
   fault misbehaves = fault::none;
+
+  /// With all that is implied.
+  permissions permits() const {
+    permissions all = granted;
+    all.noban |= whitelisted;
+    all.mempool |= whitelisted;
+    all.download |= all.noban;
+    all.relay |= all.forcerelay || (whitelisted && !blocks_only);
+    return all;
+  }
 };
 
 }  // namespace dovetail::simnode

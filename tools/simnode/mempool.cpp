@@ -16,11 +16,11 @@ std::vector<outpoint> coins_spent_by(const transaction_view& tx) {
 
 bool mempool::add(raw_transaction tx) {
   const auto txid = tx.txid;
-  if (entries_.contains(txid)) return false;
+  if (members_.contains(txid)) return false;
   auto spent = coins_spent_by(transaction_view{tx.raw});
   evict_spenders(spent);
   for (const auto& coin : spent) spenders_[coin] = txid;
-  entries_.emplace(txid, entry{std::move(tx), std::move(spent), arrivals_++});
+  members_.emplace(txid, member{std::move(tx), std::move(spent), arrivals_++});
   return true;
 }
 
@@ -41,11 +41,11 @@ void mempool::evict(const hash256& txid) {
 }
 
 void mempool::confirm(byte_view block) {
-  if (entries_.empty()) return;
+  if (members_.empty()) return;
   transaction_view mined;
   for (block_view view{block}; view.next(mined);) {
     const auto txid = mined.txid();
-    if (entries_.contains(txid)) {
+    if (members_.contains(txid)) {
       remove(txid);
     } else {
       evict_spenders(coins_spent_by(mined));
@@ -54,13 +54,14 @@ void mempool::confirm(byte_view block) {
 }
 
 void mempool::clear() {
-  entries_.clear();
+  for (const auto& [txid, held] : members_) lost_.insert(txid);
+  members_.clear();
   spenders_.clear();
 }
 
 const raw_transaction* mempool::find(const hash256& txid) const {
-  const auto found = entries_.find(txid);
-  return found == entries_.end() ? nullptr : &found->second.tx;
+  const auto found = members_.find(txid);
+  return found == members_.end() ? nullptr : &found->second.tx;
 }
 
 const raw_transaction* mempool::spender_of(const outpoint& coin) const {
@@ -70,7 +71,7 @@ const raw_transaction* mempool::spender_of(const outpoint& coin) const {
 
 std::vector<hash256> mempool::txids() const {
   std::map<std::uint64_t, hash256> by_arrival;
-  for (const auto& [txid, held] : entries_) by_arrival.emplace(held.arrival, txid);
+  for (const auto& [txid, held] : members_) by_arrival.emplace(held.arrival, txid);
   std::vector<hash256> ids;
   ids.reserve(by_arrival.size());
   for (const auto& [arrival, txid] : by_arrival) ids.push_back(txid);
@@ -84,10 +85,11 @@ std::vector<raw_transaction> mempool::transactions() const {
 }
 
 void mempool::remove(const hash256& txid) {
-  const auto found = entries_.find(txid);
-  if (found == entries_.end()) return;
+  const auto found = members_.find(txid);
+  if (found == members_.end()) return;
   for (const auto& coin : found->second.spent) spenders_.erase(coin);
-  entries_.erase(found);
+  lost_.insert(txid);
+  members_.erase(found);
 }
 
 void mempool::evict_spenders(const std::vector<outpoint>& coins) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <unordered_map>
+#include <unordered_set>
 
 #include "tools/simnode/build.hpp"
 
@@ -19,13 +20,15 @@ public:
 
   const raw_transaction* find(const hash256& txid) const;
   const raw_transaction* spender_of(const outpoint& coin) const;
-  std::size_t size() const { return entries_.size(); }
+  /// Whether it has ever left, for any reason.
+  bool has_lost(const hash256& txid) const { return lost_.contains(txid); }
+  std::size_t size() const { return members_.size(); }
   /// In order of arrival.
   std::vector<hash256> txids() const;
   std::vector<raw_transaction> transactions() const;
 
 private:
-  struct entry {
+  struct member {
     raw_transaction tx;
     std::vector<outpoint> spent;
     std::uint64_t arrival = 0;
@@ -34,8 +37,9 @@ private:
   void remove(const hash256& txid);
   void evict_spenders(const std::vector<outpoint>& coins);
 
-  std::unordered_map<hash256, entry> entries_;
+  std::unordered_map<hash256, member> members_;
   std::unordered_map<outpoint, hash256> spenders_;
+  std::unordered_set<hash256> lost_;
   std::uint64_t arrivals_ = 0;
 };
 

@@ -65,7 +65,7 @@ bool node::on_chain(block_id id) const {
 }
 
 bool node::serves(block_id id) const {
-  if ((*tree_)[id].height < acts.first_on_disk) return false;
+  if ((*tree_)[id].height < std::max(acts.first_on_disk, acts.snapshot_height)) return false;
   return on_chain(id) || (departed_.contains(id) && departed_.at(id) == old_blocks::served);
 }
 
@@ -83,6 +83,11 @@ void node::add_transaction(raw_transaction tx) { add_transactions({std::move(tx)
 ruling node::offer(raw_transaction tx, sender from) {
   ruling made = acts.judges_transactions ? admission_.judge(tx, from, *tree_, tip(), pool_)
                                          : ruling{.accepted = true};
+  if (from == sender::peer) {
+    const bool is_held = pool_.find(tx.txid) != nullptr;
+    if (is_held ? acts.permits().forcerelay : made.accepted) ++log.relayed[tx.txid];
+    log.highest_fee_from_peer = std::max(log.highest_fee_from_peer, made.fee);
+  }
   if (made.accepted) add_transaction(std::move(tx));
   if (network_.family == chain_family::bch && !made.proof.empty() &&
       proven_.insert(made.rival).second) {
@@ -91,9 +96,20 @@ ruling node::offer(raw_transaction tx, sender from) {
   return made;
 }
 
+void node::set_mempool_minimum(std::int64_t rate) {
+  admission_.mempool_minimum = rate;
+  for (const auto& [id, peer] : sessions_) peer->send_fee_filter();
+}
+
+std::int64_t node::fee_filter() const {
+  double step = satoshis_per_kb_min / 2.0;
+  while (step * 1.1 < static_cast<double>(admission_.mempool_minimum)) step *= 1.1;
+  return std::max(static_cast<std::int64_t>(step), satoshis_per_kb_min);
+}
+
 void node::add_proof(bytes proof) {
   const hash256 proof_id = sha256d(proof);
-  proofs_[proof_id] = std::move(proof);
+  double_spends_[proof_id] = std::move(proof);
   for (const auto& [id, peer] : sessions_) peer->announce_proof(proof_id);
 }
 
@@ -101,6 +117,7 @@ void node::restart() {
   drop_peers();
   for (auto& tx : pool_.transactions()) unloaded_.add(std::move(tx));
   pool_.clear();
+  announced_.clear();
 }
 
 void node::load_mempool(std::size_t count) {

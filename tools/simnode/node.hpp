@@ -41,6 +41,10 @@ struct node_log {
   std::int64_t turned_away = 0;
   /// Connections dropped for what another had sent.
   std::int64_t bystanders_dropped = 0;
+  /// How often each transaction that a peer sent was passed on.
+  std::map<hash256, int> relayed;
+  /// Of those that were judged.
+  std::int64_t highest_fee_from_peer = 0;
 };
 
 /// A node without sockets, clock or threads. It answers as Bitcoin Core, Bitcoin Cash Node and
@@ -79,6 +83,12 @@ public:
   void add_transaction(raw_transaction tx);
   /// Judges it if the node `judges_transactions`, and announces it or a proof against its rival.
   ruling offer(raw_transaction tx, sender from);
+  /// As when the mempool fills, in satoshis per 1,000 bytes. Peers get a new fee filter.
+  void set_mempool_minimum(std::int64_t rate);
+  /// The minimum, rounded down as nodes mostly do, and no less than the relay fee.
+  std::int64_t fee_filter() const;
+  /// As a new block makes it do, so that it judges again what peers sent in vain.
+  void forget_refusals() { admission_.forget_refusals(); }
   /// Announces any bytes as a double-spend proof, at once.
   void add_proof(bytes proof);
   /// Changes made here, such as evictions, are not announced.
@@ -138,7 +148,9 @@ private:
   mempool pool_;
   mempool unloaded_;
   admission admission_;
-  std::map<hash256, bytes> proofs_;
+  /// For `serves_after_eviction`.
+  std::map<hash256, raw_transaction> announced_;
+  std::map<hash256, bytes> double_spends_;
   /// The transactions that the node has made a proof for, which it does once.
   std::set<hash256> proven_;
   std::optional<block_id> tip_before_reindex_;

@@ -104,7 +104,7 @@ void session::handle(std::string_view command, byte_view payload) {
     send("sendheaders");
     send("sendcmpct", bytes{0, 1, 0, 0, 0, 0, 0, 0, 0});
     send("ping", p2p::encode_ping(random_.next()));
-    return send("feefilter", p2p::encode_feefilter(satoshis_per_kb_min));
+    return send_fee_filter();
   }
   if (!established_) return;
   if (command == "ping") return send("pong", payload);
@@ -122,17 +122,19 @@ void session::handle(std::string_view command, byte_view payload) {
 void session::on_version(byte_view payload) {
   if (peer_) return;
   peer_ = p2p::decode_version(payload);
+  was_told_limited_ = node_.acts.snapshot_height > 0;
   send("version", p2p::encode_version({.services = services(),
                                        .timestamp = peer_->timestamp,
                                        .nonce = random_.next(),
-                                       .user_agent = "/simnode:1.0/",
-                                       .start_height = node_.height()}));
+                                       .user_agent = node_.acts.user_agent,
+                                       .start_height = node_.height(),
+                                       .relay = !node_.acts.blocks_only}));
   send("verack");
 }
 
 void session::on_getheaders(byte_view payload) {
   const auto request = p2p::decode_getheaders(payload);
-  const auto syncing = node_.acts.whitelisted ? initial_sync::done : node_.acts.syncing;
+  const auto syncing = node_.acts.permits().download ? initial_sync::done : node_.acts.syncing;
   if (syncing == initial_sync::ignores_getheaders) return;
   if (syncing == initial_sync::answers_empty) return send_headers({});
   if (const auto spoiled = spoiled_headers(node_.acts.misbehaves, request, random_)) {
@@ -193,38 +195,20 @@ void session::on_block_request(const p2p::inventory& item) {
 }
 
 std::optional<std::string> session::objection_to(const tree_block& block) const {
-  if (node_.acts.whitelisted) return std::nullopt;
-  if (node_.acts.upload != upload_target::open &&
+  const permissions allowed = node_.acts.permits();
+  if (!allowed.download && node_.acts.upload != upload_target::open &&
       node_.tree()[node_.tip()].time() - block.time() > historical_age_seconds) {
     return fmt::format("block {} is too old for the upload target", block.height);
   }
-  if (node_.acts.pruned && node_.height() - block.height > pruned_depth_max) {
+  if (!allowed.noban && (node_.acts.pruned || was_told_limited_) &&
+      node_.height() - block.height > pruned_depth_max) {
     return fmt::format("block {} is pruned at height {}", block.height, node_.height());
   }
   return std::nullopt;
 }
 
 duration session::relay_delay() const {
-  return node_.acts.whitelisted ? duration::zero() : node_.acts.relay_delay;
-}
-
-void session::on_inv(byte_view payload) {
-  auto wanted = p2p::decode_inventory(payload);
-  std::erase_if(wanted, [&](const auto& item) {
-    return !item.is_tx() || node_.pool_.find(item.hash) != nullptr;
-  });
-  for (auto& item : wanted) item.type = p2p::tx_inv_type(node_.network_.family);
-  if (!wanted.empty()) send("getdata", p2p::encode_inventory(wanted));
-}
-
-void session::on_mempool() {
-  const behaviour& acts = node_.acts;
-  if (!acts.whitelisted && !acts.mempool_permission) {
-    if (!acts.bloom_service) return refuse("mempool request without permission");
-    if (acts.upload == upload_target::spent)
-      return refuse("mempool request past the upload target");
-  }
-  announce_transactions(node_.pool_.txids());
+  return node_.acts.permits().noban ? duration::zero() : node_.acts.relay_delay;
 }
 
 void session::announce_blocks(const std::vector<block_id>& joined) {
@@ -283,7 +267,10 @@ void session::send_transaction_invs(const std::vector<hash256>& txids) {
   std::vector<p2p::inventory> items;
   for (const auto& txid : txids) {
     unannounced_.erase(txid);
-    if (node_.pool_.find(txid) != nullptr) items.push_back({p2p::inv_type::tx, txid});
+    const raw_transaction* held = node_.pool_.find(txid);
+    if (held == nullptr) continue;
+    items.push_back({p2p::inv_type::tx, txid});
+    if (node_.acts.serves_after_eviction) node_.announced_.try_emplace(txid, *held);
   }
   for (std::span rest{items}; !rest.empty();) {
     const auto count = std::min(rest.size(), p2p::inventory_max);
@@ -314,8 +301,9 @@ network_magic session::magic() const {
 std::uint64_t session::services() const {
   namespace service = p2p::service;
   const auto family = node_.network_.family;
-  return service::network_limited | (node_.acts.pruned ? 0 : service::network) |
-         (node_.acts.bloom_service ? service::bloom : 0) |
+  return service::network_limited |
+         (node_.acts.pruned || was_told_limited_ ? 0 : service::network) |
+         (has_bloom_bit() ? service::bloom : 0) |
          (family == chain_family::bch ? service::bitcoin_cash : service::witness) |
          (family == chain_family::ltc ? service::mweb : 0);
 }

@@ -27,6 +27,7 @@ public:
   void announce_arrivals(const std::vector<hash256>& txids);
   void announce_proof(const hash256& id);
   void push_block(block_id id);
+  void send_fee_filter();
 
 private:
   struct relay_batch {
@@ -50,6 +51,8 @@ private:
   /// Why a request for a block that the node knows makes it hang up, if it does.
   std::optional<std::string> objection_to(const tree_block& block) const;
   duration relay_delay() const;
+  bool takes_transactions() const;
+  bool has_bloom_bit() const;
 
   void send(std::string_view command, byte_view payload = {});
   /// In the form that a request of that type asks for.
@@ -79,6 +82,8 @@ private:
   /// The last header that the peer was sent.
   std::optional<block_id> peer_knows_;
   bool established_ = false;
+  /// The node was still validating its history when this peer came.
+  bool was_told_limited_ = false;
   bool wants_headers_ = false;
   bool refused_ = false;
   bool silenced_ = false;

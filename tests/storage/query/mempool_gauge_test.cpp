@@ -17,7 +17,7 @@ struct gauge_fixture : query_fixture {
 
   const transaction funding =
       spending({{{{1}}, 0}}, std::vector<transaction_output>(2'000, {coin_value, owner(1)}));
-  query::mempool_gauge gauge{1};
+  query::mempool_gauge gauge;
 
   gauge_fixture() : query_fixture{2} { follow(2, mine({funding})); }
 
@@ -29,9 +29,15 @@ struct gauge_fixture : query_fixture {
     return {built.txid(), std::make_shared<const bytes>(built.serialize())};
   }
   mempool_rates measure(std::chrono::seconds now = {}) {
-    gauge.list(source, now);
-    while (gauge.has_work()) gauge.step(source, now);
+    list(now);
+    while (gauge.has_work()) step(now);
     return gauge.rates();
+  }
+  void list(std::chrono::seconds now) {
+    gauge.take_listing(query::unmined_numbers(source, 1), now);
+  }
+  void step(std::chrono::seconds now) {
+    gauge.take_prices(query::prices_of(source, gauge.next_to_price()), now);
   }
 
 private:
@@ -76,8 +82,8 @@ TEST_CASE_FIXTURE(gauge_fixture, "fee rates are looked up in steps, newest first
   for (std::uint32_t coin = 0; coin < 1'200; ++coin)
     change.added.push_back(with_fee(coin, coin < 700 ? 85 : 170));
   commit({.mempools = {change}});
-  gauge.list(source, {});
-  gauge.step(source, {});
+  list({});
+  step({});
   CHECK(gauge.rates().bins == std::vector<fee_bin>{{2'000, 500 * plain_size, 500}});
   CHECK(gauge.rates().unpriced_transactions == 700);
   CHECK(measure().unpriced_transactions == 0);

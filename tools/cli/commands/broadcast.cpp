@@ -70,8 +70,9 @@ nlohmann::json outcome_of(const broadcast_arguments& arguments, byte_view raw) {
 
 int broadcast(const broadcast_arguments& arguments) {
   const bytes raw = transaction_in(arguments.hex == "-" ? read_standard_input() : arguments.hex);
-  const std::string txid = txid_of(raw).hex();
+  std::string txid = txid_of(raw).hex();
   const nlohmann::json outcome = outcome_of(arguments, raw);
+  if (const auto told = outcome.value("txid", nlohmann::json{}); told.is_string()) txid = told;
   const std::string said = outcome.at("verdict");
   const std::string reason = outcome.at("reason");
   if (arguments.json) {

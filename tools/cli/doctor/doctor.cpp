@@ -61,6 +61,11 @@ void print_node_report(const config::node_settings& node, const node_report& rep
                            node.network.family == chain_family::ltc ? "litecoin" : "bitcoin"));
   }
   for (const std::string& line : report.lines_to_add) print_line("    " + line);
+  if (report.address_to_use) {
+    print_line("  Unless the file has a bind line, add bind=0.0.0.0 to keep its usual port open.");
+    print_line(
+        fmt::format("  Then give Dovetail the node's address as {}.", *report.address_to_use));
+  }
   print_line();
 }
 
@@ -83,7 +88,10 @@ int run_doctor(const doctor_arguments& arguments) {
     for (std::size_t at = 0; at < nodes.size(); ++at) {
       listed.push_back({{"name", settings.nodes[at].name},
                         {"findings", findings_json(nodes[at].found)},
-                        {"lines_to_add", nodes[at].lines_to_add}});
+                        {"lines_to_add", nodes[at].lines_to_add},
+                        {"address_to_use", nodes[at].address_to_use
+                                               ? nlohmann::ordered_json(*nodes[at].address_to_use)
+                                               : nullptr}});
     }
     print_json({{"ready", problems == 0}, {"nodes", listed}, {"machine", findings_json(host)}});
   } else {

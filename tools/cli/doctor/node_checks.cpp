@@ -15,8 +15,8 @@ finding network_finding(const config::node_settings& node, const node_survey& se
   if (!seen.header_problem.empty()) return {"network", severity::problem, seen.header_problem};
   if (seen.gives_headers) return {"network", severity::ok, "it is on " + node.network.name};
   return {"network", severity::warning,
-          "it gives no headers, as nodes do during their initial sync unless they whitelist "
-          "Dovetail"};
+          "it gives no headers, as nodes do during their initial sync unless Dovetail has "
+          "the noban permission"};
 }
 
 node_facts facts_of(const config::node_settings& node, const node_survey& seen) {
@@ -51,21 +51,72 @@ finding pruning_finding(const node_survey& seen, block_height floor, bool has_fu
                       seen.first_served)};
 }
 
-finding permission_finding(const node_survey& seen) {
-  switch (seen.trust) {
-    case node_trust::shown:
-      return {"permissions", severity::ok, "it whitelists Dovetail"};
-    case node_trust::slow_relay:
-      return {"permissions", severity::warning,
-              "it does not whitelist Dovetail, so transactions arrive some seconds late"};
-    case node_trust::refused:
-      return {"permissions", severity::warning, seen.trust_problem};
-    case node_trust::untold:
-      break;
+finding permission_finding(const node_permissions& seen) {
+  const std::array<std::pair<const char*, std::optional<bool>>, 3> all{
+      {{"mempool", seen.mempool}, {"noban", seen.noban}, {"forcerelay", seen.forcerelay}}};
+  std::vector<std::string> parts;
+  const auto name_those = [&](std::optional<bool> wanted, const char* heading) {
+    std::vector<const char*> names;
+    for (const auto& [name, given] : all) {
+      if (given == wanted) names.push_back(name);
+    }
+    if (!names.empty()) parts.push_back(fmt::format("{} {}", heading, fmt::join(names, ", ")));
+  };
+  name_those(true, "Dovetail has");
+  name_those(false, "Dovetail lacks");
+  name_those(std::nullopt, "it announced too little to show");
+  if (seen.mempool == false) parts.emplace_back("transactions from before it connects are missed");
+  if (seen.noban == false) parts.emplace_back("new ones arrive some seconds late");
+  const bool lacks_one = seen.mempool == false || seen.noban == false;
+  if (!lacks_one && !seen.problem.empty()) return {"permissions", severity::warning, seen.problem};
+  const severity level = lacks_one                    ? severity::warning
+                         : seen.mempool && seen.noban ? severity::ok
+                                                      : severity::unknown;
+  return {"permissions", level, fmt::format("{}", fmt::join(parts, "; "))};
+}
+
+/// For a node without RPC.
+finding broadcast_finding(const config::settings& settings, const config::node_settings& node,
+                          const node_survey& seen) {
+  const bool is_offered = (settings.http.listen && settings.http.broadcast) ||
+                          std::ranges::any_of(settings.electrum, std::identity{},
+                                              &config::electrum_settings::broadcast);
+  const bool lacks_history =
+      seen.pruned || settings.scan.start_height > 0 || settings.scan.keep_blocks > 0;
+  std::vector<const char*> troubles;
+  if (node.network.family != chain_family::bch)
+    troubles.push_back("the node gives no reason for a refusal, and no estimate of fees");
+  if (seen.permissions.forcerelay != true)
+    troubles.push_back("without forcerelay, a payment that did not spread cannot be sent again");
+  if (lacks_history && !settings.broadcast.allow_unknown_fee) {
+    troubles.push_back(
+        "a payment from a block that is not saved is not sent, unless broadcast.allow_unknown_fee "
+        "is set");
   }
-  return {"permissions", severity::unknown,
-          "it lists its mempool, but with that empty it does not show whether it whitelists "
-          "Dovetail"};
+  if (troubles.empty()) return {"broadcasts", severity::ok, "they go by P2P"};
+  return {"broadcasts", is_offered ? severity::warning : severity::ok,
+          fmt::format("if you broadcast, set rpc under [[node]]: by P2P, {}",
+                      fmt::join(troubles, "; "))};
+}
+
+// Tor's peers reach a node from its own machine, so permissions by that address would be theirs
+// too.
+void advise_permissions(const config::node_settings& node, const node_survey& seen,
+                        node_report& report) {
+  const node_permissions& has = seen.permissions;
+  const bool is_enough = has.mempool != false && has.noban != false &&
+                         (has.forcerelay == true || (node.rpc && has.mempool && has.noban));
+  if (is_enough || seen.own_address.empty()) return;
+  constexpr auto wanted = "noban,mempool,relay,forcerelay";
+  if (!seen.own_address.starts_with("127.") && seen.own_address != "::1") {
+    report.lines_to_add.push_back(fmt::format("whitelist={}@{}", wanted, seen.own_address));
+    return;
+  }
+  // Nodes keep the port after their usual one for Tor.
+  const int step = node.address.port < 65'534 ? 2 : -2;
+  const auto port = static_cast<std::uint16_t>(node.address.port + step);
+  report.address_to_use = to_string(config::endpoint{seen.own_address, port});
+  report.lines_to_add.push_back(fmt::format("whitebind={}@{}", wanted, *report.address_to_use));
 }
 
 node_report report_on(std::size_t which, const config::settings& settings,
@@ -96,15 +147,15 @@ node_report report_on(std::size_t which, const config::settings& settings,
       found.push_back(
           pruning_finding(seen, settings.scan.floor_under(*seen.tip_height), has_full_neighbour));
     }
-    found.push_back(permission_finding(seen));
+    found.push_back(permission_finding(seen.permissions));
+    if (!node.rpc) found.push_back(broadcast_finding(settings, node, seen));
     if (!seen.takes_transactions) {
       found.push_back({"relay", severity::warning,
                        "it takes no transactions from peers, so its mempool is all but empty"});
       report.lines_to_add.emplace_back("blocksonly=0");
     }
   }
-  if (seen.trust != node_trust::shown && !seen.own_address.empty())
-    report.lines_to_add.push_back("whitelist=" + seen.own_address);
+  advise_permissions(node, seen, report);
   if (node.rpc) {
     found.push_back(seen.rpc_problem.empty() ? finding{"rpc", severity::ok, "it takes the login"}
                                              : finding{"rpc", severity::warning, seen.rpc_problem});

@@ -9,6 +9,8 @@ struct node_report {
   findings found;
   /// For the node's own configuration file.
   std::vector<std::string> lines_to_add;
+  /// Where Dovetail must then connect, if the lines open a port for it.
+  std::optional<std::string> address_to_use;
   /// Of the blocks that a run would fetch from it, estimated from a sample.
   std::optional<std::int64_t> block_bytes;
 };

@@ -5,7 +5,6 @@
 
 #include <random>
 
-#include "actors/broadcaster/rpc_line.hpp"
 #include "actors/chain_tracker/tip_search.hpp"
 #include "actors/scheduler/node_reach.hpp"
 #include "actors/shell/run_plan.hpp"
@@ -17,8 +16,6 @@ namespace {
 
 constexpr duration answer_patience = 10s;
 constexpr duration headers_patience = 2min;
-/// Several times the usual delay of a node that relays on a timer and lists for anyone.
-constexpr duration relay_patience = 3s;
 constexpr std::int64_t sample_blocks = 200;
 
 /// Connecting a datagram socket only looks up the route, and sends nothing.
@@ -129,53 +126,6 @@ void survey_chain(const node_spec& node, const config::scan_settings& scan, node
   }
 }
 
-node_trust trust_shown_in(node_visit& visit) {
-  peer_session& session = visit.session();
-  bool announced = false;
-  const auto hear = [&](const message& said) {
-    announced |= said.as<msg::transactions_announced>() != nullptr;
-  };
-  const auto await = [&](const std::function<bool()>& done) {
-    if (!visit.listen(answer_patience, hear, done))
-      throw decode_error{"it does not answer a question for its mempool"};
-  };
-  if (!session.has_bloom_bit()) {
-    session.try_listing(visit.now());
-    await([&] { return session.lists_mempool(); });
-    return node_trust::shown;
-  }
-  std::vector<msg::transaction_probed> probed;
-  session.probe({.list = true}, visit.now());
-  await([&] { return !(probed = session.take_probes()).empty(); });
-  if (probed.front().prompt == msg::promptness::shown) return node_trust::shown;
-  return visit.listen(relay_patience, hear, [&] { return announced; }) ? node_trust::slow_relay
-                                                                       : node_trust::untold;
-}
-
-// On a connection of its own, since the node may hang up on this and on old blocks alike.
-void survey_trust(const node_spec& node, node_survey& seen) {
-  try {
-    node_visit visit{node};
-    seen.trust = trust_shown_in(visit);
-  } catch (const decode_error& failure) {
-    seen.trust = node_trust::refused;
-    seen.trust_problem = failure.what();
-  }
-}
-
-std::string rpc_problem_of(const node_spec& node, const config::rpc_settings& settings) {
-  blocking_io io;
-  turn current = io.new_turn();
-  rpc_line line{io.rpc(), node, settings, {}};
-  line.submit({rpc::policy_request(), [](std::string_view body, turn&) { rpc::read_policy(body); },
-               [](turn&) {}},
-              current);
-  const auto finished = io.next_event(2 * rpc_port::call_time);
-  if (!finished) return "no answer in time";
-  line.finish(*finished->as<msg::rpc_finished>(), current);
-  return line.problem();
-}
-
 }  // namespace
 
 node_survey survey_node(const config::node_settings& node, const config::scan_settings& scan) {
@@ -183,8 +133,12 @@ node_survey survey_node(const config::node_settings& node, const config::scan_se
   node_survey seen{.own_address = own_address_toward(node.address)};
   survey_chain(spec, scan, seen);
   spec.proven = seen.gives_headers;
-  if (seen.connection_problem.empty()) survey_trust(spec, seen);
-  if (node.rpc) seen.rpc_problem = rpc_problem_of(spec, *node.rpc);
+  // On a connection of its own, since the node may hang up on a listing and on old blocks alike.
+  if (seen.connection_problem.empty()) seen.permissions = survey_permissions(spec, node.rpc);
+  if (node.rpc) {
+    seen.rpc_problem = call_rpc(spec, *node.rpc, rpc::policy_request(),
+                                [](std::string_view body) { rpc::read_policy(body); });
+  }
   return seen;
 }
 

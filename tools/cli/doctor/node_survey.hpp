@@ -1,11 +1,8 @@
 #pragma once
 
-#include "config/settings.hpp"
+#include "tools/cli/doctor/node_permissions.hpp"
 
 namespace dovetail::cli {
-
-/// P2P has no word for whitelisting, so it is told from how a node lists its mempool.
-enum class node_trust { untold, shown, slow_relay, refused };
 
 /// What can be learnt of a node without saving anything. Each `_problem` is empty if all went well.
 struct node_survey {
@@ -28,8 +25,7 @@ struct node_survey {
   /// Of all the blocks that are wanted and served, estimated from a sample.
   std::optional<std::int64_t> block_bytes;
 
-  node_trust trust = node_trust::untold;
-  std::string trust_problem;
+  node_permissions permissions;
   std::string rpc_problem;
 };
 

@@ -2,6 +2,7 @@
 
 #include "actors/node_connection/hints.hpp"
 #include "actors/node_connection/second_link.hpp"
+#include "actors/shell/rpc_line.hpp"
 
 namespace dovetail::cli {
 namespace {
@@ -50,6 +51,19 @@ void node_visit::take(const message& event) {
                                            : early_hang_up_hint(node_)};
   }
   session_.emplace(node_, only_session, session_terms{.first = only_session}, io_.socket(), now());
+}
+
+std::string call_rpc(const node_spec& node, const config::rpc_settings& settings,
+                     std::string request, const std::function<void(std::string_view)>& read) {
+  blocking_io io;
+  turn current = io.new_turn();
+  rpc_line line{io.rpc(), node, settings, {}};
+  line.submit({std::move(request), [&](std::string_view body, turn&) { read(body); }, [](turn&) {}},
+              current);
+  const auto finished = io.next_event(2 * rpc_port::call_time);
+  if (!finished) return "no answer in time";
+  line.finish(*finished->as<msg::rpc_finished>(), current);
+  return line.problem();
 }
 
 }  // namespace dovetail::cli

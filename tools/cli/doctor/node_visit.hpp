@@ -41,4 +41,8 @@ private:
   msg::node_connected greeting_;
 };
 
+/// Makes one call, and gives its reply to `read`. Returns why it failed, or nothing.
+std::string call_rpc(const node_spec& node, const config::rpc_settings& settings,
+                     std::string request, const std::function<void(std::string_view)>& read);
+
 }  // namespace dovetail::cli
