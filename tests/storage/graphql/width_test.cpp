@@ -5,6 +5,7 @@
 #include <random>
 
 #include "messages/chain/script.hpp"
+#include "storage/core/sqlite.hpp"
 #include "storage/read/reader/wide_copies.hpp"
 #include "storage/read/reader/work.hpp"
 #include "tests/storage/graphql/ask.hpp"
@@ -157,6 +158,26 @@ TEST_CASE("searches of a wide transaction agree with a pass over it, before and 
     REQUIRE((view.inputs_spending(hash, index) == inputs));
     REQUIRE((view.outputs_matching(match) == outputs));
   }
+}
+
+TEST_CASE("a block's transactions are looked up in the index only for their ids") {
+  query_fixture store;
+  store.mine();
+  sqlite3* const handle = store.writer.connection().handle();
+  const auto index_reads = [&](const std::string& fields) {
+    int reads = 0;
+    const auto count = [](unsigned, void* counter, void*, void* sql) {
+      const std::string_view text = static_cast<const char*>(sql);
+      if (text.find("index_page") != text.npos) ++*static_cast<int*>(counter);
+      return 0;
+    };
+    sqlite3_trace_v2(handle, SQLITE_TRACE_STMT, count, &reads);
+    values(store, "{ block { transactions { transaction { " + fields + " } } } }");
+    sqlite3_trace_v2(handle, 0, nullptr, nullptr);
+    return reads;
+  };
+  CHECK(index_reads("internal_id") > 0);
+  CHECK(index_reads("hash fee_satoshis size_bytes") == 0);
 }
 
 TEST_CASE("the wide transactions that are kept are those used last, within a limit") {
