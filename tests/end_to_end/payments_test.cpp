@@ -45,6 +45,31 @@ std::string guide_example() {
   return page.substr(start, page.find("```", start) - start);
 }
 
+/// The guide's example, with its database.
+struct example_scene : shop_scene {
+  rig::arguments example{"python3", directory / "shop.py", directory / "shop.db",
+                         fmt::format("127.0.0.1:{}", port)};
+  std::optional<rig::child_process> shop;
+
+  example_scene() { directory.write("shop.py", guide_example()); }
+
+  std::string shop_sql(const std::string& sql) const {
+    constexpr auto program =
+        "import sqlite3, sys\n"
+        "print(*sqlite3.connect(sys.argv[1], isolation_level=None).execute(sys.argv[2]))";
+    return rig::run({"python3", "-c", program, directory / "shop.db", sql}).out;
+  }
+  void add_account(const std::string& added) const {
+    shop_sql(fmt::format("INSERT INTO account VALUES('{}', 0)", added));
+  }
+  void await_balance(const std::string& of, int satoshis) {
+    await(fmt::format("a balance of {}", satoshis), [&] {
+      return shop_sql(fmt::format("SELECT satoshis FROM account WHERE address = '{}'", of)) ==
+             fmt::format("({},)\n", satoshis);
+    });
+  }
+};
+
 }  // namespace
 
 TEST_CASE_FIXTURE(shop_scene, "payments: the command and the route give the same lines") {
@@ -63,7 +88,8 @@ TEST_CASE_FIXTURE(shop_scene, "payments: the command and the route give the same
                                        body.size(), body))
             .body == listed.out);
 
-  const auto text = rig::run(payments({address, address, "--script", "51", "--from", "0"})).out;
+  const auto text =
+      rig::run(payments({address, address, "--script", to_hex(script), "--from", "0"})).out;
   CHECK(lines_with(text, {"payment", "100 satoshis to " + address}) == 1);
   const std::string cursor{trim(text.substr(text.rfind(' ')))};
   const auto resumed = rig::run(payments({address, "--after", cursor, "--json"}));
@@ -106,34 +132,103 @@ TEST_CASE_FIXTURE(shop_scene, "payments: --follow tells of a replacement and a r
   hear({"payment", " 4 ", " 18 satoshis"});
 }
 
-TEST_CASE_FIXTURE(shop_scene, "payments: the guide's example keeps a balance through a kill") {
-  if (!available(rig::is_installed("python3"), "python3")) return;
-  directory.write("shop.py", guide_example());
-  const auto shop_sql = [&](const std::string& sql) {
-    constexpr auto program =
-        "import sqlite3, sys\n"
-        "print(*sqlite3.connect(sys.argv[1], isolation_level=None).execute(sys.argv[2]))";
-    return rig::run({"python3", "-c", program, directory / "shop.db", sql}).out;
+TEST_CASE_FIXTURE(shop_scene, "payments: --follow says when Dovetail is killed, and is back") {
+  rig::child_process follower{payments({address, "--from", "0", "--follow", "--json"})};
+  const auto hear = [&](const char* words, int count) {
+    REQUIRE(rig::wait_until([&] { return lines_with(follower.out(), {words}) == count; }));
   };
-  const auto await_balance = [&](int satoshis) {
-    await("the balance", [&] {
-      return shop_sql("SELECT satoshis FROM account") == fmt::format("({},)\n", satoshis);
-    });
-  };
-  const rig::arguments example{"python3", directory / "shop.py", directory / "shop.db",
-                               fmt::format("127.0.0.1:{}", port)};
-  CHECK(lines_with(rig::run(example).err, {"nothing to watch"}) == 1);
-  shop_sql(fmt::format("INSERT INTO account VALUES('{}', 0)", address));
+  hear(R"("out_of_touch":false)", 1);
+  indexer->stop(SIGKILL);
+  hear(R"("out_of_touch":true)", 1);
+  start({node.node_argument("a")});
+  hear(R"("out_of_touch":false)", 2);
+}
 
-  std::optional<rig::child_process> shop{example};
-  await_balance(100);
+TEST_CASE_FIXTURE(shop_scene, "payments: --follow moves to a spare, and drops nothing") {
+  simnode::server spare = serve(chain, tip());
+  interrupt();
+  start({node.node_argument("a"), spare.node_argument("b")});
+  await("the spare", [&] { return tables.chain("b").size() == 4; });
+  rig::child_process follower{payments({address, "--from", "0", "--follow", "--json"})};
+  const auto hear = [&](const std::vector<std::string>& words) {
+    await(words.front(), [&] { return lines_with(follower.out(), words) > 0; });
+  };
+  node.with([&](simnode::node& core) { core.add_transaction(paying(20, 2)); });
+  hear({R"("value_satoshis":20)"});
+  hear({R"("node":"a")"});
+  // The first node falls behind.
+  spare.with([&](simnode::node& core) {
+    core.set_tip(chain.extend_with(chain.extend(core.tip(), 7), {paying(30, 3)}));
+  });
+  hear({R"("value_satoshis":30)"});
+  hear({R"("node":"b")", R"("height":11)"});
+  CHECK(lines_with(follower.out(), {"dropped"}) == 0);
+}
+
+TEST_CASE_FIXTURE(example_scene, "payments: the guide's example keeps a balance through a kill") {
+  if (!available(rig::is_installed("python3"), "python3")) return;
+  CHECK(lines_with(rig::run(example).err, {"nothing to watch"}) == 1);
+  add_account(address);
+  shop.emplace(example);
+  await_balance(address, 100);
   const simnode::block_id fork = tip();
   mine_on(fork, paying(20, 2), 1);
-  await_balance(120);
+  await_balance(address, 120);
   shop->stop(SIGKILL);
   mine_on(fork, paying(3, 2), 2);
   shop.emplace(example);
-  await_balance(103);
+  await_balance(address, 103);
+  CHECK(shop->running());
+}
+
+TEST_CASE_FIXTURE(example_scene, "payments: the guide's example credits an account that is added") {
+  if (!available(rig::is_installed("python3"), "python3")) return;
+  rig::run(example);
+  add_account(address);
+  shop.emplace(example);
+  await_balance(address, 100);
+  std::uint32_t accounts = 0;
+  // Pays a new address, and then the first one, so that its balance shows how far the example is.
+  const auto pay_new_address = [&](std::int64_t value, simnode::block_id parent) {
+    const bytes paid = simnode::address_script((1ULL << 41) + ++accounts);
+    const transaction payer{.inputs = {{{hash256{{8}}, accounts}}},
+                            .outputs = {{value, paid}, {1, script}}};
+    mine_on(parent, payer, 1);
+    return script_to_address(paid, simnode::network_named("bch-regtest")).value();
+  };
+
+  INFO("added while it runs, and then paid");
+  const std::string first_added = script_to_address(simnode::address_script((1ULL << 41) + 1),
+                                                    simnode::network_named("bch-regtest"))
+                                      .value();
+  add_account(first_added);
+  REQUIRE(pay_new_address(7, tip()) == first_added);
+  await_balance(first_added, 7);
+  await_balance(address, 101);
+
+  INFO("paid before they are added, and added while it is stopped");
+  std::vector<std::string> late;
+  while (late.size() < 6) late.push_back(pay_new_address(8, tip()));
+  await_balance(address, 107);
+  shop->stop(SIGKILL);
+  for (const std::string& each : late) add_account(each);
+  shop.emplace(example);
+  for (const std::string& each : late) await_balance(each, 8);
+
+  INFO("its payment is undone by a reorganisation before it is caught up with");
+  const std::string kept = pay_new_address(9, tip());
+  const simnode::block_id fork = tip();
+  const std::string undone = pay_new_address(5, fork);
+  await_balance(address, 109);
+  shop->stop(SIGKILL);
+  add_account(undone);
+  add_account(kept);
+  mine_on(fork, paying(20, 2), 2);
+  shop.emplace(example);
+  await_balance(kept, 9);
+  await_balance(address, 128);
+  await_balance(undone, 0);
+  await_balance(first_added, 7);
   CHECK(shop->running());
 }
 

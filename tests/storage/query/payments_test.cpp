@@ -1,5 +1,6 @@
 #include "config/networks.hpp"
 #include "messages/chain/address.hpp"
+#include "storage/core/checksum.hpp"
 #include "storage/payments/feed.hpp"
 #include "tests/storage/query/fixture.hpp"
 
@@ -461,6 +462,36 @@ TEST_CASE("payments: what the index said is not used after a reorganisation abov
   store.follow(1, store.chain(1)[2]);
   store.mine({payment_of(3)});
   CHECK(shop.news() == told{"payment 2 at 2", "payment 3 at 3", "tip 3"});
+}
+
+TEST_CASE("payments: a cursor of format 1 resumes and rewinds, and a newer format is refused") {
+  // Commit 2534276 wrote it at the tip of the chain that is made here.
+  const auto released = payments::cursor::parse(
+      "019e47413403000000ffffffffffffffffb71bc7a7a451f6ad0b67ffc957d6f67f40e6"
+      "083d9c90690600fef09f1e10621583037a48dc0afb92be4f");
+  query_fixture store;
+  const int fork = store.mine();
+  const transaction first = spending({{hash256{{7}}, 1}}, {{10, owner(1)}});
+  store.mine({first});
+  store.follow(1, fork);
+  const outpoint reward{store.blocks[fork].content.transactions[0].txid(), 0};
+  const int second = store.mine({first, spending({reward, {hash256{{7}}, 2}}, {{70, owner(1)}})});
+  store.mine();
+  store.mine({payment_of(4)});
+  payee shop{store, {.after = released}};
+  CHECK(shop.news() == told{"payment 4 at 4", "tip 4"});
+  CHECK(shop.events.back()["watched_from"] == 4);
+  store.follow(1, second);
+  CHECK(payee{store, {.after = released}}.news() == told{"rewind 2", "tip 2"});
+  CHECK(released.ancestors == std::vector{payments::shorten(store.blocks[second].hash)});
+
+  bytes newer{3};
+  storage::seal(newer, 0);
+  CHECK_THROWS_WITH(payments::cursor::parse(to_hex(newer)), Contains{"newer Dovetail"});
+  // The digest of a list is a part of the format, and the longest cursor has 250 digits.
+  CHECK(payments::coverage::of(std::array{owner(2), owner(1)}, 0).sums ==
+        std::array{4267326402U, 3150367562U, 1012478669U, 567230513U});
+  CHECK(payments::cursor{.ancestors = std::vector<payments::short_hash>(12)}.text().size() == 250);
 }
 
 TEST_CASE("payments: a cursor that is cut, changed or made up is refused") {
