@@ -7,12 +7,14 @@ namespace {
 
 // Two Dovetails see the same stay on a chain or in a mempool at slightly different times. So a row
 // of history is new only if PostgreSQL has none for the same stay: none that ended after it began.
+//
+// Users may add columns of any name, so a statement on several tables names each column's own.
 
 constexpr const char* add_block_history = R"sql(
 INSERT INTO node_block_history(node_internal_id, block_internal_id, accepted_at, removed_at)
 SELECT $1, block.internal_id, new.accepted_at, new.removed_at
 FROM json_to_recordset($2) new(hash bytea, accepted_at timestamp, removed_at timestamp)
-JOIN block USING (hash)
+JOIN block ON block.hash = new.hash
 WHERE NOT EXISTS (
   SELECT FROM node_block_history old
   WHERE old.block_internal_id = block.internal_id AND old.node_internal_id = $1
@@ -23,9 +25,10 @@ ORDER BY new.removed_at, block.height
 /// The store has no history of a branch that only another Dovetail saw.
 constexpr const char* unlink_blocks = R"sql(
 WITH gone AS (
-  DELETE FROM node_block USING block
-  WHERE node_internal_id = $1 AND block_internal_id = block.internal_id AND height > $2
-  RETURNING block_internal_id, accepted_at, height)
+  DELETE FROM node_block link USING block
+  WHERE link.node_internal_id = $1 AND link.block_internal_id = block.internal_id
+    AND block.height > $2
+  RETURNING link.block_internal_id, link.accepted_at, block.height)
 INSERT INTO node_block_history(node_internal_id, block_internal_id, accepted_at, removed_at)
 SELECT $1, block_internal_id, accepted_at, date_trunc('milliseconds', now() AT TIME ZONE 'UTC')
 FROM gone
@@ -33,7 +36,7 @@ WHERE NOT EXISTS (
   SELECT FROM node_block_history old
   WHERE old.block_internal_id = gone.block_internal_id AND old.node_internal_id = $1
     AND (old.removed_at > gone.accepted_at OR old.accepted_at = gone.accepted_at))
-ORDER BY height
+ORDER BY gone.height
 )sql";
 
 constexpr const char* link_blocks = R"sql(
@@ -84,8 +87,7 @@ std::deque<unread_block> write_headers(connection& server,
   std::vector<hash256> hashes;
   hashes.reserve(blocks.size());
   for (const auto& [id, block] : blocks) hashes.push_back(block.hash);
-  const auto known =
-      ids_of(server, "SELECT hash, internal_id FROM block WHERE hash = ANY ($1::bytea[])", hashes);
+  const auto known = known_rows(server, "block", hashes);
   std::deque<unread_block> unread;
   copy_rows headers;
   for (const auto& [id, block] : blocks) {

@@ -132,8 +132,8 @@ void check_url(const std::string& url) {
 
 // Only libpq's blocking call moves on from a host that is silent, and nothing can interrupt it or
 // its name look-up. So it gets a thread that can be left behind.
-connection::connection(std::string url, const latch& stop, duration silence)
-    : url_{std::move(url)}, stop_{stop}, silence_{silence} {
+connection::connection(std::string url, const latch& stop, duration silence, bool is_probe)
+    : url_{std::move(url)}, stop_{stop}, silence_{silence}, is_probe_{is_probe} {
   const auto finished = std::make_shared<latch>();
   std::packaged_task attempt{connect_to};
   auto outcome = attempt.get_future();
@@ -149,6 +149,17 @@ connection::connection(std::string url, const latch& stop, duration silence)
   PQsetNoticeProcessor(
       handle_.get(), [](void* /*context*/, const char* /*notice*/) {}, nullptr);
   require(PQsetnonblocking(handle_.get(), 1) == 0);
+  if (!is_probe_) check_session();
+}
+
+void connection::check_session() {
+  const std::int64_t found = query("SELECT pg_backend_pid()").integer(0, 0);
+  if (process_id_ == 0) process_id_ = found;
+  if (found == process_id_) return;
+  throw error{
+      "the connection goes through a pool that does not keep sessions: set its pool_mode to "
+      "session, or connect directly",
+      error::cure::operator_action};
 }
 
 bool connection::await(int descriptor, short events) const {
@@ -160,17 +171,16 @@ bool connection::await(int descriptor, short events) const {
 }
 
 bool connection::is_at_work() const try {
-  connection probe{url_, stop_, silence_};
-  probe.is_probe_ = true;
+  connection probe{url_, stop_, silence_, true};
   return probe
              .query(
-                 "SELECT FROM pg_stat_activity WHERE pid = $1 AND state = 'active'"
+                 "SELECT FROM pg_stat_activity WHERE pid = $1 AND state IN ('active', 'disabled')"
                  " AND wait_event_type IS DISTINCT FROM 'Client'",
-                 {PQbackendPID(handle_.get())})
+                 {process_id_})
              .size() > 0;
 } catch (const error& failure) {
   // A server that has no room for the probe is alive.
-  return mentions(failure.what(), {"too many c", "connection slots"});
+  return mentions(failure.what(), {"too many c", "connection slots", "no more connections"});
 }
 
 void connection::exchange(short events) {

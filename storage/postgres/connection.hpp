@@ -78,13 +78,18 @@ public:
   static constexpr duration usual_silence = std::chrono::seconds{5};
 
   /// Every wait ends at once when `stop` is raised.
-  connection(std::string url, const latch& stop, duration silence = usual_silence);
+  connection(std::string url, const latch& stop, duration silence = usual_silence)
+      : connection{std::move(url), stop, silence, false} {}
 
   rows query(const std::string& sql, const std::vector<parameter>& values = {});
   /// Any number of statements.
   void execute(const std::string& sql);
   /// `target` is a table with its columns, and `data` a whole file in the binary format.
   void copy(std::string_view target, byte_view data);
+
+  /// Throws unless the server's session is still the one that this began with, as it may not be
+  /// through a pool.
+  void check_session();
 
   std::string quoted_name(const std::string& name) const;
   /// "HOST:PORT/DATABASE".
@@ -93,6 +98,8 @@ public:
   int major_version() const;
 
 private:
+  connection(std::string url, const latch& stop, duration silence, bool is_probe);
+
   /// False after `silence_`.
   bool await(int descriptor, short events) const;
   void exchange(short events);
@@ -105,7 +112,9 @@ private:
   std::string url_;
   const latch& stop_;
   duration silence_;
-  bool is_probe_ = false;
+  bool is_probe_;
+  /// Of the server's process. Through a pool, the one that libpq tells is made up.
+  std::int64_t process_id_ = 0;
   std::shared_ptr<pg_conn> handle_;
 };
 

@@ -6,6 +6,7 @@
 #include "storage/postgres/apply.hpp"
 #include "storage/postgres/lease.hpp"
 #include "storage/postgres/schema.hpp"
+#include "storage/postgres/witness_sizes.hpp"
 
 namespace dovetail::postgres {
 
@@ -22,6 +23,8 @@ public:
 
   step_result step(const step_request& request) {
     step_result result{.server = server_.server()};
+    // This also speaks in a step that has nothing to write, which keeps the lease.
+    server_.check_session();
     const bool was_feeding = std::exchange(is_feeding_, lease_.renew(server_, request));
     if (!is_feeding_) {
       stand_by(result);
@@ -31,6 +34,7 @@ public:
       if (!build_next_index(server_)) reached_.stage = feed_state::following;
       result.has_more = true;
     } else {
+      if (reached_.stage == feed_state::following && !has_keys_) has_keys_ = declare_keys(server_);
       advance(request, result);
     }
     result.state = is_feeding_ ? reached_.stage : feed_state::standby;
@@ -56,16 +60,22 @@ private:
   }
 
   void stand_by(step_result& result) {
-    if (has_schema(server_, schema_)) reached_ = read_position(server_);
+    if (version_in(server_, schema_) == schema_version) reached_ = read_position(server_);
     // The history that is fed is the other Dovetail's.
     result.is_level = note_chains(std::numeric_limits<std::int64_t>::max()) &&
                       reached_.stage == feed_state::following;
   }
 
   void begin_feeding(step_result& result) {
-    if (!has_schema(server_, schema_)) {
+    const std::int64_t version = version_in(server_, schema_);
+    if (version == 0) {
       create_schema(server_, schema_);
       result.news = "created the tables in schema " + server_.quoted_name(schema_);
+    } else if (version < schema_version) {
+      correct_old_sizes(server_, visit_store_);
+      upgrade_schema(server_);
+      result.news = fmt::format("upgraded the tables in schema {} to version {}",
+                                server_.quoted_name(schema_), schema_version);
     }
     reached_ = read_position(server_);
     note_chains(0);
@@ -77,9 +87,10 @@ private:
   void read_mempools() {
     for (const auto& [name, node] : reached_.nodes) {
       const rows held = server_.query(
-          "SELECT (SELECT hash FROM transaction WHERE internal_id = transaction_internal_id),"
-          " to_char(validated_at, 'YYYY-MM-DD\"T\"HH24:MI:SS.MS\"Z\"')"
-          " FROM node_transaction WHERE node_internal_id = $1",
+          "SELECT (SELECT t.hash FROM transaction t WHERE t.internal_id = "
+          "m.transaction_internal_id),"
+          " to_char(m.validated_at, 'YYYY-MM-DD\"T\"HH24:MI:SS.MS\"Z\"')"
+          " FROM node_transaction m WHERE m.node_internal_id = $1",
           {node.id});
       mempool_mirror& mirror = planner_.mempool_of(name);
       for (int row = 0; row < held.size(); ++row)
@@ -91,8 +102,9 @@ private:
     fork_point found{.lowest_dropped = {fed.top.height + 1, {}}};
     for (bool is_over = false; !is_over;) {
       const rows links = server_.query(
-          "SELECT height, hash FROM block JOIN node_block ON block_internal_id = internal_id"
-          " WHERE node_internal_id = $1 AND height < $2 ORDER BY height DESC LIMIT $3",
+          "SELECT b.height, b.hash FROM block b JOIN node_block n ON n.block_internal_id = "
+          "b.internal_id"
+          " WHERE n.node_internal_id = $1 AND b.height < $2 ORDER BY 1 DESC LIMIT $3",
           {fed.id, found.lowest_dropped.height, std::min<std::size_t>(limits_.step_rows, 100)});
       is_over = links.size() == 0;
       visit_store_([&](query::reader& store) {
@@ -139,8 +151,7 @@ private:
       made = planner_.next(store, reached_, forks, request, batch_);
     });
     const std::int64_t first_new = reached_.next_transaction;
-    // Even an empty step speaks, which keeps the lease and finds a server that is gone.
-    changes_anything(made) ? carry_out(made) : server_.execute("SELECT");
+    if (changes_anything(made)) carry_out(made);
     chains_ = std::move(made.chains);
     result.transactions_written = reached_.next_transaction - first_new;
     result.has_more = made.has_more || made.needs_indexes;
@@ -154,6 +165,12 @@ private:
       write_node(server_, name, std::exchange(reached_.nodes[name], changes.after), changes.after);
       write_changes(server_, changes);
     }
+    if (const auto resized = batch_.take_resized(); reached_.stage == feed_state::following) {
+      std::vector<hash256> blocks;
+      for (const auto& [id, block] : made.blocks) blocks.push_back(block.hash);
+      correct_sizes(server_, visit_store_, resized);
+      correct_sizes_in(server_, visit_store_, blocks);
+    }
     if (made.needs_indexes) reached_.stage = feed_state::indexing;
     write_stage(server_, reached_);
     server_.execute("COMMIT");
@@ -165,6 +182,7 @@ private:
   connection server_;
   lease lease_{schema_};
   bool is_feeding_ = false;
+  bool has_keys_ = false;
   position reached_;
   std::vector<fed_chain> chains_;
   planner planner_{limits_};

@@ -161,6 +161,7 @@ private:
     own_.links.push_back({{"hash", bytea_text(block.hash)}, {"accepted_at", row.text(0)}});
     after_.heights.insert({height, height});
     if (height > after_.top.height) after_.top = {height, block.hash};
+    after_.has_reached_tip |= height > 0 && height == node_.chain.tip.height;
     linked_bytes_ += block.size_bytes;
   }
 
@@ -193,7 +194,7 @@ private:
       own_.block_history.push_back({{"hash", bytea_text(departed.hash)},
                                     {"accepted_at", row.text(accepted_at)},
                                     {"removed_at", row.text(removed_at)}});
-      // The chain has come back to it, so its link has a new time.
+      // If the chain has come back to the block, its link has a new time.
       if (after_.heights.contains(departed.height) && store_.accepts_block(node_.id, departed.id))
         link_at(departed.height);
     }

@@ -39,6 +39,8 @@ struct node_position {
   height_set heights;
   /// The block at the highest of them. All the others are its ancestors.
   block_ref top{-1, {}};
+  /// `top` has been the node's tip, so the chain is not merely the start of a longer one.
+  bool has_reached_tip = false;
   history_mark block_history;
   history_mark transaction_history;
   friend bool operator==(const node_position&, const node_position&) = default;

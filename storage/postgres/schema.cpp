@@ -5,6 +5,7 @@
 #include "messages/chain/text.hpp"
 #include "storage/postgres/schema/functions.hpp"
 #include "storage/postgres/schema/tables.hpp"
+#include "storage/postgres/schema/version2.hpp"
 
 namespace dovetail::postgres {
 namespace {
@@ -18,10 +19,10 @@ WITH repeat AS (
     SELECT internal_id, hash, min(internal_id) OVER (PARTITION BY hash) AS first FROM transaction) t
   WHERE internal_id <> first),
 inclusions AS (
-  UPDATE block_transaction SET transaction_internal_id = repeat.first
-  FROM repeat WHERE transaction_internal_id = repeat.internal_id),
+  UPDATE block_transaction b SET transaction_internal_id = repeat.first
+  FROM repeat WHERE b.transaction_internal_id = repeat.internal_id),
 inputs AS (
-  DELETE FROM input USING repeat WHERE transaction_internal_id = repeat.internal_id),
+  DELETE FROM input USING repeat WHERE input.transaction_internal_id = repeat.internal_id),
 outputs AS (
   DELETE FROM output WHERE ctid IN (
     SELECT place FROM (
@@ -79,16 +80,24 @@ std::string alter_large_tables(std::string_view change) {
       change);
 }
 
-void declare_keys(connection& server) {
-  server.execute("ANALYZE block, node_block, transaction, block_transaction, input, output");
-  std::string sql =
-      "DROP INDEX dovetail_loaded_coinbases;" + alter_large_tables("RESET (autovacuum_enabled)");
+/// Waiting for this lock would make every later reader wait too.
+void try_to_declare_keys(connection& server, std::string_view table) {
+  std::string changes =
+      table == "transaction" ? "DROP INDEX IF EXISTS dovetail_loaded_coinbases;" : "";
   for (const auto& index : schema::late_indexes) {
-    if (index.key != nullptr)
-      sql +=
-          fmt::format("ALTER TABLE {} ADD {} USING INDEX {};", index.table, index.key, index.name);
+    if (index.key != nullptr && index.table == table)
+      changes += fmt::format("ALTER TABLE {} ADD {} USING INDEX {};", table, index.key, index.name);
   }
-  server.execute(sql + "UPDATE dovetail_feed SET stage = 'following'");
+  server.execute(
+      fmt::format("DO $$ BEGIN LOCK TABLE {0} NOWAIT; {1} ALTER TABLE {0} REPLICA IDENTITY DEFAULT;"
+                  " EXCEPTION WHEN lock_not_available THEN NULL; END $$",
+                  table, changes));
+}
+
+rows tables_without_keys(connection& server) {
+  return server.query(
+      "SELECT name FROM unnest('{transaction, block_transaction, input, output}'::text[]) name"
+      " JOIN pg_index ON indexrelid = to_regclass(name || '_pkey') WHERE NOT indisprimary");
 }
 
 }  // namespace
@@ -109,14 +118,15 @@ void enter_schema(connection& server, const std::string& schema_name) {
       server.quoted_name(schema_name)));
 }
 
-bool has_schema(connection& server, const std::string& schema_name) {
-  if (taken_among(server, {"dovetail_feed"}).empty()) return false;
+std::int64_t version_in(connection& server, const std::string& schema_name) {
+  if (taken_among(server, {"dovetail_feed"}).empty()) return 0;
   const std::int64_t found = server.query("SELECT schema_version FROM dovetail_feed").integer(0, 0);
-  if (found == schema_version) return true;
-  throw refusal(fmt::format(
-      "the tables in schema {} are of version {}, and this Dovetail knows only version {}: upgrade "
-      "it, or set another schema under [postgres]",
-      in_quotes(schema_name), found, schema_version));
+  if (found >= 1 && found <= schema_version) return found;
+  throw refusal(
+      fmt::format("the tables in schema {} are of version {}, and this Dovetail knows up to "
+                  "version {}: upgrade "
+                  "it, or set another schema under [postgres]",
+                  in_quotes(schema_name), found, schema_version));
 }
 
 void create_schema(connection& server, const std::string& schema_name) {
@@ -138,10 +148,22 @@ void create_schema(connection& server, const std::string& schema_name) {
         in_quotes(schema_name), fmt::join(taken, ", ")));
   }
   // Statements that are sent together are one transaction.
-  server.execute(fmt::format("{}{}{}{}INSERT INTO dovetail_feed VALUES ({}, 'loading', 1)",
+  server.execute(fmt::format("{}{}{}{}INSERT INTO dovetail_feed VALUES (1, 'loading', 1);{}",
                              rights.size() > 0 ? "" : "CREATE SCHEMA " + quoted + ';',
                              schema::tables, fmt::join(schema::functions, ""),
-                             alter_large_tables("SET (autovacuum_enabled = off)"), schema_version));
+                             alter_large_tables("SET (autovacuum_enabled = off)"),
+                             fmt::join(schema::version2, "")));
+}
+
+void upgrade_schema(connection& server) {
+  server.execute(fmt::format("BEGIN; SET LOCAL lock_timeout = '10ms'; {} COMMIT",
+                             fmt::join(schema::version2, "")));
+}
+
+bool declare_keys(connection& server) {
+  const rows keyless = tables_without_keys(server);
+  for (int row = 0; row < keyless.size(); ++row) try_to_declare_keys(server, keyless.text(row, 0));
+  return keyless.size() == 0;
 }
 
 background_work next_index(connection& server) {
@@ -155,7 +177,10 @@ background_work next_index(connection& server) {
 bool build_next_index(connection& server) {
   const auto* index = first_unbuilt(server);
   if (index == nullptr) {
-    declare_keys(server);
+    // Neither of these locks a reader out.
+    server.execute("ANALYZE block, node_block, transaction, block_transaction, input, output");
+    server.execute(alter_large_tables("RESET (autovacuum_enabled)") +
+                   "UPDATE dovetail_feed SET stage = 'following'");
     return false;
   }
   const auto create =

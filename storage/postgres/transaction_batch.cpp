@@ -1,5 +1,7 @@
 #include "storage/postgres/transaction_batch.hpp"
 
+#include <fmt/format.h>
+
 #include "messages/chain/token.hpp"
 #include "storage/postgres/connection.hpp"
 
@@ -11,14 +13,19 @@ void copy_into(connection& server, std::string_view target, copy_rows& rows) {
   rows.clear();
 }
 
-std::unordered_map<hash256, std::int64_t> ids_of(connection& server, const char* sql,
-                                                 std::span<const hash256> hashes) {
-  std::unordered_map<hash256, std::int64_t> ids;
-  if (hashes.empty()) return ids;
-  const rows found = server.query(sql, {hashes});
+std::unordered_map<hash256, known_row> known_rows(connection& server, std::string_view table,
+                                                  std::span<const hash256> hashes,
+                                                  std::string_view condition) {
+  std::unordered_map<hash256, known_row> known;
+  if (hashes.empty()) return known;
+  const rows found = server.query(
+      fmt::format(
+          "SELECT hash, internal_id, size_bytes FROM {} WHERE hash = ANY ($1::bytea[]) AND {}",
+          table, condition),
+      {hashes});
   for (int row = 0; row < found.size(); ++row)
-    ids.emplace(found.hash(row, 0), found.integer(row, 1));
-  return ids;
+    known.emplace(found.hash(row, 0), known_row{found.integer(row, 1), found.integer(row, 2)});
+  return known;
 }
 
 void transaction_batch::add(const hash256& txid, const transaction_view& view,
@@ -30,19 +37,14 @@ void transaction_batch::add(const hash256& txid, const transaction_view& view,
 }
 
 // History is loaded from one branch, on which only a coinbase can come twice.
-std::unordered_map<hash256, std::int64_t> transaction_batch::known_ids(connection& server,
-                                                                       feed_state stage) const {
+std::unordered_map<hash256, known_row> transaction_batch::known_transactions(
+    connection& server, feed_state stage) const {
   const bool is_loading = stage == feed_state::loading;
   std::vector<hash256> asked;
   for (const queued_transaction& each : queued_) {
     if (each.is_coinbase || !is_loading) asked.push_back(each.txid);
   }
-  return ids_of(server,
-                is_loading
-                    ? "SELECT hash, internal_id FROM transaction WHERE hash = ANY ($1::bytea[]) "
-                      "AND is_coinbase"
-                    : "SELECT hash, internal_id FROM transaction WHERE hash = ANY ($1::bytea[])",
-                asked);
+  return known_rows(server, "transaction", asked, is_loading ? "is_coinbase" : "true");
 }
 
 void transaction_batch::encode(const queued_transaction& added, std::int64_t id) {
@@ -71,12 +73,14 @@ void transaction_batch::encode(const queued_transaction& added, std::int64_t id)
 }
 
 void transaction_batch::write(connection& server, position& reached) {
-  auto ids = known_ids(server, reached.stage);
-  ids.reserve(queued_.size());
+  auto written = known_transactions(server, reached.stage);
+  written.reserve(queued_.size());
   for (const queued_transaction& each : queued_) {
-    const auto [known, is_new] = ids.try_emplace(each.txid, reached.next_transaction);
+    const known_row own{reached.next_transaction, static_cast<std::int64_t>(each.size)};
+    const auto [known, is_new] = written.try_emplace(each.txid, own);
     if (is_new) encode(each, reached.next_transaction++);
-    if (each.place) inclusions_.add(each.place->block, known->second, each.place->index);
+    if (known->second.size_bytes != own.size_bytes) resized_.push_back(each.txid);
+    if (each.place) inclusions_.add(each.place->block, known->second.id, each.place->index);
   }
   queued_.clear();
   raw_.clear();

@@ -6,6 +6,15 @@
 
 namespace dovetail::postgres {
 
+struct known_row {
+  std::int64_t id = 0;
+  std::int64_t size_bytes = 0;
+};
+/// The rows of `block` or `transaction` that have one of these hashes, and meet `condition`.
+std::unordered_map<hash256, known_row> known_rows(connection& server, std::string_view table,
+                                                  std::span<const hash256> hashes,
+                                                  std::string_view condition = "true");
+
 /// Transactions that were read from the store and are on their way to PostgreSQL.
 class transaction_batch {
 public:
@@ -22,6 +31,8 @@ public:
   /// Writes every inclusion, and the transactions that PostgreSQL lacks, with ids from
   /// `reached.next_transaction`. Leaves the batch empty.
   void write(connection& server, position& reached);
+  /// The transactions that came with another size than their row has, since the last call.
+  std::vector<hash256> take_resized() { return std::exchange(resized_, {}); }
 
 private:
   struct queued_transaction {
@@ -33,11 +44,13 @@ private:
     std::optional<inclusion> place;
   };
 
-  std::unordered_map<hash256, std::int64_t> known_ids(connection& server, feed_state stage) const;
+  std::unordered_map<hash256, known_row> known_transactions(connection& server,
+                                                            feed_state stage) const;
   void encode(const queued_transaction& added, std::int64_t id);
 
   bytes raw_;
   std::vector<queued_transaction> queued_;
+  std::vector<hash256> resized_;
   transaction_view view_;
   copy_rows transactions_;
   copy_rows inclusions_;
@@ -47,9 +60,5 @@ private:
 
 /// Sends `rows`, if there are any, and clears them.
 void copy_into(connection& server, std::string_view target, copy_rows& rows);
-
-/// The ids that `sql` gives, as rows of a hash and an id, for the hashes in `$1`.
-std::unordered_map<hash256, std::int64_t> ids_of(connection& server, const char* sql,
-                                                 std::span<const hash256> hashes);
 
 }  // namespace dovetail::postgres

@@ -75,7 +75,13 @@ constexpr std::array<table_pair, 12> table_pairs{{
      " validated_at, replaced_at, removed_at, reason, replaced_by FROM node_transaction_history"
      " LEFT JOIN transaction t ON t.internal_id = transaction_internal_id"},
     {"SELECT * FROM saved_range", "SELECT * FROM node_height_range"},
-    {"SELECT * FROM unspent_output", "SELECT * FROM unspent_output"},
+    // PostgreSQL leaves out what a missing block may have spent.
+    {"SELECT node_name, transaction_hash, output_index, value_satoshis, locking_bytecode,"
+     " token_category, fungible_token_amount, nonfungible_token_capability,"
+     " nonfungible_token_commitment, height FROM unspent_output JOIN node ON name = node_name"
+     " WHERE internal_id IN reached AND NOT EXISTS (SELECT 1 FROM saved_range"
+     "   WHERE node_internal_id = internal_id AND first_height > height)",
+     "SELECT * FROM unspent_output"},
 }};
 
 constexpr const char* promises = R"sql(
@@ -153,8 +159,11 @@ lines fed_database::broken_promises() { return has_tables() ? rows(promises) : l
 std::string fed_database::difference_from(storage::database& store) {
   if (!has_tables() || rows("SELECT stage FROM dovetail_feed") != lines{"following"})
     return "PostgreSQL is not following";
+  const lines reached = rows("SELECT node_internal_id FROM dovetail_node WHERE has_reached_tip");
   for (const auto& [in_store, in_postgres] : table_pairs) {
-    lines stored = rows_of(store, fed_in_store + std::string{in_store});
+    lines stored =
+        rows_of(store, fmt::format("{}, reached AS (SELECT value FROM json_each('[{}]')) {}",
+                                   fed_in_store, fmt::join(reached, ","), in_store));
     lines fed = rows(kept_by_store + std::string{in_postgres});
     std::ranges::sort(stored);
     std::ranges::sort(fed);

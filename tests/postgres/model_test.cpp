@@ -63,8 +63,11 @@ TEST_CASE("after seeded reorganisations, mempool changes and kills, every table 
     stepped_feed feeder{store, database.settings, random_limits(history)};
     const std::size_t sync_ends = history.below(100);
     std::set<std::string> ever_linked;
+    // A block that is pruned and then saved again has a newer link than PostgreSQL.
+    bool was_pruned = false;
     for (std::size_t event = 1; event <= 300; ++event) {
       CAPTURE(event);
+      was_pruned |= has_pruned(store);
       history.step();
       for (const auto& hash : store.sql("SELECT hash FROM block WHERE internal_id IN"
                                         " (SELECT block_internal_id FROM node_block)"))
@@ -80,8 +83,9 @@ TEST_CASE("after seeded reorganisations, mempool changes and kills, every table 
       store.writer.note_fed(feeder.settle().chains);
       REQUIRE(database.rows("SELECT hash FROM block ORDER BY hash") ==
               lines{ever_linked.begin(), ever_linked.end()});
-      ++(has_pruned(store) ? pruned : compared);
-      if (!has_pruned(store)) REQUIRE(database.difference_from(store.writer.connection()) == "");
+      was_pruned |= has_pruned(store);
+      ++(was_pruned ? pruned : compared);
+      if (!was_pruned) REQUIRE(database.difference_from(store.writer.connection()) == "");
     }
     CHECK(database.rows("SELECT hash FROM transaction t"
                         " WHERE hash <> reverse_bytea(sha256(sha256(encode_transaction(t))))") ==

@@ -50,10 +50,10 @@ TEST_CASE("tables that are not Dovetail's, or of another version, are refused un
   }
   SUBCASE("a newer version") {
     feeder.settle();
-    database.execute("UPDATE dovetail_feed SET schema_version = 2");
+    database.execute("UPDATE dovetail_feed SET schema_version = 3");
     feeder.restart();
     mine_blocks(store, 1);
-    cause = "are of version 2, and this Dovetail knows only version 1";
+    cause = "are of version 3, and this Dovetail knows up to version 2";
   }
   SUBCASE("a node of the same name on another network") {
     query_fixture other;

@@ -109,4 +109,27 @@ std::string postgres_cluster::url(std::string_view database, std::string_view us
   return fmt::format("postgresql://{}:{}@127.0.0.1:{}/{}", user, password_, port(), database);
 }
 
+bool connection_pool::is_installed() { return rig::is_installed("pgbouncer"); }
+
+connection_pool::connection_pool(const postgres_cluster& server, std::string_view mode) {
+  const std::uint16_t port = simnode::local_port(port_);
+  url_ = fmt::format("postgresql://{}:{}@127.0.0.1:{}/postgres", postgres_cluster::superuser,
+                     server.password(), port);
+  const auto directory = server.data().parent_path();
+  const auto settings = directory / "pool.ini";
+  const auto users = directory / "pool.users";
+  std::ofstream{users} << fmt::format(R"("{}" "{}")", postgres_cluster::superuser,
+                                      server.password());
+  std::ofstream{settings} << fmt::format(
+      "[databases]\n* = host=127.0.0.1 port={}\n[pgbouncer]\nlisten_addr = 127.0.0.1\n"
+      "listen_port = {}\nunix_socket_dir =\nauth_type = scram-sha-256\nauth_file = {}\n"
+      "pool_mode = {}\nserver_round_robin = 1\n",
+      server.port(), port, users.string(), mode);
+  for (const auto& file : {settings, users})
+    permissions(file, std::filesystem::perms::others_read, std::filesystem::perm_options::add);
+  process_.emplace(unprivileged({"pgbouncer", settings}), launch_options{.directory = directory});
+  if (!wait_until([&] { return process_->err().find("process up") != std::string::npos; }))
+    throw std::runtime_error{"PgBouncer did not start:\n" + process_->err()};
+}
+
 }  // namespace dovetail::rig

@@ -45,4 +45,20 @@ private:
   std::optional<child_process> process_;
 };
 
+/// PgBouncer in front of a cluster, for its superuser, on a loopback port.
+class connection_pool {
+public:
+  static bool is_installed();
+
+  /// `mode` is its `pool_mode`. It hands out its idle connections in turn.
+  connection_pool(const postgres_cluster& server, std::string_view mode);
+
+  const std::string& url() const { return url_; }
+
+private:
+  simnode::descriptor port_ = simnode::reserve_port();
+  std::string url_;
+  std::optional<child_process> process_;
+};
+
 }  // namespace dovetail::rig

@@ -1,5 +1,7 @@
 #pragma once
 
+// Version 1 of the schema, with `functions.hpp`. It is released, so changes go in a later version.
+
 namespace dovetail::postgres::schema {
 
 /// The four large tables get their keys and indexes once history is loaded: see `late_indexes`.
