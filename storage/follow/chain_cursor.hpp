@@ -47,7 +47,7 @@ public:
   /// Nothing at the end, or when a following cursor has to wait. Only that one needs the time.
   std::optional<chain_event> next(time_point now = {});
   bool finished() const { return finished_; }
-  /// Time alone may bring the next event.
+  /// If so, the next event may come without a commit, once the patience runs out.
   bool waits_at_gap() const { return wait_.has_value(); }
 
 private:

@@ -27,7 +27,7 @@ public:
 private:
   /// A transaction that has been read to its end has the highest output that a cursor can name.
   static constexpr std::uint32_t last_output = place::past_all - 1;
-  /// Reading the clock for each would cost a tenth of the time.
+  /// Reading the clock after every transaction would cost a tenth of the time.
   static constexpr std::uint32_t transactions_between_checks = 64;
 
   std::pair<block_height, std::uint32_t> next_unread() const {

@@ -5,8 +5,8 @@
 namespace dovetail::payments {
 namespace {
 
-/// A store fills in the blocks that it missed from the bottom up, so while any is left, so is one
-/// of this many below its tip.
+/// A store fetches the blocks that it missed from the lowest up. So while it lacks any of them, it
+/// lacks one among this many under its tip, and only those need checking.
 constexpr block_height recent_blocks = 100;
 
 }  // namespace
@@ -80,7 +80,7 @@ feed::state feed::advance(step& now) {
     hindrance_ = fmt::format("blocks {} are not stored", to_string(*gap));
   }
 
-  // What follows may throw, and must not take events with it.
+  // The checks below may throw, which would lose this step's events. So those are sent first.
   const bool falls_short = asked_.until && walk_->reached().at < asked_.until->at;
   const bool checks_mempool = has_mempool_ && mempool_may_lag_;
   if ((falls_short || checks_mempool) && !now.events.empty()) return state::working;

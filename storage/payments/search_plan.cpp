@@ -67,7 +67,8 @@ bool search_plan::prepare(step& now) {
   } while (script_ < scripts && !now.is_over());
   keep(now, found);
 
-  // Only asking shows how busy the scripts are, in these blocks and in others of the same runs.
+  // How many entries the scripts have shows only as the index is asked. If they turn out to be
+  // many, reading every block is cheaper after all.
   if (entries_seen_ / entries_per_cost > reading_cost_) {
     candidates_ = std::vector<candidate>{};
     method_ = method::by_blocks;

@@ -15,7 +15,7 @@ void write_blocks(connection& server, const store_visitor& visit_store,
                   const std::map<std::int64_t, query::stored_block>& blocks,
                   std::size_t batch_bytes, transaction_batch& batch, position& reached);
 
-/// Once its blocks and transactions are written.
+/// Writes a node's links, mempool and history. The blocks and transactions must be there already.
 void write_changes(connection& server, const node_plan& changes);
 bool has_changes(const node_plan& changes);
 

@@ -34,7 +34,7 @@ std::string on_one_line(const char* message) {
   return printable(joined.substr(0, message_bytes_max));
 }
 
-/// libpq gives no code for these.
+/// libpq gives no SQLSTATE when connecting fails, so the cause is told from the text.
 error failure_to_connect(const std::string& message) {
   constexpr auto lasting = error::cure::operator_action;
   if (mentions(message, {"password authentication failed", "no password supplied"}))
@@ -120,7 +120,7 @@ parameter::parameter(std::span<const hash256> hashes) : is_binary{true} {
   }
 }
 
-// libpq's own messages about a URL quote it.
+// libpq's own messages about a URL quote it, password and all, so they are not passed on.
 void check_url(const std::string& url) {
   PQconninfoOption* options = PQconninfoParse(url.c_str(), nullptr);
   if (options != nullptr) return PQconninfoFree(options);

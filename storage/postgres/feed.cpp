@@ -61,7 +61,7 @@ private:
 
   void stand_by(step_result& result) {
     if (version_in(server_, schema_) == schema_version) reached_ = read_position(server_);
-    // The history that is fed is the other Dovetail's.
+    // The other Dovetail feeds its own history, so none of this file's need be kept for the feed.
     result.is_level = note_chains(std::numeric_limits<std::int64_t>::max()) &&
                       reached_.stage == feed_state::following;
   }

@@ -23,7 +23,7 @@ struct step_request {
   instant now{};
   /// No more history is expected, so indexes can be built once all that is saved has been loaded.
   bool sync_is_over = false;
-  /// Otherwise another Dovetail is the better one to feed.
+  /// Its nodes are giving it new blocks. If not, it gives way to a standby whose nodes are.
   bool follows_tips = true;
 };
 
@@ -35,7 +35,7 @@ struct step_result {
   background_work indexing;
   std::vector<fed_chain> chains;
   std::int64_t transactions_written = 0;
-  /// It only read the position, so what failed before may fail again.
+  /// The step only connected and read the position, which does not show that a problem is cured.
   bool has_just_begun = false;
   /// Another step would get further at once.
   bool has_more = false;

@@ -34,7 +34,7 @@ struct node_position {
   node_id id = 0;
   std::string network;
   bool followed = false;
-  /// Empty as it is read, so each session writes it once.
+  /// It is not read back from PostgreSQL, so each session writes it once.
   handshake greeting;
   height_set heights;
   /// The block at the highest of them. All the others are its ancestors.
