@@ -52,7 +52,7 @@ struct feeding_scene : scene {
     const auto shown =
         rig::run(rig::dovetail_command({"admin", "status", "--json", "--db", database}));
     const auto status = nlohmann::json::parse(shown.out, nullptr, false);
-    const bool has_feed = status.is_object() && status["postgres"].is_object();
+    const bool has_feed = status.contains("postgres") && status["postgres"].is_object();
     return has_feed ? status["postgres"] : nlohmann::json::object();
   }
   void await_state(const char* state) {
