@@ -203,6 +203,7 @@ void broadcaster::consider(request_id id, broadcast& open, const query::admissio
   const node_id node = open.asked.node;
   if (const auto* known = precedents_.find(open.key)) open.evidence.earlier = *known;
   open.evidence.terms = nodes_.at(node).terms;
+  open.evidence.fee_rate = open.fee.rate();
   const auto found = open.evidence.weigh(stored);
   if (found.outcome) {
     if (found.outcome->verdict == verdict::refused) remember(open, found.outcome->reason, stored);

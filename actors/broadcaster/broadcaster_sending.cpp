@@ -50,7 +50,6 @@ void broadcaster::withhold(request_id id, broadcast& open, const broadcast_outco
 
 void broadcaster::send_by_p2p(request_id id, broadcast& open, turn& current) {
   open.sent_by = route::p2p;
-  open.evidence.fee_rate = open.fee.rate();
   current.send(to::connection(open.asked.node),
                msg::broadcast_transaction{id, *open.txid, open.asked.raw});
 }

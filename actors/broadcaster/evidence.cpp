@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "actors/fees/estimates.hpp"
 #include "actors/node_connection/hints.hpp"
 
 namespace dovetail {
@@ -27,7 +28,8 @@ bool broadcast_evidence::is_shown_held() const {
   if (!served) return false;
   if (terms.serves_only_held) return true;
   // With no listing to be had, serving it must do, unless the node's mempool has outbid it.
-  const bool is_outbid = fee_rate && fee_rate < terms.fee_filter && !terms.is_syncing();
+  const bool is_outbid =
+      fee_rate.value_or(usual_relay_rate) < terms.fee_filter && !terms.is_syncing();
   return listing_asked && probe && !probe->is_listed && !is_outbid;
 }
 

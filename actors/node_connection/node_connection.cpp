@@ -100,6 +100,7 @@ void node_connection::handle(const msg::socket_closed& closed, turn& current) {
   if (!peer_) {
     // A node that cannot be dialled was stopping, so its last hang-up was not over a request.
     terms_ = {};
+    second_.forgive_listing();
     hanging_up_since_.reset();
     hang_up(dial_failure_hint(node_, closed.reason), current);
   } else if (!peer_->greeted()) {

@@ -69,9 +69,11 @@ void peer_session::finish_probe(const barrier& passed) {
   msg::transaction_probed probed{passed.request, passed.txid, passed.served};
   if (passed.follows_listing) {
     if (passed.saw_announcement) probed.prompt = msg::promptness::shown;
-    // Under a timer the node has not given `noban`, so only `mempool` explains why it stayed.
-    probed.is_listed = passed.saw_announcement || listed_at_once_ || has_bloom_bit() ||
-                       relays().latest_pace() == relay_watch::pace::on_a_timer;
+    // Only a node that gives `noban` ignores the question, and such a node announces at once.
+    const auto seen = relays().latest_pace();
+    probed.is_listed = passed.saw_announcement || listed_at_once_ ||
+                       seen == relay_watch::pace::on_a_timer ||
+                       (seen == relay_watch::pace::unknown && has_bloom_bit());
   }
   probed_.push_back(std::move(probed));
 }

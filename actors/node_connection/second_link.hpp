@@ -24,6 +24,8 @@ public:
   /// `first` has been greeted, and must last until `end`.
   void begin(peer_session& first);
   void end(turn& current);
+  /// The node turned out to be stopping, so the listing was not why it hung up.
+  void forgive_listing() { listing_pause_.reset(); }
   /// Call after every message.
   void pursue(turn& current);
 

@@ -83,6 +83,21 @@ TEST_CASE_FIXTURE(world_with_mempool,
   CHECK(log_lines_with("As it is not local") == 1);
 }
 
+TEST_CASE_FIXTURE(world_with_mempool, "a node that stops during a listing is not blamed for it") {
+  followed.acts = {.whitelisted = true, .bloom_service = false};
+  settings.mempool.reconcile = 2s;
+  start();
+  run_for(5s);
+  followed.acts.frozen = true;
+  run_for(3s);
+  set_reachable(1, false);
+  run_for(1s);
+  followed.acts.frozen = false;
+  followed.add_transactions(cash.loose_payments(followed.tip(), 2));
+  set_reachable(1, true);
+  CHECK(run_until([&] { return stored() == followed.pool().size(); }, 10s));
+}
+
 TEST_CASE_FIXTURE(world_with_mempool,
                   "nothing is evicted until two listings, 20 s apart, lack it") {
   start();
