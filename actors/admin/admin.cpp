@@ -91,7 +91,8 @@ std::optional<nlohmann::json> admin::carry_out(const msg::admin_request& request
   if (is("stop")) {
     current.info("stopping, as the admin asked");
     current.send(to::supervisor, msg::stop{});
-    // Left open: the client takes the socket's end as proof that the database is closed.
+    // The connection is left open, since the client takes the socket's end as proof that the
+    // database is closed.
     clients_->send(request.client, admin_protocol::line_of(success({{"stopped", true}})));
     return std::nullopt;
   }

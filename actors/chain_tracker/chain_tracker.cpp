@@ -98,7 +98,7 @@ void chain_tracker::handle(const msg::node_removed& removed, turn& /*current*/) 
 
 void chain_tracker::reload(followed_node& node, turn& current) {
   node.store = store_stage::flushing;
-  // What the node gave may have been lost with the writer.
+  // Old headers that the node gave may have been lost with the writer, so it may be asked again.
   if (node.old_headers.stage != fetch_stage::asking) node.old_headers.asked.reset();
   if (node.view.link.session) node.unsaved_greeting = node.view.link.greeting;
   node.store_request = next_request_.take();
@@ -116,7 +116,8 @@ void chain_tracker::load_next(followed_node& node, turn& current) {
   }
   node.store = store_stage::idle;
   node.store_request = {};
-  // To the others this is a reorganisation at the point where what they last saw was left.
+  // The other actors are told of a reorganisation, at the height where the loaded chain leaves the
+  // one that they last saw.
   node.view.branch = next_branch_.take();
   node.view.fork_height = node.stored == header_tree::none
                               ? node.tree->height(node.storing)
@@ -249,7 +250,8 @@ void chain_tracker::handle(const msg::headers_received& answer, turn& current) {
   } else if (found == finding::no_answer) {
     take_silence(*node, current);
   }
-  // Until the search ends, what is stored for the node is as old as its silence.
+  // The node stays out of touch until its tip is found, since the stored chain dates from before
+  // its silence.
   const bool searching = found == finding::ask_again || found == finding::more_above;
   if (!searching) view_changed_ |= std::exchange(node->view.condition.out_of_touch, false);
   store(*node, current);
@@ -283,8 +285,8 @@ void chain_tracker::take_tip(followed_node& node, const msg::headers_received& a
   locate_waiting(node, current);
 }
 
-// A reindexing node gives headers only to peers that it whitelists, but its greeting has its
-// height.
+// A reindexing node gives headers only under the `noban` permission, but its greeting always has
+// its height.
 void chain_tracker::take_silence(followed_node& node, turn& current) {
   if (node.link != link_stage::searching) return;
   const block_height announced = node.view.link.announced_height;

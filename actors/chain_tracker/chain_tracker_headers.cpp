@@ -37,7 +37,8 @@ void chain_tracker::ask_for_old_headers(followed_node& node, turn& current) {
   current.send(to::connection(node.spec.id), std::move(question));
 }
 
-// It says nothing of the node's tip, and adds nothing to the tree.
+// This answer only fills in headers whose hashes are known, so neither the tip nor the tree
+// changes.
 void chain_tracker::take_old_headers(followed_node& node, const msg::headers_received& answer,
                                      turn& current) {
   header_fetch& fetch = node.old_headers;

@@ -50,7 +50,8 @@ struct header_fetch {
   fetch_stage stage = fetch_stage::idle;
   /// As the store last said.
   std::optional<block_height> wanted;
-  /// The last that this connection was asked for. A node that did not give it is not pestered.
+  /// The height that this connection was last asked for, so that a node which did not give it is
+  /// not asked again.
   std::optional<block_height> asked;
 };
 

@@ -35,7 +35,8 @@ void second_link::end(turn& current) {
   first_ = nullptr;
 }
 
-// A node without the bloom bit changes its mind only by a restart, but an upload target ends.
+// A refused listing is tried again only if the node has the bloom bit. The cause is then its upload
+// target, which is renewed daily, whereas a missing permission lasts until it restarts.
 bool second_link::listing_due(instant now) const {
   const bool may_ask =
       listing_ == listing::unasked || (listing_ == listing::refused && first_->has_bloom_bit());

@@ -22,7 +22,8 @@ struct wanted_block {
   /// Non-zero while the buffer has its claim or reservation.
   ticket_id ticket;
   std::int64_t known_size = 0;
-  /// Multiplies the stall time, for a block that a slow start has already cost its reservation.
+  /// Multiplies the stall time. It grows when the block loses its reservation to a stall, so that a
+  /// node which is merely slow can deliver it in the end.
   std::int32_t patience = 1;
   std::vector<node_id> refusers;
 };
@@ -51,10 +52,11 @@ struct block_source {
   std::int64_t& unsaved_in(lane from) { return unsaved[static_cast<std::size_t>(from)]; }
 };
 
-/// One scanner's blocks on one chain. An item that has since moved on stays until it is met.
+/// One scanner's blocks on one chain. A block that is no longer queued is removed only when its
+/// turn comes.
 struct block_queue {
   std::deque<hash256> hashes;
-  /// The scanner's last batch, until it has been told that there is room again.
+  /// The scanner's last batch, while the scanner still waits to hear that the queue has room.
   batch_id unanswered_batch;
 };
 

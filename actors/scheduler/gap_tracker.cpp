@@ -93,7 +93,8 @@ gap_tracker::prospects gap_tracker::sort_missing(const msg::chain_view& view,
   for (std::size_t i = 0; i < view.nodes.size(); ++i) {
     const auto& other = view.nodes[i];
     if (other.state == link_state::ready || other.genesis != node.genesis) continue;
-    // Unless it was seen on another branch, it may have caught up by the time it is ready.
+    // A node that is not ready may have this whole chain once it is, unless it was seen on another
+    // branch.
     const block_height shared = node.shared_up_to[i];
     const bool forked = shared < std::min(other.tip.height, node.tip.height);
     const block_height last = forked ? shared : node.tip.height;
@@ -119,7 +120,8 @@ msg::node_gaps gap_tracker::gaps_of(const msg::chain_view& view, const msg::trac
     }
   };
   take_unserved(servable, [](const node_reach& reach, const auto&) { return reach.risky(); });
-  // What waits for its turn to be tried is passed over, but is no gap yet.
+  // The scans pass over heights that a node will be asked for later, but those are not reported as
+  // a gap.
   take_unserved(result.skipped,
                 [](const node_reach& reach, const auto& other) { return reach.hoped_for(other); });
   take_unserved(limited, [](const node_reach& reach, const auto& other) {

@@ -21,12 +21,14 @@ public:
   void rewind(node_id chain, block_height fork);
   /// Tries again what is due, and says whether anything was.
   bool retry_due(instant now);
-  /// Tries again whatever `newcomer` has not itself withheld.
+  /// A node has become ready, so withheld blocks are tried again, unless that very node withheld
+  /// them.
   void retry_with(node_id newcomer);
   void retry_all() { retry_with(0); }
   bool awaits_retry() const { return !withheld_.empty(); }
 
-  /// `reaches` are in the order of the view, and are aimed. Returns whether the report has changed.
+  /// `reaches` has one for each node of the view, in its order, and each is told what to try next.
+  /// Returns whether the report has changed.
   bool update(const msg::chain_view& view, const std::vector<node_progress>& progress,
               std::span<node_reach* const> reaches);
   const msg::gap_report& report() const { return report_; }

@@ -50,7 +50,7 @@ public:
   /// When one more block would arrive, counting from now.
   duration finish_time(lane from, instant now) const;
   bool has_room_for_block() const { return has_room_under(pipeline_target); }
-  /// Enough to be worth a message.
+  /// Whether there is room for enough blocks to be worth a request of their own.
   bool has_room_for_batch() const { return has_room_under(pipeline_target * 3 / 4); }
 
 private:

@@ -28,7 +28,8 @@ public:
   /// What may be asked for over the first connection, and over the second.
   height_range safe(const msg::tracked_node& node) const;
   height_range risky() const;
-  /// It is taken to have all of `risky()`, which is otherwise chosen by `aim`.
+  /// Whether an upload limit is only suspected. The node is then assumed to have all of `risky()`.
+  /// At other times that range is a small trial, which `aim` chooses.
   bool is_being_tested() const { return stage_ == stage::testing; }
   /// Heights that it has not been shown to lack, and will be asked for in turn.
   height_range hoped_for(const msg::tracked_node& node) const;
@@ -47,7 +48,7 @@ private:
   bool pruned_ = false;
   /// Unless it is pruned: the lowest height that is surely recent.
   block_height safe_from_ = 0;
-  /// While testing: a block at or under this height clears it.
+  /// While testing, a block at or under this height proves that the node has no upload limit.
   block_height suspect_ = -1;
   block_height lacks_up_to_ = -1;
   height_range trial_;

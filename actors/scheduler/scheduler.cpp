@@ -351,7 +351,7 @@ void scheduler::watch_for_stall(block_source& source, turn& current) {
     if (waited < stall_ * (oldest == nullptr ? 1 : oldest->patience)) return;
     source.stalled = true;
     source.next_probe = current.now();
-    // A node that is merely slow stalls on every block; that is one story, told once.
+    // A node that is merely slow stalls on every block, so a run of stalls is logged once.
     if (current.now() >= source.quiet_until) {
       source.hedge_logged = false;
       current.warn(

@@ -61,7 +61,8 @@ private:
   msg::chain_view view_;
   std::vector<node_progress> progress_;
   download_board board_;
-  /// Batches that overtook the view they were made from, which would seem unservable without it.
+  /// Batches that arrived before the view that the scanner made them from. They wait for that view,
+  /// since by the old one no node would seem to have their blocks.
   std::vector<msg::wanted_blocks> early_batches_;
   std::deque<std::pair<instant, hash256>> saved_;
   gap_tracker gaps_;
