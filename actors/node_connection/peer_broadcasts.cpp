@@ -71,7 +71,7 @@ void peer_session::finish_probe(const barrier& passed) {
     if (passed.saw_announcement) probed.prompt = msg::promptness::shown;
     // Only a node that gives `noban` ignores the question, and such a node announces at once.
     const auto seen = relays().latest_pace();
-    probed.is_listed = passed.saw_announcement || listed_at_once_ ||
+    probed.is_listed = passed.saw_announcement || listed_at_once_ || has_repeated_ ||
                        seen == relay_watch::pace::on_a_timer ||
                        (seen == relay_watch::pace::unknown && has_bloom_bit());
   }

@@ -302,11 +302,13 @@ void peer_session::on_inventory(byte_view payload, turn& current) {
     block_announced_ |= item.is_block();
     if (!item.is_tx()) continue;
     announced.txids.push_back(item.hash);
+    has_repeated_ |= item.hash == last_announced_;
     if (relays().note_announcement(item.hash))
       current.send(to::broadcaster, msg::broadcast_announced{node_.id, item.hash});
   }
   fetch_double_spends(items, current.now());
   if (announced.txids.empty()) return;
+  last_announced_ = announced.txids.back();
   if (!barriers_.empty()) barriers_.front().saw_announcement = true;
   if (is_first() || allows_listing_) current.send(to::mempool_tracker, std::move(announced));
 }

@@ -177,6 +177,9 @@ private:
   std::int64_t transaction_bytes_ = 0;
   bool allows_listing_ = false;
   bool listed_at_once_ = false;
+  /// Only a listing repeats the transaction that was announced last, so that proves that they come.
+  hash256 last_announced_;
+  bool has_repeated_ = false;
   bool has_offered_ = false;
   bool listed_since_tick_ = false;
 

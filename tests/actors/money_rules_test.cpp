@@ -262,6 +262,17 @@ TEST_CASE_FIXTURE(paying_world, "M3: one that is evicted but still served is not
   }
 }
 
+TEST_CASE_FIXTURE(paying_world, "M3: a listing on a timer is awaited once one has been seen") {
+  prepare(kind::lite, false).granted = {.mempool = true, .forcerelay = true};
+  core->add_transactions({payment(1), payment(2)});
+  begin();
+  run_for(settings.mempool.reconcile + 10s);
+  core->pool().evict(payment(1).txid());
+  core->set_mempool_minimum(30'000);
+  CHECK(broadcast(payment(1)) == "unknown");
+  CHECK(broadcast(payment(2)) == "accepted");
+}
+
 TEST_CASE_FIXTURE(paying_world, "M3: a node that serves only what it holds need not list") {
   simnode::behaviour& acts = prepare(kind::lite);
   acts.serves_after_eviction = false;

@@ -131,6 +131,26 @@ TEST_SUITE("litecoind") {
     check_verifies();
   }
 
+  TEST_CASE_FIXTURE(scene, "a broadcast within MWEB goes by RPC, and gets the node's id") {
+    if (!have_litecoind()) return;
+    litecoind node{directory / "node", {litecoind::whitelisted}};
+    node.mine_to_wallet(1);
+    node.mine(430);
+    pay(node, "mweb", 45);
+    node.mine(2);
+    start({}, rig::with_settings(database,
+                                 fmt::format("[[node]]\nname = 'real'\naddress = '{}'\nnetwork = "
+                                             "'ltc-regtest'\nrpc = 'http://test:test@127.0.0.1:{}'",
+                                             node.address(), node.rpc_port())));
+    await_chain("real", node.chain());
+    pay(node, "mweb", 20);
+    const std::string txid = node.mempool().begin()->hex();
+    const std::string raw = node.call("getrawtransaction", nlohmann::json::array({txid}));
+    REQUIRE(transaction_view{from_hex(raw).value()}.is_mweb_only());
+    const auto said = rig::run(rig::dovetail_command({"broadcast", raw, "--db", database}));
+    CHECK(said.out == fmt::format("accepted {}\n", txid));
+  }
+
   TEST_CASE_FIXTURE(scene, "blocks with MWEB equal the node's") {
     if (!have_litecoind()) return;
     litecoind node{directory / "node", {litecoind::whitelisted}};
