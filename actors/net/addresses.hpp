@@ -2,17 +2,24 @@
 
 #include <boost/asio/ip/tcp.hpp>
 #include <map>
+#include <span>
 
 #include "actors/net/port.hpp"
+#include "config/settings.hpp"
 
 namespace dovetail::net {
 
 std::string host_and_port(const std::string& host, std::uint16_t port);
 
-/// Who a client that was named by a PROXY header is.
-opened named_client(const boost::asio::ip::tcp::endpoint& remote);
+bool is_among(std::span<const config::address_range> ranges, const boost::asio::ip::address& address);
+
 /// Who the other end of a socket is.
-opened direct_client(const boost::asio::ip::tcp::endpoint& remote);
+opened direct_client(const boost::asio::ip::tcp::endpoint& remote, const config::client_settings& clients = {});
+/// Who a client that a proxy has named is.
+opened named_client(const boost::asio::ip::tcp::endpoint& remote, const config::client_settings& clients);
+/// The client that an `X-Forwarded-For` list names: the last address that is not a proxy's. Those
+/// before it are the client's own word.
+std::optional<boost::asio::ip::address> forwarded_for(std::string_view list, const config::client_settings& clients);
 
 /// Holds each address to its share of a listener's connections.
 class address_shares {

@@ -28,6 +28,8 @@ public:
 
   executor_type get_executor() const;
 
+  /// Shows the first few bytes that come, and leaves them to be read. None if the stream has ended.
+  void peek(std::function<void(std::string_view)> see);
   /// Starts TLS. With no `settings` the stream stays plain, and `done` is called before returning.
   void handshake(ssl_ctx_st* settings, completion done);
   /// While true, small writes are only gathered. The first write after that sends them too.

@@ -15,8 +15,13 @@ public:
   /// Throws `listen_error`.
   explicit certificate(tls_files files);
 
-  /// Of the last pair that was good. A connection's `SSL` keeps its own reference to it.
+  /// Of the last pair that was good. A connection's `SSL` keeps its own reference to it. It logs
+  /// any faults once an hour.
   SSL_CTX* current();
+  /// What would make clients refuse it, now or soon.
+  std::vector<std::string> faults() const;
+  /// In seconds since 1970. Any thread may ask.
+  std::int64_t expiry() const { return expiry_; }
 
 private:
   struct pem_pair {
@@ -29,11 +34,16 @@ private:
   };
 
   pem_pair read() const;
-  boost::asio::ssl::context load(const pem_pair& pair) const;
+  void load(const pem_pair& pair);
 
   tls_files files_;
   pem_pair last_read_;
-  boost::asio::ssl::context context_;
+  boost::asio::ssl::context context_{boost::asio::ssl::context::tls_server};
+  std::atomic<std::int64_t> expiry_ = 0;
+  std::chrono::steady_clock::time_point next_warning_;
+  std::int64_t valid_from_ = 0;
+  /// The name of the certificate that clients need and the file lacks, if there is one.
+  std::string missing_issuer_;
 };
 
 }  // namespace dovetail::net

@@ -1,5 +1,7 @@
 #include "actors/net/connection.hpp"
 
+#include <fmt/format.h>
+
 #include <boost/asio/write.hpp>
 
 #include "actors/net/proxy_header.hpp"
@@ -41,12 +43,29 @@ void connection::start() {
   set_idle();
   expect_input_within(limits().transfer_time);
   identify_then([this] {
-    if (link_.home->options().proxy_protocol && !link_.home->admit_address(*this)) return;
-    secure_then([this] { begin(); });
+    if (link_.home->options().proxy_protocol && !count_against_address()) return;
+    check_opening_then([this] { secure_then([this] { begin(); }); });
   });
 }
 
+bool connection::is_proxy() const {
+  const listener_options& options = link_.home->options();
+  return options.framing == framing::http && is_among(options.clients.proxies, link_.remote.address());
+}
+
+bool connection::count_against_address() {
+  link_.bytes = link_.home->budget_for(client());
+  return is_proxy() || link_.home->admit_address(*this, client().address_key);
+}
+
+bool connection::rename(opened named) {
+  link_.client = std::move(named);
+  link_.bytes = link_.home->budget_for(client());
+  return link_.home->admit_address(*this, client().address_key);
+}
+
 void connection::turn_away(const std::string& why) {
+  if (is_open()) return refuse(refusal::busy, why);
   set_busy();
   expect_input_within(linger_time);
   identify_then([this, why] { secure_then([this, why] { refuse(refusal::busy, why); }); });
@@ -63,7 +82,10 @@ void connection::identify_then(std::function<void()> next, std::string received)
   const proxy_header header = read_proxy_header(received);
   if (!header.is_valid) return refuse_unidentified();
   if (header.bytes_wanted == 0) {
-    if (header.client) link_.client = named_client(*header.client);
+    if (header.client) {
+      link_.remote = *header.client;
+      link_.client = named_client(link_.remote, link_.home->options().clients);
+    }
     phase_ = phase::handshaking;
     return next();
   }
@@ -79,22 +101,60 @@ void connection::identify_then(std::function<void()> next, std::string received)
 }
 
 void connection::refuse_unidentified() {
-  link_.home->note_missing_proxy_header(client().peer);
-  // The start of the client's handshake has been taken for the header.
-  if (link_.home->options().tls) return abort();
+  refuse_opening(shut_out::missing_proxy_header,
+                 "without a valid PROXY header; have the load balancer send one, or turn proxy_protocol off",
+                 "this port expects a PROXY header: connect through the load balancer");
+}
+
+// A plain port goes on at once, since a client of lines may connect long before it speaks. Its
+// first read then follows this look, which takes no bytes.
+void connection::check_opening_then(std::function<void()> next) {
+  constexpr char tls_handshake_record = 0x16;
+  const bool has_tls = link_.home->options().tls.has_value();
+  stream().peek([this, self = shared_from_this(), has_tls, next](std::string_view first) {
+    if (phase_ != (has_tls ? phase::handshaking : phase::open)) return;
+    if (begins_proxy_header(first)) {
+      refuse_opening(shut_out::unwanted_proxy_header,
+                     "with a PROXY header; turn proxy_protocol on, or have the load balancer send none",
+                     "this port expects no PROXY header");
+    } else if (!has_tls) {
+      if (!first.starts_with(tls_handshake_record)) return;
+      refuse_opening(shut_out::tls_on_plain_port, "with TLS, which that port does not speak", "this port does not speak TLS");
+    } else if (first.empty()) {
+      abort();
+    } else if (!first.starts_with(tls_handshake_record)) {
+      refuse_opening(shut_out::plain_on_tls_port, "without TLS, which that port needs", "this port needs TLS");
+    } else {
+      next();
+    }
+  });
+  if (!has_tls) next();
+}
+
+void connection::refuse_opening(shut_out cause, const std::string& what, const std::string& why) {
+  link_.home->note(cause, fmt::format("{} connected to {} {}", client().peer, link_.home->address(), what));
   phase_ = phase::open;
-  refuse(refusal::malformed, "this port expects a PROXY header: connect through the load balancer");
+  refuse(refusal::malformed, why);
 }
 
 void connection::secure_then(std::function<void()> next) {
   stream().handshake(
       link_.home->tls_settings(),
       [this, self = shared_from_this(), next = std::move(next)](error_code failed, std::size_t) {
-        if (failed || phase_ != phase::handshaking) return abort();
+        if (phase_ != phase::handshaking) return abort();
+        if (failed) {
+          link_.home->note_failed_handshake(client().peer);
+          return abort();
+        }
         phase_ = phase::open;
         expect_no_input();
         next();
       });
+}
+
+void connection::refuse_for_room() {
+  link_.home->note(shut_out::bytes, fmt::format("{} was sent away, since too many bytes are on their way from or to clients", client().peer));
+  refuse(refusal::busy, "too many large transfers at once: try again");
 }
 
 void connection::make_way(const std::string& why) {
@@ -143,6 +203,7 @@ completion connection::while_open(completion handler) {
 
 void connection::tell(decltype(event::what) news, lease room) {
   owes_closed_ = true;
+  if (!room.source()) room = lease{link_.bytes};
   link_.home->tell_owner({id(), std::move(news), std::move(room)});
 }
 
@@ -166,16 +227,17 @@ void connection::report_drained() {
   if (is_open() && !writing_) write_next();
 }
 
-void connection::queue_counted(std::string head, std::string body) {
-  lease room{link_.bytes};
+void connection::queue_counted(std::string head, std::string body, lease room) {
+  if (!room.source()) room = lease{link_.bytes};
   const bool is_within_limits =
       unsent_.size() < limits().unsent_messages &&
       (limits().unsent_bytes == 0 || unsent_bytes_ < limits().unsent_bytes);
-  if (is_within_limits && room.grow(head.size() + body.size())) {
+  if (is_within_limits && room.resize(head.size() + body.size())) {
     return queue({std::move(head), std::move(body), std::move(room)});
   }
   // All but the piece that is being written.
   for (; unsent_.size() > 1; unsent_.pop_back()) unsent_bytes_ -= unsent_.back().size();
+  link_.home->note(shut_out::bytes, fmt::format("{} was sent away, since too much is waiting to be sent", client().peer));
   refuse(refusal::busy, "too much is waiting to be sent");
 }
 

@@ -13,15 +13,17 @@ namespace dovetail::net {
 struct client_link {
   std::shared_ptr<site> home;
   client_id id{};
+  /// The other end of the socket, or whom a PROXY header has named.
+  asio::ip::tcp::endpoint remote;
   opened client;
   byte_stream stream;
-  std::shared_ptr<account> bytes;
+  std::shared_ptr<budget> bytes;
 };
 
 /// Bytes that have arrived and are not yet a whole message, counted as they come.
 class inbox {
 public:
-  explicit inbox(std::shared_ptr<account> bytes) : room_{std::move(bytes)} {}
+  explicit inbox(std::shared_ptr<budget> bytes) : room_{std::move(bytes)} {}
 
   /// Small unless a large message is arriving, since every idle client has one.
   asio::mutable_buffer space();
@@ -51,6 +53,8 @@ public:
   const opened& client() const { return link_.client; }
 
   void start();
+  /// Returns false if its address has no room for it, and it has been dealt with.
+  [[nodiscard]] bool count_against_address();
   /// In place of `start`, for a client that there is no room for.
   void turn_away(const std::string& why);
   /// Refuses an idle client, and frees its descriptor without waiting for it.
@@ -61,7 +65,7 @@ public:
   // The calls of `server_port`. Those that do not apply to a framing do nothing.
   virtual void respond(response /*answer*/) {}
   virtual void accept_websocket(const std::string& /*protocol*/) {}
-  virtual void send(std::string content) = 0;
+  virtual void send(std::string content, lease room) = 0;
   virtual void close(farewell why) = 0;
   void allow_next();
   void report_drained();
@@ -91,6 +95,11 @@ protected:
   byte_stream& stream() { return link_.stream; }
   const listener_limits& limits() const { return link_.home->options().limits; }
   std::string worded(refusal kind, const std::string& why) const;
+  /// Whether the other end is an HTTP proxy, whose requests may each be for another client.
+  bool is_proxy() const;
+  /// From now on it is counted as this client's. Returns as `count_against_address` does.
+  [[nodiscard]] bool rename(opened client);
+  void refuse_for_room();
   bool is_open() const { return phase_ == phase::open; }
 
   /// A handler that keeps the connection alive, and is skipped unless that is still open.
@@ -103,7 +112,7 @@ protected:
   std::size_t unanswered() const { return unanswered_; }
 
   /// Queues it if it is within the limits, and otherwise refuses the client.
-  void queue_counted(std::string head, std::string body);
+  void queue_counted(std::string head, std::string body, lease room);
   void queue(piece next);
   /// In place of `start`, for a link that the owner knows. Nothing is written before `write_next`.
   void take_over();
@@ -127,6 +136,9 @@ private:
   /// Reads the PROXY header, if one is due. `received` is what has come of it.
   void identify_then(std::function<void()> next, std::string received = {});
   void refuse_unidentified();
+  /// Refuses a client whose first bytes are meant for another kind of port.
+  void check_opening_then(std::function<void()> next);
+  void refuse_opening(shut_out cause, const std::string& what, const std::string& why);
   void secure_then(std::function<void()> next);
   void arm(asio::steady_timer& deadline, std::chrono::milliseconds time);
   static void disarm(asio::steady_timer& deadline);
@@ -147,8 +159,6 @@ private:
 };
 
 using http_request = beast::http::request<beast::http::string_body>;
-
-inline constexpr const char* no_room_reason = "too many large transfers at once: try again";
 
 std::shared_ptr<connection> make_line_connection(client_link link);
 std::shared_ptr<connection> make_http_connection(client_link link);

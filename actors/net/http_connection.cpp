@@ -43,7 +43,7 @@ public:
   void respond(response answer) override {
     if (!is_open() || step_ != step::awaiting) return;
     lease room{link().bytes};
-    if (!room.grow(answer.body.size())) return refuse(refusal::busy, no_room_reason);
+    if (!room.grow(answer.body.size())) return refuse_for_room();
     upgrade_.reset();
     if (answer.streamed) return begin_stream(std::move(answer));
     settle();
@@ -56,11 +56,11 @@ public:
     start_websocket(link(), *upgrade_, protocol);
   }
 
-  void send(std::string content) override {
+  void send(std::string content, lease room) override {
     if (!is_open() || step_ != step::streaming || content.empty()) return;
-    if (asked_.version < http_1_1) return queue_counted({}, std::move(content));
+    if (asked_.version < http_1_1) return queue_counted({}, std::move(content), std::move(room));
     auto head = fmt::format("{:x}\r\n", content.size());
-    queue_counted(std::move(head), std::move(content) + "\r\n");
+    queue_counted(std::move(head), std::move(content) + "\r\n", std::move(room));
   }
 
   void close(farewell /*why*/) override {
@@ -129,18 +129,29 @@ private:
            fmt::format("the request's body is longer than {} bytes", body_bytes_max()));
   }
 
+  /// The proxy itself, if the request names nobody.
+  opened forwarded_client() const {
+    const config::client_settings& clients = link().home->options().clients;
+    std::string list;
+    for (auto [field, end] = parser_->get().equal_range("x-forwarded-for"); field != end; ++field)
+      list.append(field->value()).push_back(',');
+    const auto named = forwarded_for(list, clients);
+    return named ? named_client({*named, 0}, clients) : direct_client(link().remote, clients);
+  }
+
   void admit_body() {
     const auto& header = parser_->get();
     if (std::distance(header.begin(), header.end()) > header_fields_max) {
       return refuse_header(fmt::format("has more than {} fields", header_fields_max));
     }
+    if (is_proxy() && !rename(forwarded_client())) return;
     const std::uint64_t declared = parser_->content_length().value_or(0);
     if (declared > body_bytes_max()) return refuse_body();
     parser_->body_limit(body_bytes_max());
     // The parser reserves the whole body at once, so that is what counts.
     body_room_ = lease{link().bytes};
     if (!body_room_.grow(parser_->chunked() ? body_bytes_max() : declared)) {
-      return refuse(refusal::busy, no_room_reason);
+      return refuse_for_room();
     }
     if (parser_->is_done()) return pass_on();
     if (beast::iequals(header[web::field::expect], "100-continue")) {
@@ -203,7 +214,7 @@ private:
     asked_.keep_alive = false;
     queue({head_of(answer), {}, {}});
     if (asked_.head_only) return begin_closing();
-    send(std::move(answer.body));
+    send(std::move(answer.body), {});
     watch_for_hang_up();
   }
 

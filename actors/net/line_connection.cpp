@@ -10,14 +10,15 @@ class line_connection final : public connection {
 public:
   using connection::connection;
 
-  void send(std::string content) override {
-    if (is_open()) queue_counted(std::move(content), "\n");
+  void send(std::string content, lease room) override {
+    if (is_open()) queue_counted(std::move(content), "\n", std::move(room));
   }
 
   void close(farewell /*why*/) override { begin_closing(); }
 
 private:
   void begin() override {
+    inbox_ = inbox{link().bytes};
     tell(client());
     resume_reading();
   }
@@ -60,7 +61,7 @@ private:
                                if (ended == asio::error::eof) return close_if_answered();
                                if (ended) return begin_closing();
                                if (!inbox_.commit(size)) {
-                                 return refuse(refusal::busy, no_room_reason);
+                                 return refuse_for_room();
                                }
                                read_lines();
                              }));
@@ -71,7 +72,8 @@ private:
     if (unanswered() == 0) begin_closing();
   }
 
-  inbox inbox_{link().bytes};
+  /// Made anew once a PROXY header has said whose budget it takes from.
+  inbox inbox_{nullptr};
   /// How much of the inbox is known to hold no line ending.
   std::size_t searched_ = 0;
   bool reading_ = false;

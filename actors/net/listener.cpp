@@ -39,15 +39,19 @@ public:
   void accept_websocket(client_id to, std::string protocol) override {
     with(to, [protocol = std::move(protocol)](connection& it) { it.accept_websocket(protocol); });
   }
-  void send(client_id to, std::string content) override {
-    with(to,
-         [content = std::move(content)](connection& it) mutable { it.send(std::move(content)); });
+  void send(client_id to, std::string content, lease room) override {
+    asio::post(home_->context(),
+               [home = home_, to, content = std::move(content), room = std::move(room)]() mutable {
+                 if (const auto found = home->find(to)) found->send(std::move(content), std::move(room));
+               });
   }
   void close(client_id to, farewell why) override {
     with(to, [why = std::move(why)](connection& it) { it.close(why); });
   }
   void allow_next(client_id from) override { with(from, &connection::allow_next); }
   void report_drained(client_id to) override { with(to, &connection::report_drained); }
+
+  void note(shut_out cause, const std::string& what) override { home_->note(cause, what); }
 
   std::string address() const override { return home_->address(); }
   listener_load load() const override { return home_->load(); }
@@ -66,7 +70,7 @@ private:
 }  // namespace
 
 struct network_thread::state {
-  explicit state(std::size_t bytes_max) : bytes{std::make_shared<budget>(bytes_max)} {}
+  explicit state(std::size_t bytes_max) : shared{std::make_shared<site_commons>(bytes_max)} {}
 
   void run() {
     // OpenSSL writes to sockets without MSG_NOSIGNAL.
@@ -83,8 +87,7 @@ struct network_thread::state {
     }
   }
 
-  std::shared_ptr<budget> bytes;
-  client_id next_id = client_id::first();
+  std::shared_ptr<site_commons> shared;
   asio::io_context context{1};
   asio::executor_work_guard<asio::io_context::executor_type> work{context.get_executor()};
   std::thread thread{[this] { run(); }};
@@ -99,8 +102,7 @@ network_thread::~network_thread() {
 }
 
 listener::listener(network_thread& thread, listener_options options)
-    : site_{std::make_shared<site>(thread.state_->context, thread.state_->bytes,
-                                   thread.state_->next_id, std::move(options))} {
+    : site_{std::make_shared<site>(thread.state_->context, thread.state_->shared, std::move(options))} {
   on_thread_of(*site_, [home = site_] { home->accept_next(); });
 }
 

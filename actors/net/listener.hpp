@@ -9,6 +9,7 @@
 #include <stdexcept>
 
 #include "actors/net/port.hpp"
+#include "config/settings.hpp"
 
 namespace dovetail::net {
 
@@ -77,6 +78,7 @@ struct listener_options {
   /// Every connection starts with a PROXY header of version 1 or 2, before any TLS. Whoever can
   /// connect is believed.
   bool proxy_protocol = false;
+  config::client_settings clients;
   listener_limits limits;
   /// Words a refusal as the protocol's clients expect: a JSON body, or a last line.
   std::function<std::string(refusal, const std::string& why)> word_refusal;
@@ -86,6 +88,10 @@ struct listener_options {
 class listen_error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
+
+/// What would make clients refuse these files' certificate, now or soon. Throws `listen_error` if
+/// they cannot be used at all.
+std::vector<std::string> certificate_faults(const tls_files& files);
 
 /// One thread and one budget for all listeners, which it must outlive.
 class network_thread {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "actors/net/budget.hpp"
+#include "actors/net/shut_outs.hpp"
 #include "messages/serial.hpp"
 
 namespace dovetail::net {
@@ -48,10 +49,11 @@ struct response {
 
 /// A client has connected to a listener of lines.
 struct opened {
-  /// `HOST:PORT`, as the PROXY header has it if there is one. Empty on a Unix socket.
+  /// `HOST:PORT`, as a proxy has named it if there is one. Empty on a Unix socket.
   std::string peer;
   /// The same for all clients that share the limits of one address: an IPv4 address, or an IPv6
-  /// /64. Empty for those that are exempt: loopback, unless a PROXY header named it.
+  /// /64. Empty for those that are exempt: `clients.unlimited`, and loopback unless a proxy named
+  /// it.
   std::string address_key;
 };
 
@@ -69,7 +71,8 @@ struct closed {};
 struct event {
   client_id from{};
   std::variant<opened, request, text, drained, closed> what;
-  /// Keeps the client's bytes within the budget for as long as they are in use.
+  /// Keeps the client's bytes within its budget for as long as they are in use. With `opened`,
+  /// `request` and `text`, its source is that budget.
   lease room;
 };
 
@@ -85,8 +88,11 @@ struct farewell {
 struct listener_load {
   std::size_t connections = 0;
   std::size_t connections_max = 0;
-  /// Of the budget that all listeners share.
+  /// These two are of all listeners together.
   std::size_t buffered_bytes = 0;
+  shut_out_counts shut_outs{};
+  /// In seconds since 1970; 0 without TLS.
+  std::int64_t certificate_expiry = 0;
 };
 
 /// Any thread may call it. Calls take effect in order, and do nothing to a connection that is gone.
@@ -99,14 +105,18 @@ public:
   /// `protocol` is empty if none is agreed.
   virtual void accept_websocket(client_id to, std::string protocol) = 0;
   /// A line without its ending, a WebSocket message or part of a streamed response. A client that
-  /// leaves too much unread is closed.
-  virtual void send(client_id to, std::string content) = 0;
+  /// leaves too much unread is closed. `room` has the bytes that are counted for it already.
+  virtual void send(client_id to, std::string content, lease room) = 0;
+  void send(client_id to, std::string content) { send(to, std::move(content), {}); }
   /// Follows whatever has been sent.
   virtual void close(client_id to, farewell why) = 0;
   /// Says that one `text` has been dealt with. Delaying this is how a client is held back.
   virtual void allow_next(client_id from) = 0;
   /// Asks for one `drained`, once nothing is waiting to be sent.
   virtual void report_drained(client_id to) = 0;
+
+  /// For a client that the owner turns away.
+  virtual void note(shut_out cause, const std::string& what) = 0;
 
   /// `HOST:PORT`, or a Unix socket's path.
   virtual std::string address() const = 0;

@@ -76,6 +76,10 @@ proxy_header read_binary_header(std::string_view received) {
 
 }  // namespace
 
+bool begins_proxy_header(std::string_view received) {
+  return received.starts_with(text_signature) || received.starts_with(binary_signature);
+}
+
 proxy_header read_proxy_header(std::string_view received) {
   if (received.starts_with(text_signature)) return read_text_header(received);
   if (received.starts_with(binary_signature)) return read_binary_header(received);

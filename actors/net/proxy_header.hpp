@@ -21,4 +21,6 @@ struct proxy_header {
 
 proxy_header read_proxy_header(std::string_view received);
 
+bool begins_proxy_header(std::string_view received);
+
 }  // namespace dovetail::net

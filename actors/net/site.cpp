@@ -22,11 +22,21 @@ tcp::endpoint as_tcp(const any_endpoint& any) {
 
 }  // namespace
 
-site::site(asio::io_context& context, std::shared_ptr<budget> bytes, client_id& next_id,
-           listener_options options)
+std::shared_ptr<budget> site_commons::budget_for(const std::string& address_key) {
+  if (address_key.empty()) return std::make_shared<budget>(budget::client_bytes, bytes);
+  if (bytes_by_address.size() >= crowded_at) {
+    std::erase_if(bytes_by_address, [](const auto& each) { return each.second.expired(); });
+    crowded_at = 2 * bytes_by_address.size() + 1;
+  }
+  std::weak_ptr<budget>& known = bytes_by_address[address_key];
+  auto whole = known.lock();
+  if (!whole) known = whole = std::make_shared<budget>(budget::client_bytes, bytes);
+  return std::make_shared<budget>(budget::client_bytes, std::move(whole));
+}
+
+site::site(asio::io_context& context, std::shared_ptr<site_commons> shared, listener_options options)
     : context_{&context},
-      budget_{std::move(bytes)},
-      next_id_{&next_id},
+      shared_{std::move(shared)},
       options_{std::move(options)},
       acceptor_{context},
       pause_{context} {
@@ -61,7 +71,8 @@ std::string site::address() const {
 }
 
 listener_load site::load() const {
-  return {connection_count_, options_.limits.connections, budget_->bytes};
+  return {connection_count_, options_.limits.connections, shared_->bytes->bytes, shared_->refused.counts(),
+ certificate_ ? certificate_->expiry() : 0};
 }
 
 void site::accept_next() {
@@ -83,48 +94,55 @@ void site::accept_next() {
 void site::admit(any_socket socket) {
   const std::size_t limit = options_.limits.connections;
   if (connections_.size() >= descriptors_for(limit)) return;
+  tcp::endpoint remote;
   opened client;
   if (port_ != 0) {
     error_code ignored;
     socket.set_option(tcp::no_delay{true}, ignored);
-    client = direct_client(as_tcp(socket.remote_endpoint(ignored)));
+    remote = as_tcp(socket.remote_endpoint(ignored));
+    client = direct_client(remote, options_.clients);
   }
-  client_link link{shared_from_this(), next_id_->take(), std::move(client),
-                   byte_stream{std::move(socket)}, std::make_shared<account>(budget_)};
+  client_link link{shared_from_this(), shared_->next_id.take(), remote, client,
+                   byte_stream{std::move(socket)}, budget_for(client)};
   const auto added = options_.framing == framing::lines ? make_line_connection(std::move(link))
                                                         : make_http_connection(std::move(link));
   add(added);
   // An address that has its share must not make others give way.
-  if (!options_.proxy_protocol && !admit_address(*added)) return;
+  if (!options_.proxy_protocol && !added->count_against_address()) return;
   if (connections_.size() <= limit) return added->start();
   const auto why = fmt::format("the server has its limit of {} connections", limit);
+  note(shut_out::server_connections, fmt::format("{} has its limit of {} connections", address(), limit));
   if (idle_.empty()) return added->turn_away(why);
   find(idle_.begin()->second)->make_way(why);
   added->start();
 }
 
-bool site::admit_address(connection& arrived) {
-  const auto ruling = shares_.arrive(arrived.id(), arrived.client().address_key);
-  if (ruling == address_shares::ruling::drop) arrived.abort();
-  if (ruling == address_shares::ruling::refuse) {
-    arrived.turn_away(fmt::format("your address has its limit of {} connections",
-                                  options_.limits.connections_per_address));
+bool site::admit_address(connection& arrived, const std::string& address_key) {
+  shares_.leave(arrived.id());
+  const auto ruling = shares_.arrive(arrived.id(), address_key);
+  if (ruling == address_shares::ruling::admit) return true;
+  const std::size_t limit = options_.limits.connections_per_address;
+  note(shut_out::address_connections, fmt::format("{} has its limit of {} connections to {}; {}", address_key,
+                                                  limit, address(), address_cure));
+  if (ruling == address_shares::ruling::drop) {
+    arrived.abort();
+  } else {
+    arrived.turn_away(fmt::format("your address has its limit of {} connections", limit));
   }
-  return ruling == address_shares::ruling::admit;
+  return false;
 }
 
-void site::note_missing_proxy_header(const std::string& peer) {
-  const auto now = std::chrono::steady_clock::now();
-  if (now < next_proxy_warning_) return;
-  next_proxy_warning_ = now + std::chrono::minutes{1};
-  spdlog::warn(
-      "{} connected to {} without a valid PROXY header; have the load balancer send one, or turn "
-      "proxy_protocol off",
-      peer, address());
+void site::note_failed_handshake(const std::string& peer) const {
+  const std::vector<std::string> faults = certificate_->faults();
+  const std::string what = fmt::format("{} did not finish its TLS handshake with {}", peer, address());
+  if (faults.empty()) return note(shut_out::tls_handshake, what + "; it may not trust the certificate");
+  note(shut_out::certificate, fmt::format("{}: {}", what, fmt::join(faults, "; ")));
 }
 
 void site::attach(std::shared_ptr<site_owner> owner) {
   owner_ = std::move(owner);
+  // This logs what is wrong with the certificate before any client has to find out.
+  tls_settings();
   if (!parked_) return;
   accept_next();
   admit(*std::exchange(parked_, std::nullopt));

@@ -30,8 +30,8 @@ public:
     });
   }
 
-  void send(std::string content) override {
-    if (is_open()) queue_counted({}, std::move(content));
+  void send(std::string content, lease room) override {
+    if (is_open()) queue_counted({}, std::move(content), std::move(room));
   }
 
   void close(farewell why) override {
@@ -63,7 +63,7 @@ private:
     if (!inbox_.commit(size)) {
       // The other large messages may fit once this one has given up its part.
       inbox_.take(inbox_.view().size());
-      return refuse(refusal::busy, no_room_reason);
+      return refuse_for_room();
     }
     if (socket_.is_message_done()) {
       expect_no_input();
