@@ -3,8 +3,6 @@
 #include <arpa/inet.h>
 #include <fmt/format.h>
 
-#include <boost/url/parse.hpp>
-
 #include "messages/chain/text.hpp"
 
 namespace dovetail::config {
@@ -27,20 +25,18 @@ address_range parse_range(const std::string& text) {
 
 std::string parse_origin(const std::string& text) {
   if (text == "*" || text == "null") return text;
-  const std::string lower = to_lower(text);
-  const auto url = boost::urls::parse_absolute_uri(lower);
-  if (!url || url->host().empty() || url->has_userinfo() || url->has_query() ||
-      url->encoded_path().size() > 1 || lower.find('*') != std::string::npos) {
+  std::string origin = to_lower(text);
+  if (origin.ends_with('/')) origin.pop_back();
+  const std::size_t host = origin.find("://") + 3;
+  if (host < 4 || host == origin.size() ||
+      origin.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789._-:[]", host) != origin.npos) {
     throw error{R"(expected "*", or a scheme and a host as in "https://app.example", not )" +
                 in_quotes(text)};
   }
-  const std::string scheme{url->scheme()};
-  const std::string port{url->port()};
   // Browsers leave the usual port out.
-  const bool is_usual =
-      port.empty() || (scheme == "http" && port == "80") || (scheme == "https" && port == "443");
-  return fmt::format("{}://{}{}", scheme, std::string{url->encoded_host()},
-                     is_usual ? "" : ":" + port);
+  const bool has_usual_port = (origin.starts_with("http:") && origin.ends_with(":80")) ||
+                              (origin.starts_with("https:") && origin.ends_with(":443"));
+  return has_usual_port ? origin.substr(0, origin.rfind(':')) : origin;
 }
 
 template <class Parse>

@@ -53,13 +53,13 @@ const node_settings& node_called(const std::string& name, const std::vector<node
 }
 
 /// Returns the name of their network.
-std::string choose_nodes(electrum_settings& server, const std::vector<node_settings>& nodes) {
-  if (server.nodes.empty()) {
-    for (const node_settings& node : nodes) server.nodes.push_back(node.name);
+std::string check_nodes(std::vector<std::string> names, const std::vector<node_settings>& nodes) {
+  if (names.empty()) {
+    for (const node_settings& node : nodes) names.push_back(node.name);
   }
-  const node_settings& first = node_called(server.nodes.front(), nodes);
-  for (const std::string& name : server.nodes) {
-    if (std::ranges::count(server.nodes, name) > 1) {
+  const node_settings& first = node_called(names.front(), nodes);
+  for (const std::string& name : names) {
+    if (std::ranges::count(names, name) > 1) {
       throw error{fmt::format("nodes has {} twice", in_quotes(name))};
     }
     const std::string& other = node_called(name, nodes).network.name;
@@ -124,7 +124,7 @@ void complete_electrum(settings& result, const std::vector<std::string>& places)
   for (std::size_t i = 0; i < result.electrum.size(); ++i) {
     located(places.at(i), [&] {
       claim_addresses(result.electrum[i], users);
-      networks.push_back(choose_nodes(result.electrum[i], result.nodes));
+      networks.push_back(check_nodes(result.electrum[i].nodes, result.nodes));
       if (std::ranges::count(networks, networks.back()) > 1) {
         throw error{fmt::format("{} already has a server; one table can set tcp, tls, ws and wss",
                                 networks.back())};

@@ -112,7 +112,7 @@ struct http_settings {
 
 /// The Electrum server of one network.
 struct electrum_settings {
-  /// Names, in order of preference. Once loaded, at least one, and all on one network.
+  /// Names on one network, in order of preference. Empty for all nodes, also those added later.
   std::vector<std::string> nodes;
   std::optional<endpoint> tcp;
   std::optional<endpoint> tls;

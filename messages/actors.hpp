@@ -53,12 +53,11 @@ using to_admin =
 using to_publisher = list<start, commit_summary, watch_store>;
 using to_http = list<start, actor_restarted, status_report, store_changed, client_event,
                      read_finished, retry_due, broadcast_result, electrum_report, mempool_measured>;
-using to_broadcaster =
-    list<start, node_added, node_removed, broadcast_request, package_request, retry_due,
-         store_was_read, rpc_finished, relay_terms, broadcast_answered, broadcast_announced,
-         transactions_requested, transaction_probed>;
+using to_broadcaster = list<start, node_added, node_removed, broadcast_request, package_request,
+                            retry_due, read_finished, rpc_finished, relay_terms, broadcast_answered,
+                            broadcast_announced, transactions_requested, transaction_probed>;
 using to_fees = list<start, node_added, node_removed, estimate_fee, describe_policy,
-                     measure_mempool, store_was_read, rpc_finished, relay_terms>;
+                     measure_mempool, read_finished, rpc_finished, relay_terms>;
 
 /// `broadcaster` and `fees` offer these to whoever asked.
 using node_answers =

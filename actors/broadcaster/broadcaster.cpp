@@ -5,6 +5,7 @@ namespace dovetail {
 void broadcaster::receive(const message& body, turn& current) {
   dispatch(*this, body, current);
   if (!is_looking_) begin_looks();
+  store_.flush();
 }
 
 void broadcaster::handle(const msg::start& started, turn& current) {
@@ -175,10 +176,10 @@ void broadcaster::begin_looks() {
         conclude(id, {verdict::unknown, failure, open->is_sent()}, then);
     }
   };
-  store_.submit(read, done, failed);
+  store_.look(read, done, failed);
 }
 
-void broadcaster::handle(const msg::store_was_read& finished, turn& current) {
+void broadcaster::handle(const msg::read_finished& finished, turn& current) {
   store_.finish(finished, current);
 }
 

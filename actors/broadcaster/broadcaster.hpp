@@ -4,9 +4,10 @@
 
 #include "actors/broadcaster/evidence.hpp"
 #include "actors/broadcaster/fee_check.hpp"
-#include "actors/shell/reading_thread.hpp"
+#include "actors/serve/desk.hpp"
 #include "actors/shell/recent_map.hpp"
 #include "actors/shell/rpc_line.hpp"
+#include "actors/shell/setting.hpp"
 #include "messages/rpc/replies.hpp"
 
 namespace dovetail {
@@ -37,8 +38,8 @@ public:
 
   /// `rpc` may be null if no node has RPC settings.
   broadcaster(const config::settings& settings, std::unique_ptr<rpc_port> rpc,
-              const surroundings& world, reading_thread::events post)
-      : settings_{&settings}, rpc_{std::move(rpc)}, store_{world, nullptr, std::move(post)} {}
+              const surroundings& world, serve::desk_address::events post)
+      : settings_{&settings}, rpc_{std::move(rpc)}, store_{*world.reads, std::move(post)} {}
 
   void receive(const message& body, turn& current) override;
   nlohmann::json state() const override;
@@ -50,7 +51,7 @@ public:
   void handle(const msg::broadcast_request& asked, turn& current);
   void handle(const msg::package_request& asked, turn& current);
   void handle(const msg::retry_due& due, turn& current);
-  void handle(const msg::store_was_read& finished, turn& current);
+  void handle(const msg::read_finished& finished, turn& current);
   void handle(const msg::rpc_finished& finished, turn& current);
   void handle(const msg::broadcast_answered& answer, turn& current);
   void handle(const msg::broadcast_announced& announced, turn& current);
@@ -148,15 +149,14 @@ private:
   void send_by_p2p(request_id id, broadcast& open, turn& current);
 
   // In broadcaster_packages.cpp.
-  void check_package(const msg::package_request& asked,
-                     const std::vector<mempool_transaction>& members);
+  void check_next_package();
   void send_package(const msg::package_request& asked,
                     const std::vector<mempool_transaction>& members, turn& current);
   void end_package(const msg::package_request& asked, msg::package_result result, turn& current);
 
   const config::settings* settings_;
   std::unique_ptr<rpc_port> rpc_;
-  reading_thread store_;
+  serve::desk store_;
   /// They outlast their nodes' removal, so that each reply meets its own call.
   std::map<node_id, rpc_line> lines_;
   std::map<node_id, followed> nodes_;
@@ -166,6 +166,8 @@ private:
   std::set<request_id> due_;
   bool is_looking_ = false;
   recent_map<precedent_key, broadcast_evidence::precedent> precedents_{precedents_max};
+  /// The first is being checked.
+  std::deque<std::pair<msg::package_request, std::vector<mempool_transaction>>> unchecked_packages_;
   std::size_t packages_waiting_ = 0;
   request_id next_ = request_id::first();
   /// When those taken so far would all have been, had they come at `spacing`.

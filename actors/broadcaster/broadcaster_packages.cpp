@@ -50,13 +50,18 @@ void broadcaster::handle(const msg::package_request& asked, turn& current) {
   for (const mempool_transaction& each : members) size += each.raw->size();
   if (const auto obstacle = pace(members.size(), size, current.now())) return turn_away(*obstacle);
   ++packages_waiting_;
-  check_package(asked, members);
+  unchecked_packages_.emplace_back(asked, std::move(members));
+  if (unchecked_packages_.size() == 1) check_next_package();
 }
 
 // The node applies the cap too, but its reason would not name the fee.
-void broadcaster::check_package(const msg::package_request& asked,
-                                const std::vector<mempool_transaction>& members) {
-  const auto find_excess = [members, family = nodes_.at(asked.node).family,
+// Packages are checked one at a time, so that they reach the node in their order.
+void broadcaster::check_next_package() {
+  if (unchecked_packages_.empty()) return;
+  const msg::package_request asked = unchecked_packages_.front().first;
+  const std::vector<mempool_transaction> members = unchecked_packages_.front().second;
+  // Only Bitcoin Cash has another cap, and it has no packages.
+  const auto find_excess = [members, family = chain_family::btc,
                             settings = settings_->broadcast](query::reader& source) {
     const query::reader::snapshot snapshot{source};
     for (const mempool_transaction& each : members) {
@@ -69,6 +74,8 @@ void broadcaster::check_package(const msg::package_request& asked,
     return std::string{};
   };
   const auto turn_away = [this, asked](const std::string& reason, turn& then) {
+    unchecked_packages_.pop_front();
+    check_next_package();
     end_package(asked, {.failure = not_sent(reason).reason}, then);
   };
   const auto go_on = [this, asked, members, turn_away](const std::string& excess, turn& then) {
@@ -76,9 +83,11 @@ void broadcaster::check_package(const msg::package_request& asked,
     const auto node = nodes_.find(asked.node);
     if (node == nodes_.end() || node->second.rpc == nullptr)
       return turn_away("the node was removed", then);
+    unchecked_packages_.pop_front();
+    check_next_package();
     send_package(asked, members, then);
   };
-  store_.submit(find_excess, go_on, turn_away);
+  store_.look(find_excess, go_on, turn_away);
 }
 
 void broadcaster::send_package(const msg::package_request& asked,

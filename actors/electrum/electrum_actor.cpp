@@ -1,15 +1,12 @@
 #include "actors/electrum/electrum_actor.hpp"
 
-#include "actors/shell/setting.hpp"
-
 namespace dovetail {
 
-electrum_actor::electrum_actor(std::function<port_list()> open_ports,
-                               std::unique_ptr<read_port> pool, const config::settings& settings)
-    : settings_{settings},
-      entrances_{electrum::entrances_of(settings)},
-      open_ports_{std::move(open_ports)},
-      pool_{std::move(pool)} {}
+electrum_actor::electrum_actor(const actor_setting& setting)
+    : settings_{setting.plan.settings},
+      entrances_{electrum::entrances_of(settings_)},
+      world_{setting.world},
+      post_{setting.poster_for<electrum_actor>()} {}
 
 void electrum_actor::receive(const message& body, turn& current) {
   now_ = current.now();
@@ -20,19 +17,18 @@ void electrum_actor::receive(const message& body, turn& current) {
 void electrum_actor::handle(const msg::start& started, turn& current) {
   ids_ = request_id::first(started.incarnation);
   for (const config::electrum_settings& own : settings_.electrum) {
-    const std::string& first = own.nodes.front();
-    const auto node = std::ranges::find(started.nodes, first, &node_spec::name);
-    // If it has been removed, the first status brings another.
-    const electrum::serving_terms terms{
-        .node = node == started.nodes.end() ? 0 : node->id,
-        .net = std::ranges::find(settings_.nodes, first, &config::node_settings::name)->network,
-        .scan = settings_.scan,
-        .allow_partial = own.allow_partial,
-        .may_wait = true};
-    servers_.emplace_back(own, terms, *pool_, ids_);
+    const auto& nodes = settings_.nodes;
+    const auto any = own.nodes.empty() ? nodes.begin()
+                                       : std::ranges::find(nodes, own.nodes.front(),
+                                                           &config::node_settings::name);
+    const serving_terms terms{.net = any->network,
+                              .scan = settings_.scan,
+                              .allow_partial = own.allow_partial,
+                              .may_wait = true};
+    servers_.emplace_back(own, terms, started.nodes, world_, post_, ids_);
   }
-  ports_ = open_ports_();
-  current.send(to::publisher, msg::watch_store{to::electrum});
+  ports_ = world_.serve_electrum(post_);
+  news_.keep_for(servers_.size(), current);
   current.after(*this, tick_interval, msg::tick{});
 }
 
@@ -42,14 +38,16 @@ void electrum_actor::handle(const msg::tick& /*ticked*/, turn& current) {
     server.tick(current.now());
     loads.push_back(server.load());
   }
+  for (std::size_t at = 0; at < ports_.size(); ++at) {
+    std::int64_t& expiry = loads[entrances_[at].server].certificate_expiry;
+    expiry = std::max(expiry, ports_[at]->load().certificate_expiry);
+  }
   current.send(to::http, msg::electrum_report{{std::make_shared<const decltype(loads)>(loads)}});
   current.after(*this, tick_interval, msg::tick{});
 }
 
-// Either may have lost a commit's summary, and a new watcher is told that everything has changed.
 void electrum_actor::handle(const msg::actor_restarted& restarted, turn& current) {
-  if (restarted.who.kind == actor_kind::publisher || restarted.who.kind == actor_kind::store_writer)
-    current.send(to::publisher, msg::watch_store{to::electrum});
+  news_.renew_after(restarted, current);
 }
 
 void electrum_actor::handle(const msg::status_report& report, turn& current) {
@@ -57,7 +55,7 @@ void electrum_actor::handle(const msg::status_report& report, turn& current) {
 }
 
 void electrum_actor::handle(const msg::store_changed& changed, turn& /*current*/) {
-  for (auto& server : servers_) server.watching().store_changed(changed);
+  for (auto& server : servers_) server.store_changed(changed);
 }
 
 void electrum_actor::handle(const msg::client_event& news, turn& current) {
@@ -81,10 +79,7 @@ nlohmann::json electrum_actor::state() const {
 }
 
 std::unique_ptr<actor_logic> make_electrum(const actor_setting& setting) {
-  const auto post = setting.poster_for<electrum_actor>();
-  return std::make_unique<electrum_actor>(std::bind_front(setting.world.serve_electrum, post),
-                                          setting.world.open_read_port(post),
-                                          setting.plan.settings);
+  return std::make_unique<electrum_actor>(setting);
 }
 
 }  // namespace dovetail

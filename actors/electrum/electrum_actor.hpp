@@ -2,7 +2,8 @@
 
 #include "actors/electrum/listening.hpp"
 #include "actors/electrum/server.hpp"
-#include "actors/shell/logic.hpp"
+#include "actors/serve/store_news.hpp"
+#include "actors/shell/setting.hpp"
 
 namespace dovetail {
 
@@ -15,12 +16,7 @@ public:
   using accepts = msg::to_electrum;
   static constexpr duration tick_interval = 1s;
 
-  /// One for each of the settings' entrances.
-  using port_list = std::vector<std::shared_ptr<net::server_port>>;
-
-  /// `open_ports` is called at the start, so that no client comes before it.
-  electrum_actor(std::function<port_list()> open_ports, std::unique_ptr<read_port> pool,
-                 const config::settings& settings);
+  explicit electrum_actor(const actor_setting& setting);
 
   void receive(const message& body, turn& current) override;
   nlohmann::json state() const override;
@@ -40,9 +36,11 @@ public:
 private:
   const config::settings& settings_;
   std::vector<electrum::entrance> entrances_;
-  std::function<port_list()> open_ports_;
-  port_list ports_;
-  std::unique_ptr<read_port> pool_;
+  const surroundings& world_;
+  poster<accepts> post_;
+  /// One for each entrance. They are opened at the start, so that no client comes before it.
+  std::vector<std::shared_ptr<net::server_port>> ports_;
+  serve::store_news news_;
   request_id ids_;
   std::deque<electrum::server> servers_;
   instant now_{};

@@ -1,7 +1,7 @@
 #include "actors/electrum/listening.hpp"
 
-#include "messages/electrum/json_text.hpp"
 #include "messages/electrum/limits.hpp"
+#include "messages/electrum/replies.hpp"
 
 namespace dovetail::electrum {
 
@@ -38,6 +38,7 @@ net::listener_options listening_at(const entrance& way_in, const config::setting
       }};
   options.limits.connections_per_address = limits::connections_per_address;
   options.proxy_protocol = own.proxy_protocol;
+  options.clients = settings.clients;
   if (way_in.transport == "tls" || way_in.transport == "wss")
     options.tls = net::tls_files{own.certificate, own.key};
   return options;

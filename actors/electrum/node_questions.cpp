@@ -1,7 +1,7 @@
 #include "actors/electrum/node_questions.hpp"
 
 #include "actors/fees/estimates.hpp"
-#include "messages/electrum/json_text.hpp"
+#include "messages/electrum/replies.hpp"
 
 namespace dovetail::electrum {
 namespace {

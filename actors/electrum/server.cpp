@@ -1,6 +1,8 @@
 #include "actors/electrum/server.hpp"
 
-#include "storage/electrum/answers.hpp"
+#include "actors/serve/origins.hpp"
+#include "actors/shell/setting.hpp"
+#include "messages/electrum/replies.hpp"
 
 namespace dovetail::electrum {
 namespace {
@@ -15,16 +17,29 @@ std::string as_json(const Value& value) {
 
 }  // namespace
 
-server::server(const config::electrum_settings& settings, const serving_terms& terms,
-               read_port& pool, request_id& ids)
+server::server(const config::electrum_settings& settings, serving_terms terms,
+               const std::vector<node_spec>& nodes, const surroundings& world,
+               serve::desk_address::events post, request_id& ids)
     : settings_{settings},
-      choice_{settings.nodes},
-      desk_{pool, ids, terms},
-      questions_{clients_, ids, settings, terms.net} {}
+      choice_{terms.net.name, settings.nodes, nodes},
+      desk_{*world.reads, std::move(post)},
+      clients_{*world.allowances, [this](session& client) { reads_.resume(client); }},
+      questions_{clients_, ids, settings, terms.net} {
+  terms.node = choice_.node();
+  desk_.set_terms(std::move(terms));
+}
 
 void server::hear(const net::event& event, net::server_port& port, std::string_view transport,
                   turn& current) {
   const client_id from = event.from;
+  const auto open = [&](const std::string& peer, const std::string& address_key) {
+    clients_.open({from,
+                   {port, from, event.room.source()},
+                   transport,
+                   peer,
+                   serve::address_of(address_key),
+                   current.now()});
+  };
   if (const auto* line = std::get_if<net::text>(&event.what)) {
     session* client = clients_.find(from);
     if (client == nullptr) return;
@@ -38,7 +53,7 @@ void server::hear(const net::event& event, net::server_port& port, std::string_v
       }
     }
   } else if (const auto* opened = std::get_if<net::opened>(&event.what)) {
-    clients_.open({from, &port, transport, opened->peer, current.now()}, opened->address_key);
+    open(opened->peer, opened->address_key);
   } else if (const auto* asked = std::get_if<net::request>(&event.what)) {
     if (!asked->wants_websocket) {
       return port.respond(from, {426,
@@ -46,15 +61,25 @@ void server::hear(const net::event& event, net::server_port& port, std::string_v
                                  "text/plain",
                                  {{"Upgrade", "websocket"}}});
     }
+    if (const auto why = serve::refuse_origin(*asked, settings_.origins, "electrum", port))
+      return port.respond(from, {403, *why + '\n', "text/plain"});
     port.accept_websocket(from, "");
-    clients_.open({from, &port, transport, asked->peer, current.now()}, asked->address_key);
+    open(asked->peer, asked->address_key);
   } else if (std::holds_alternative<net::drained>(event.what)) {
     clients_.drained(from);
   } else {
-    clients_.closed(from);
-    subscriptions_.forget(from, current);
-    desk_.drop(from, current);
+    leave(from, current);
   }
+}
+
+void server::leave(client_id client, turn& current) {
+  const session* gone = clients_.find(client);
+  if (gone == nullptr) return;
+  const serve::read_owner owner = reads_of(*gone).owner;
+  clients_.closed(client);
+  subscriptions_.forget(client, owner.address, current);
+  reads_.forget(client, current.now());
+  desk_.withdraw(owner, current);
 }
 
 void server::carry_out(session& client, const request_ptr& asked, turn& current) {
@@ -94,7 +119,7 @@ void server::carry_out(session& client, const request_ptr& asked, turn& current)
     case action::fee_histogram:
       return questions_.ask(asked, desk_.terms().node, current);
     default:
-      return read(asked);
+      return reads_.add(client, asked);
   }
 }
 
@@ -108,8 +133,7 @@ std::string server::greet(session& client, const open_request& asked) {
   if (!agreed) {
     const std::string why = fmt::format("Unsupported protocol version: this server has {} to {}",
                                         to_string(oldest_version), to_string(newest_version));
-    asked.line->after_sending.emplace_back(
-        [this, id = client.id, why] { clients_.disconnect(id, why); });
+    asked.line->farewell = why;
     throw failure{error_code::refused, why};
   }
   client.software = asked.text;
@@ -121,77 +145,51 @@ std::string server::greet(session& client, const open_request& asked) {
       .take();
 }
 
-void server::read(const request_ptr& asked) {
-  const client_id client = asked->line->client;
-  const action wanted = asked->method->action;
-  const bool is_whole_history =
-      wanted == action::history && asked->height.value_or(0) == 0 && !asked->to_height;
-  const watch* watched = is_whole_history || wanted == action::status
-                             ? subscriptions_.watch_of(client, asked->hash)
-                             : nullptr;
-  if (watched != nullptr) return read_watched_history(asked, *watched);
-  const auto run = [asked](served_chain& chain) {
-    json_text out = start_result(asked->id);
-    write_answer(chain, *asked, out);
-    asked->message = (out << "}").take();
-  };
-  const auto done = [this, asked](const read_end& end, turn& current) {
-    if (end.fault) return clients_.refuse(*asked, *end.fault, current.now());
-    clients_.answer_with(*asked, std::move(asked->message), current.now());
-  };
-  desk_.submit(client, {run, done});
-}
-
-// The status is read with the history, to learn whether it is the one that the client was told.
-void server::read_watched_history(const request_ptr& asked, const watch& watched) {
-  const client_id client = asked->line->client;
-  const auto status = std::make_shared<std::string>();
-  const auto run = [asked, status, memo = watched.last.memo](served_chain& chain) {
-    script_history script{chain, asked->hash};
-    json_text out = start_result(asked->id);
-    const bool wants_history = asked->method->action == action::history;
-    if (wants_history) write_history(chain, script, *asked, out);
-    *status = script.status(memo).text;
-    asked->message = (out << (wants_history ? "" : *status) << "}").take();
-  };
-  const auto done = [this, asked, status, client](const read_end& end, turn& current) {
-    if (end.fault) return clients_.refuse(*asked, *end.fault, current.now());
-    asked->line->after_sending.emplace_back([this, client, status, script = asked->hash] {
-      subscriptions_.history_sent(client, script, *status);
-    });
-    clients_.answer_with(*asked, std::move(asked->message), current.now());
-  };
-  desk_.submit(client, {run, done});
-}
-
 void server::finish(const msg::read_finished& finished, turn& current) {
   // The blocks that it awaits may have come already.
   if (desk_.finish(finished, current)) subscriptions_.tip().read_again();
 }
 
 void server::follow(const sync_status& status, turn& current) {
-  const auto change = choice_.update(status, current.now());
-  if (!change) return;
-  current.info("Electrum now answers from node {}: {}", choice_.name(), change->reason);
+  const auto reason = choice_.update(status, current.now());
+  if (!reason) return;
+  if (choice_.node() == 0) {
+    current.warn("Electrum has no node to answer from: {}", *reason);
+    clients_.disconnect_all("the server has no node");
+  } else {
+    current.info("Electrum now answers from node {}: {}", choice_.name(), *reason);
+  }
   serving_terms terms = desk_.terms();
-  terms.node = change->node;
+  terms.node = choice_.node();
   desk_.set_terms(std::move(terms));
+  desk_.release();
   subscriptions_.lose_track();
+}
+
+void server::store_changed(const msg::store_changed& news) {
+  subscriptions_.store_changed(news);
+  reads_.look_for_parents_again();
 }
 
 void server::tick(instant now) {
   subscriptions_.tick(now);
   questions_.tick(now);
-  clients_.tidy(now);
+  reads_.look_for_parents_again();
 }
 
 void server::end_turn() {
   subscriptions_.refresh();
-  desk_.dispatch();
+  desk_.flush();
+}
+
+msg::electrum_load server::load() const {
+  msg::electrum_load now = clients_.load();
+  now.network = desk_.terms().net.name;
+  return now;
 }
 
 nlohmann::json server::state(instant now) const {
-  const msg::electrum_load load = clients_.load();
+  const msg::electrum_load load = this->load();
   const chain_state& chain = subscriptions_.tip().state();
   return {{"network", load.network},
           {"node", choice_.name()},
@@ -201,7 +199,7 @@ nlohmann::json server::state(instant now) const {
           {"subscriptions", load.subscriptions},
           {"watched", subscriptions_.watches()},
           {"unanswered", load.unanswered},
-          {"reads_waiting", desk_.waiting()},
+          {"reads_waiting", desk_.open()},
           {"notifications", load.notifications},
           {"clients", clients_.describe(clients_described, now)}};
 }

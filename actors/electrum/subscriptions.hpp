@@ -13,10 +13,11 @@ namespace dovetail::electrum {
 /// 2. A tip is announced before any value that was read on it.
 /// 3. A client that is sent a history which does not give the last status it was told is then told
 ///    the status again, changed or not.
-/// 4. A client whose value cannot be read is disconnected, so that it does not wait in vain.
+/// 4. A value that the store cannot give yet is read again when it can. If reading it fails for
+///    any other reason, its clients are disconnected, so that they do not wait in vain.
 class subscriptions {
 public:
-  subscriptions(read_desk& desk, client_list& clients);
+  subscriptions(serve::desk& desk, client_list& clients);
 
   tip_follower& tip() { return tip_; }
   const tip_follower& tip() const { return tip_; }
@@ -25,10 +26,11 @@ public:
   /// Throws `failure` past a limit.
   void subscribe(session& client, const request_ptr& asked, instant now);
   bool unsubscribe(session& client, const subject& what);
-  void forget(client_id client, turn& current);
+  void forget(client_id client, serve::address_id address, turn& current);
 
   /// Null unless the client subscribes to the script.
   const watch* watch_of(client_id client, const hash256& script);
+  /// Rule 3.
   void history_sent(client_id client, const hash256& script, const std::string& status);
 
   void store_changed(const msg::store_changed& news);
@@ -39,22 +41,18 @@ public:
   void refresh();
 
 private:
-  struct reading {
-    chain_state state;
-    observation seen;
-  };
+  struct reading;
+  struct spend_search;
 
   bool can_read(topic about) const;
-  void read(const subject& what, client_id owner, read_lane lane);
+  void read(const subject& what, const serve::read_order& order);
   void take(const subject& what, observation seen, instant now);
-  void fail(const subject& what, const read_end& end, const chain_state& state, instant now);
-  void accept(const open_request& asked, const subject& what, const std::string& value,
-              instant now);
+  void fail(const reading& tried, const read_failure& why, bool is_refresh, instant now);
   void notify(const subscriber& to, const subject& what, const std::string& value);
-  void find_spends(const std::shared_ptr<spent_scripts>& search, std::size_t bytes);
+  void find_spends(spend_search search);
   void sweep_if_due(bool even_if_behind);
 
-  read_desk& desk_;
+  serve::desk& desk_;
   client_list& clients_;
   tip_follower tip_;
   watch_table table_;
@@ -63,8 +61,8 @@ private:
   std::size_t refreshing_ = 0;
   std::size_t searched_bytes_ = 0;
   bool wants_sweep_ = false;
-  /// Some values were read, or could not be, while blocks were missing.
-  bool wants_sweep_when_whole_ = false;
+  /// Some values were read, or could not be, while the chain was not conclusive.
+  bool wants_sweep_when_conclusive_ = false;
 };
 
 }  // namespace dovetail::electrum

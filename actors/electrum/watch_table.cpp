@@ -117,7 +117,8 @@ std::optional<subject> watch_table::next_stale() {
 }
 
 std::optional<subject> watch_table::next_to_sweep() {
-  // A lap is finished before the next begins, so that frequent sweeps leave nothing out.
+  // A sweep that is asked for during a lap of the table waits for that lap to end. If it started
+  // over instead, frequent sweeps would never reach the last watches.
   while (sweep_from_ || swept_ != sweeps_) {
     if (!sweep_from_) swept_ = sweeps_;
     for (place at = watches_.lower_bound(sweep_from_.value_or(subject{})); at != watches_.end();

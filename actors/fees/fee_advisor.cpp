@@ -15,7 +15,7 @@ std::int32_t usual_target(std::int32_t blocks) {
 
 }  // namespace
 
-fee_advisor::fee_advisor(const node_spec& node, reading_thread& store)
+fee_advisor::fee_advisor(const node_spec& node, serve::desk& store)
     : node_{node.id},
       family_{node.network.family},
       capacity_{block_capacity(node.network)},
@@ -72,7 +72,7 @@ void fee_advisor::ask_thresholds(shared_answer<thresholds>::taker take, turn& cu
   const auto settle = [this](const thresholds& found, turn& then) {
     thresholds_.settle(found, then.now() + mempool_meter::fresh_time, then);
   };
-  store_->submit(
+  store_->look(
       [node = node_, capacity = capacity_, known = thresholds_.last()](query::reader& source) {
         return query::recent_thresholds(source, node, heeded_blocks_max, capacity, known);
       },

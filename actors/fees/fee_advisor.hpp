@@ -16,7 +16,7 @@ public:
   /// Shorter, since the minimum of a mempool that is filling can rise quickly.
   static constexpr duration policy_fresh_time = 2s;
 
-  fee_advisor(const node_spec& node, reading_thread& store);
+  fee_advisor(const node_spec& node, serve::desk& store);
 
   /// The node is followed, perhaps at a new address. `rpc` may be null.
   void begin(rpc_line* rpc);
@@ -47,7 +47,7 @@ private:
   node_id node_;
   chain_family family_;
   std::int64_t capacity_;
-  reading_thread* store_;
+  serve::desk* store_;
   mempool_meter meter_;
   rpc_line* rpc_ = nullptr;
   /// Unset until the node has been connected.

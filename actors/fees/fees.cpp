@@ -51,7 +51,7 @@ void fees::handle(const msg::rpc_finished& finished, turn& current) {
   lines_.at(finished.node).finish(finished, current);
 }
 
-void fees::handle(const msg::store_was_read& finished, turn& current) {
+void fees::handle(const msg::read_finished& finished, turn& current) {
   store_.finish(finished, current);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "actors/fees/fee_advisor.hpp"
+#include "actors/shell/setting.hpp"
 
 namespace dovetail {
 
@@ -12,10 +13,13 @@ public:
 
   /// `rpc` may be null if no node has RPC settings.
   fees(const config::settings& settings, std::unique_ptr<rpc_port> rpc, const surroundings& world,
-       reading_thread::events post)
-      : settings_{&settings}, rpc_{std::move(rpc)}, store_{world, world.gate, std::move(post)} {}
+       serve::desk_address::events post)
+      : settings_{&settings}, rpc_{std::move(rpc)}, store_{*world.reads, std::move(post)} {}
 
-  void receive(const message& body, turn& current) override { dispatch(*this, body, current); }
+  void receive(const message& body, turn& current) override {
+    dispatch(*this, body, current);
+    store_.flush();
+  }
   nlohmann::json state() const override;
 
   void handle(const msg::start& started, turn& current);
@@ -26,7 +30,7 @@ public:
   void handle(const msg::describe_policy& asked, turn& current);
   void handle(const msg::measure_mempool& asked, turn& current);
   void handle(const msg::rpc_finished& finished, turn& current);
-  void handle(const msg::store_was_read& finished, turn& current);
+  void handle(const msg::read_finished& finished, turn& current);
 
 private:
   /// Null unless the node is followed.
@@ -34,7 +38,7 @@ private:
 
   const config::settings* settings_;
   std::unique_ptr<rpc_port> rpc_;
-  reading_thread store_;
+  serve::desk store_;
   /// Of the followed nodes.
   std::map<node_id, std::string> names_;
   // These two outlast their nodes' removal, so that each reply finds what waits for it.

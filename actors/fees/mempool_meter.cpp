@@ -25,7 +25,7 @@ void mempool_meter::begin_step() {
       answer(*line, instant::max(), {.failure = failure}, then);
   };
   if (wants_listing_) {
-    store_->submit(
+    store_->look(
         [node = node_](query::reader& source) { return query::unmined_numbers(source, node); },
         [this](const std::vector<query::unmined_number>& numbers, turn& then) {
           gauge_.take_listing(numbers, floor<seconds>(then.now()));
@@ -35,13 +35,13 @@ void mempool_meter::begin_step() {
         },
         failed);
   } else {
-    store_->submit([numbers = gauge_.next_to_price()](
-                       query::reader& source) { return query::prices_of(source, numbers); },
-                   [this](const std::vector<query::transaction_price>& prices, turn& then) {
-                     gauge_.take_prices(prices, floor<seconds>(then.now()));
-                     finish_step(then);
-                   },
-                   failed);
+    store_->look([numbers = gauge_.next_to_price()](
+                     query::reader& source) { return query::prices_of(source, numbers); },
+                 [this](const std::vector<query::transaction_price>& prices, turn& then) {
+                   gauge_.take_prices(prices, floor<seconds>(then.now()));
+                   finish_step(then);
+                 },
+                 failed);
   }
 }
 

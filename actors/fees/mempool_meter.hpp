@@ -1,6 +1,6 @@
 #pragma once
 
-#include "actors/shell/reading_thread.hpp"
+#include "actors/serve/desk.hpp"
 #include "storage/read/mempool_gauge.hpp"
 
 namespace dovetail {
@@ -27,7 +27,7 @@ public:
   using taker = std::function<void(const reading&, turn&)>;
   enum class extent { part, whole };
 
-  mempool_meter(node_id node, reading_thread& store) : node_{node}, store_{&store} {}
+  mempool_meter(node_id node, serve::desk& store) : node_{node}, store_{&store} {}
 
   void ask(extent needed, taker take, turn& current);
 
@@ -44,7 +44,7 @@ private:
   static void answer(std::deque<waiter>& line, instant until, const reading& with, turn& current);
 
   node_id node_;
-  reading_thread* store_;
+  serve::desk* store_;
   query::mempool_gauge gauge_;
   /// Unset when the gauge has changed since it was made.
   std::optional<reading> latest_;

@@ -8,16 +8,16 @@ namespace dovetail::http {
 namespace {
 
 /// One request's progress, kept between attempts so that no part of a batch is run twice.
-class exchange {
+class exchange final : public graphql_work {
 public:
-  explicit exchange(std::shared_ptr<const request> asked) : asked_{std::move(asked)} {}
+  explicit exchange(const call& asked) : asked_{asked.asked}, room_{asked.bytes} {}
 
-  void run(const attempt& tried) {
+  void run(const attempt& tried) override {
     if (!body_) body_ = read_body();
     graphql::execution_options options = tried.options;
     if (!body_->is_array()) {
       text_ = answer(*body_, tried, options);
-      return;
+      return count_text();
     }
     if (body_->size() > graphql::limits::batch_requests) {
       throw graphql::error{
@@ -30,13 +30,25 @@ public:
       const auto next = answer((*body_)[answered_], tried, options);
       if (answered_ > 0) text_ += ',';
       text_ += next;
+      count_text();
     }
-    text_ = "[" + text_ + "]";
+    text_ = "[" + std::move(text_) + "]";
   }
 
-  std::string take() { return std::move(text_); }
+  /// From here on the network counts it.
+  std::string take() {
+    room_ = {};
+    return std::move(text_);
+  }
 
 private:
+  /// A part of a batch may be kept for long, while the rest waits for a thread or for verdicts.
+  void count_text() {
+    if (room_.resize(text_.size())) return;
+    text_ = {};
+    throw graphql::error{graphql::code::server_busy, "too many large transfers at once: try again"};
+  }
+
   graphql::json read_body() const {
     if (asked_->method == "POST") return graphql::parse_json(asked_->body);
     const auto variables = asked_->parameter("variables").value_or("");
@@ -64,6 +76,7 @@ private:
   }
 
   std::shared_ptr<const request> asked_;
+  net::lease room_;
   std::optional<graphql::json> body_;
   std::size_t answered_ = 0;
   std::string text_;
@@ -71,41 +84,25 @@ private:
 
 }  // namespace
 
-void serve_graphql(std::shared_ptr<const request> asked, const responder& respond, query_desk& desk,
-                   instant now) {
-  constexpr auto methods = "GET, POST, OPTIONS";
-  response reply{.headers = {{"Vary", "Origin"}}};
-  if (const auto origin = asked->header("origin"); !origin.empty()) {
-    reply.headers.emplace_back("Access-Control-Allow-Origin", origin);
-    reply.headers.emplace_back("Access-Control-Allow-Credentials", "true");
+void serve_graphql(call from, graphql_runs& runs, instant now) {
+  const request& asked = *from.asked;
+  const bool has_query =
+      asked.method == "POST" || (asked.method == "GET" && asked.parameter("query"));
+  if (!has_query && asked.method == "GET" &&
+      asked.header("accept").find("text/html") != std::string::npos)
+    return from.respond(
+        {302, "", "text/plain", {{"Location", "../#view=graphql"}, {"Vary", "Accept"}}}, now);
+  if (!has_query) {
+    return from.respond(wrong_method(graphql::code::parse_failed,
+                                     R"(POST a JSON body such as {"query": "{ node { name } }"})",
+                                     "GET, POST, OPTIONS"),
+                        now);
   }
-  if (asked->method == "OPTIONS") {
-    reply.status = 204;
-    reply.headers.emplace_back("Access-Control-Allow-Methods", methods);
-    reply.headers.emplace_back("Access-Control-Allow-Headers",
-                               asked->header("access-control-request-headers"));
-    reply.headers.emplace_back("Access-Control-Max-Age", "86400");
-    return respond(std::move(reply));
-  }
-  if (asked->method == "GET" && !asked->parameter("query") &&
-      asked->header("accept").find("text/html") != std::string::npos) {
-    return respond({302, "", "text/plain", {{"Location", "../#view=graphql"}, {"Vary", "Accept"}}});
-  }
-  if (asked->method != "POST" && (asked->method != "GET" || !asked->parameter("query"))) {
-    auto refused = refusal(405, graphql::code::parse_failed,
-                           R"(POST a JSON body such as {"query": "{ node { name } }"})");
-    refused.headers = std::move(reply.headers);
-    refused.headers.emplace_back("Allow", methods);
-    return respond(std::move(refused));
-  }
-  const auto progress = std::make_shared<exchange>(std::move(asked));
-  desk.submit({read_lane::requests, [progress](const attempt& tried) { progress->run(tried); },
-               [progress, respond, reply = std::move(reply)](const query_end& end,
-                                                             turn& /*current*/) mutable {
-                 reply.body = end.failure ? end.failure->response() : progress->take();
-                 respond(std::move(reply));
-               }},
-              now);
+  auto done = [respond = std::move(from.respond)](exchange& back, const query_end& end,
+                                                  turn& current) {
+    respond({200, end.failure ? end.failure->response() : back.take()}, current.now());
+  };
+  runs.submit(from.owner(), serve::read_lane::requests, exchange{from}, std::move(done), now);
 }
 
 }  // namespace dovetail::http

@@ -2,7 +2,7 @@
 
 #include "actors/http/graphql_route.hpp"
 #include "actors/http/listening.hpp"
-#include "actors/shell/setting.hpp"
+#include "actors/serve/origins.hpp"
 
 namespace dovetail {
 namespace {
@@ -17,47 +17,46 @@ std::set<node_id> nodes_behind(const sync_status& status) {
   return behind;
 }
 
-}  // namespace
-
-http_actor::http_actor(std::shared_ptr<net::server_port> clients, std::unique_ptr<read_port> pool,
-                       const config::settings& settings)
-    : clients_{std::move(clients)},
-      desk_{std::move(pool), later_, settings.http.allow_partial},
-      hub_{*clients_, desk_, later_},
-      payments_{*clients_, desk_, later_, settings},
-      page_{desk_, later_, settings.networks} {}
-
-void http_actor::receive(const message& body, turn& current) {
-  const bool hub_was_busy = hub_.operations() > 0;
-  dispatch(*this, body, current);
-  watch_for_payments(hub_was_busy, current);
+double points_for(const std::string& body) {
+  return serve::allowances::points_per_byte * static_cast<double>(body.size());
 }
 
-// The publisher knows this actor as one watcher, and the hub ends that with its last operation.
-void http_actor::watch_for_payments(bool hub_was_busy, turn& current) {
-  const bool hub_is_busy = hub_.operations() > 0;
-  if (hub_was_busy && !hub_is_busy && payments_.count() > 0) watches_for_payments_ = false;
-  const bool wanted = payments_.count() > 0 || (watches_for_payments_ && hub_is_busy);
-  if (std::exchange(watches_for_payments_, wanted) != wanted) {
-    current.send(to::publisher, msg::watch_store{to::http, wanted});
-  }
+net::header_list preflight_headers(const http::request& asked) {
+  return {{"Access-Control-Allow-Methods", "GET, POST, OPTIONS"},
+          {"Access-Control-Allow-Headers", asked.header("access-control-request-headers")},
+          {"Access-Control-Max-Age", "86400"}};
+}
+
+}  // namespace
+
+http_actor::http_actor(const actor_setting& setting)
+    : settings_{setting.plan.settings.http},
+      allowances_{*setting.world.allowances},
+      clients_{setting.world.serve_http(setting.poster_for<http_actor>())},
+      desk_{*setting.world.reads, setting.poster_for<http_actor>()},
+      payments_{*clients_, desk_, later_, setting.plan.settings},
+      page_{desk_, later_, setting.plan.settings.networks} {}
+
+void http_actor::receive(const message& body, turn& current) {
+  dispatch(*this, body, current);
+  news_.keep_for(payments_.count() + (hub_.wants_news() ? 1 : 0), current);
+  desk_.flush();
 }
 
 void http_actor::handle(const msg::start& started, turn& /*current*/) {
-  desk_.begin(started.incarnation);
+  verdicts_.begin(started.incarnation);
   page_.begin(started.incarnation);
 }
 
 void http_actor::handle(const msg::actor_restarted& restarted, turn& current) {
-  if (restarted.who.kind != actor_kind::publisher) return;
-  hub_.publisher_restarted(current);
-  watches_for_payments_ = false;
+  news_.renew_after(restarted, current);
 }
 
 void http_actor::handle(const msg::status_report& report, turn& current) {
   // A tip grows old without any commit, and that changes answers too.
-  const bool standings_differ = nodes_behind(desk_.status()) != nodes_behind(*report.status.value);
-  desk_.set_status(report.status.value);
+  const bool standings_differ = nodes_behind(*status_) != nodes_behind(*report.status.value);
+  status_ = report.status.value;
+  payments_.follow(*status_, current);
   if (!standings_differ) return;
   hub_.store_changed(std::make_shared<const commit_effect>(commit_effect{.everything = true}),
                      current);
@@ -76,9 +75,8 @@ void http_actor::handle(const msg::retry_due& due, turn& current) { later_.fire(
 
 void http_actor::handle(const msg::client_event& news, turn& current) {
   const net::event& event = *news.event.value;
-  if (const auto* asked = std::get_if<net::request>(&event.what)) {
-    // The request keeps its event alive, and with it its share of the network's budget.
-    route(event.from, {news.event.value, asked}, current);
+  if (std::holds_alternative<net::request>(event.what)) {
+    admit(news.event.value, current);
   } else if (const auto* text = std::get_if<net::text>(&event.what)) {
     hub_.receive(event.from, text->content, current);
   } else if (std::holds_alternative<net::drained>(event.what)) {
@@ -90,30 +88,63 @@ void http_actor::handle(const msg::client_event& news, turn& current) {
   }
 }
 
-void http_actor::route(client_id client, std::shared_ptr<const http::request> asked,
-                       turn& current) {
-  const bool is_graphql = asked->path() == graphql_path;
-  if (is_graphql && asked->wants_websocket) return hub_.open(client, *asked, current);
-  ++requests_;
-  if (asked->path() == http::payments_path)
-    return payments_.open(client, std::move(asked), current);
-  const auto respond = [this, client](http::response answer) {
+void http_actor::admit(const std::shared_ptr<const net::event>& event, turn& current) {
+  const auto& asked = std::get<net::request>(event->what);
+  const client_id client = event->from;
+  requests_ += asked.wants_websocket ? 0 : 1;
+  // A page that may not call this server still has to load, to show the line that would let it.
+  if (auto file = asked.method == "GET" ? http::page_file(asked.path()) : std::nullopt)
+    return clients_->respond(client, std::move(*file));
+  if (const auto why = serve::refuse_origin(asked, settings_.origins, "http", *clients_))
+    return clients_->respond(client, http::refusal(403, "forbidden-origin", *why));
+
+  const serve::address_id address = serve::address_of(asked.address_key);
+  auto respond = [this, client, address, origin = asked.header("origin")](http::response answer,
+                                                                          instant now) {
+    allowances_.spend(address, points_for(answer.body), now);
+    answer.headers.emplace_back("Vary", "Origin");
+    if (!origin.empty()) answer.headers.emplace_back("Access-Control-Allow-Origin", origin);
     clients_->respond(client, std::move(answer));
   };
-  if (is_graphql) return serve_graphql(std::move(asked), respond, desk_, current.now());
-  if (asked->method != "GET") {
-    auto refused =
-        http::refusal(405, "bad-request", "only GET is allowed here; GraphQL is at /v1/graphql");
-    refused.headers.emplace_back("Allow", "GET, HEAD");
-    return respond(std::move(refused));
+  if (asked.method == "OPTIONS")
+    return respond({.status = 204, .headers = preflight_headers(asked)}, current.now());
+  // Probes and scrapers are answered from memory, and must see an address that is asking too much.
+  const bool is_limited = asked.path().starts_with("/v1/") || asked.path().starts_with("/page/");
+  const double left = allowances_.spend(address, 1 + points_for(asked.body), current.now());
+  if (left < 0 && is_limited) {
+    clients_->note(net::shut_out::address_rate, fmt::format("{} is asking too much over HTTP; {}",
+                                                            asked.peer, net::address_cure));
+    auto refused = http::refusal(429, graphql::code::server_busy,
+                                 "this address is asking too much: slow down");
+    refused.headers.emplace_back(
+        "Retry-After",
+        std::to_string(std::lround(1 - left / serve::allowances::points_per_second)));
+    return respond(std::move(refused), current.now());
   }
-  if (!page_.serve(asked, respond, current)) respond(from_memory(*asked));
+  // The request keeps its event alive, and with it its share of the network's budget.
+  route({client, {event, &asked}, address, event->room.source(), std::move(respond)}, current);
+}
+
+void http_actor::route(http::call from, turn& current) {
+  const http::request& asked = *from.asked;
+  if (asked.path() == graphql_path) {
+    return asked.wants_websocket ? hub_.open(from, current)
+                                 : serve_graphql(std::move(from), runs_, current.now());
+  }
+  if (asked.path() == http::payments_path) return payments_.open(std::move(from), current);
+  if (asked.method != "GET") {
+    return from.respond(
+        http::wrong_method("bad-request", "only GET is allowed here; GraphQL is at /v1/graphql",
+                           "GET, HEAD"),
+        current.now());
+  }
+  if (!page_.serve(from, *status_, current)) from.respond(from_memory(asked), current.now());
 }
 
 http::response http_actor::from_memory(const http::request& asked) const {
   const auto path = asked.path();
-  const sync_status& status = desk_.status();
-  if (path == "/metrics") return metrics(status, load(), electrum_);
+  const sync_status& status = *status_;
+  if (path == "/metrics") return metrics(status, load(), clients_->load().shut_outs, electrum_);
   if (path == "/healthz") return {200, "OK", "text/plain"};
   if (path != "/health") {
     return http::refusal(404, "not-found",
@@ -126,7 +157,7 @@ http::response http_actor::from_memory(const http::request& asked) const {
 
 http::server_load http_actor::load() const {
   const net::listener_load clients = clients_->load();
-  const read_load reads = desk_.load();
+  const serve::read_load reads = desk_.load();
   return {.connections = clients.connections,
           .subscriptions = hub_.operations(),
           .payment_streams = payments_.count(),
@@ -146,9 +177,7 @@ nlohmann::json http_actor::state() const {
 }
 
 std::unique_ptr<actor_logic> make_http(const actor_setting& setting) {
-  const auto post = setting.poster_for<http_actor>();
-  return std::make_unique<http_actor>(setting.world.serve_http(post),
-                                      setting.world.open_read_port(post), setting.plan.settings);
+  return std::make_unique<http_actor>(setting);
 }
 
 }  // namespace dovetail

@@ -4,8 +4,8 @@
 #include "actors/http/page_routes.hpp"
 #include "actors/http/payment_streams.hpp"
 #include "actors/http/subscription_hub.hpp"
-#include "actors/shell/logic.hpp"
-#include "config/settings.hpp"
+#include "actors/serve/store_news.hpp"
+#include "actors/shell/setting.hpp"
 
 namespace dovetail {
 
@@ -18,8 +18,7 @@ class http_actor final : public actor_logic {
 public:
   using accepts = msg::to_http;
 
-  http_actor(std::shared_ptr<net::server_port> clients, std::unique_ptr<read_port> pool,
-             const config::settings& settings);
+  explicit http_actor(const actor_setting& setting);
 
   void receive(const message& body, turn& current) override;
   nlohmann::json state() const override;
@@ -31,25 +30,35 @@ public:
   void handle(const msg::client_event& news, turn& current);
   void handle(const msg::read_finished& finished, turn& current);
   void handle(const msg::retry_due& due, turn& current);
-  void handle(const msg::broadcast_result& result, turn& current) { desk_.finish(result, current); }
+  void handle(const msg::broadcast_result& result, turn& current) {
+    verdicts_.finish(result, current);
+  }
   void handle(const msg::electrum_report& report, turn& /*current*/) {
     electrum_ = *report.servers.value;
   }
-  void handle(const msg::mempool_measured& measured, turn& /*current*/) { page_.finish(measured); }
+  void handle(const msg::mempool_measured& measured, turn& current) {
+    page_.finish(measured, current.now());
+  }
 
 private:
-  void route(client_id client, std::shared_ptr<const http::request> asked, turn& current);
+  /// Answers what needs no route: files, preflights, and requests that are not let in.
+  void admit(const std::shared_ptr<const net::event>& event, turn& current);
+  void route(http::call from, turn& current);
   http::response from_memory(const http::request& asked) const;
   http::server_load load() const;
-  void watch_for_payments(bool hub_was_busy, turn& current);
 
+  const config::http_settings& settings_;
+  serve::allowances& allowances_;
   std::shared_ptr<net::server_port> clients_;
+  std::shared_ptr<const sync_status> status_ = std::make_shared<const sync_status>();
   http::timers later_;
-  http::query_desk desk_;
-  http::subscription_hub hub_;
+  serve::desk desk_;
+  serve::store_news news_;
+  http::verdict_waits verdicts_{allowances_, *clients_, later_};
+  http::graphql_runs runs_{desk_, verdicts_, later_, settings_.allow_partial};
+  http::subscription_hub hub_{*clients_, desk_, runs_, allowances_, later_};
   http::payment_streams payments_;
   http::page_routes page_;
-  bool watches_for_payments_ = false;
   std::vector<msg::electrum_load> electrum_;
   std::uint64_t requests_ = 0;
 };

@@ -10,7 +10,7 @@ using namespace std::chrono_literals;
 
 /// Fewer if the process is short of file descriptors.
 inline constexpr std::size_t connections = 512;
-/// Nearly all, since one address may be a reverse proxy with many clients. Loopback is exempt.
+/// Nearly all, since one address may be a reverse proxy that `clients.proxies` does not list.
 inline constexpr std::size_t connections_per_address = 450;
 /// WebSockets stay open, so they must leave some connections for requests.
 inline constexpr std::size_t sockets = 400;
@@ -32,7 +32,7 @@ inline constexpr std::size_t unsent_messages = 1'000;
 inline constexpr auto greeting_time = 10s;
 /// The least time between two runs of one subscription.
 inline constexpr auto refresh_interval = 100ms;
-/// How many runs of a subscription in a row may run out of time before it is ended.
+/// How many runs of a subscription in a row may run out of time or fail before it is ended.
 inline constexpr int overruns = 3;
 
 /// Like WebSockets, they must leave some connections for requests.

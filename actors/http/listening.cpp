@@ -7,11 +7,12 @@
 
 namespace dovetail::http {
 
-net::listener_options listening_on(const config::endpoint& address, std::size_t connections,
-                                   bool proxy_protocol) {
+net::listener_options listening_on(const config::settings& settings, std::size_t connections) {
+  const config::endpoint& address = settings.http.listen.value();
   return {.address = net::tcp_address{address.host, address.port},
           .framing = net::framing::http,
-          .proxy_protocol = proxy_protocol,
+          .proxy_protocol = settings.http.proxy_protocol,
+          .clients = settings.clients,
           .limits = {.connections = connections,
                      .connections_per_address = limits::connections_per_address,
                      .message_bytes = graphql::limits::request_bytes,

@@ -6,39 +6,31 @@
 
 namespace dovetail::http {
 
-/// What the job reads and writes.
-struct live_operation::evaluation {
-  graphql::json request;
-  std::optional<graphql::operation> asked;
-  graphql::answer result;
-  hash256 digest;
-
-  void run(const attempt& tried) {
-    if (!asked) asked = graphql::prepare(std::exchange(request, {}));
-    result = graphql::execute(tried.read.source, *asked, tried.options);
-    digest = sha256(as_byte_view(result.text).first(result.data_bytes));
-  }
-};
+void live_operation::evaluation::run(const attempt& tried) {
+  if (!asked) asked = graphql::prepare(std::exchange(request, {}));
+  result = graphql::execute(tried.read.source, *asked, tried.options);
+  digest = sha256(as_byte_view(result.text).first(result.data_bytes));
+}
 
 live_operation::live_operation(graphql::json request, std::size_t request_bytes)
-    : work_{std::make_shared<evaluation>()}, request_bytes_{request_bytes} {
-  work_->request = std::move(request);
+    : request_bytes_{request_bytes} {
+  work_.request = std::move(request);
 }
 
 std::size_t live_operation::size_bytes() const {
   return request_bytes_ + prepared_bytes_ + looked_at_.keys.size() * sizeof(interest_key);
 }
 
-std::function<void(const attempt&)> live_operation::begin_run(instant now) {
+live_operation::evaluation live_operation::begin_run(instant now) {
   running_ = true;
   stale_ = false;
   rests_until_ = now + limits::refresh_interval;
-  return [work = std::weak_ptr{work_}](const attempt& tried) {
-    if (const auto alive = work.lock()) alive->run(tried);
-  };
+  return std::move(work_);
 }
 
-live_operation::outcome live_operation::end_run(const query_end& end, instant now) {
+live_operation::outcome live_operation::end_run(evaluation back, const query_end& end,
+                                                instant now) {
+  work_ = std::move(back);
   running_ = false;
   // A costly subscription gets a fifth of one thread at most.
   rests_until_ = std::max(rests_until_, now + 4 * end.took);
@@ -48,8 +40,8 @@ live_operation::outcome live_operation::end_run(const query_end& end, instant no
     rests_until_ = std::max(rests_until_, now + 1s);
     return {};
   }
-  graphql::answer result = std::exchange(work_->result, {});
-  const graphql::operation& asked = work_->asked.value();
+  graphql::answer result = std::exchange(work_.result, {});
+  const graphql::operation& asked = work_.asked.value();
   if (asked.kind != graphql::definition_kind::subscription) {
     return {.result = std::move(result.text), .is_over = true};
   }
@@ -63,10 +55,10 @@ live_operation::outcome live_operation::end_run(const query_end& end, instant no
     stale_ = !result.text.empty();
     return {std::move(result.text)};
   }
-  const bool is_news = !sent_ || sent_->data != work_->digest ||
+  const bool is_news = !sent_ || sent_->data != work_.digest ||
                        sent_->warnings != result.warnings || (sent_->partial && !result.partial);
   if (!is_news) return {};
-  sent_ = gist{work_->digest, std::move(result.warnings), result.partial};
+  sent_ = gist{work_.digest, std::move(result.warnings), result.partial};
   return {std::move(result.text)};
 }
 
@@ -74,7 +66,8 @@ live_operation::outcome live_operation::end_run(const query_end& end, instant no
 // longer finish is ended, since silence would tell its client that nothing has changed.
 bool live_operation::outlasts(const graphql::error& failure) {
   if (!answered_) return false;
-  if (failure.is(graphql::code::time_limit_exceeded)) return ++overruns_ < limits::overruns;
+  if (failure.is(graphql::code::time_limit_exceeded) || failure.is(graphql::code::unexpected))
+    return ++overruns_ < limits::overruns;
   return failure.is(graphql::code::incomplete_chain) || failure.is(graphql::code::server_busy);
 }
 

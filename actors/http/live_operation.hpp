@@ -1,6 +1,6 @@
 #pragma once
 
-#include "actors/http/query_desk.hpp"
+#include "actors/http/graphql_runs.hpp"
 #include "messages/chain/hash.hpp"
 
 namespace dovetail::http {
@@ -8,6 +8,17 @@ namespace dovetail::http {
 /// One operation that a client began over its WebSocket: whether it must run, and what to send.
 class live_operation {
 public:
+  /// What goes to the read pool and comes back.
+  struct evaluation final : graphql_work {
+    void run(const attempt& tried) override;
+
+    /// Until the first run has prepared it.
+    graphql::json request;
+    std::optional<graphql::operation> asked;
+    graphql::answer result;
+    hash256 digest;
+  };
+
   /// What follows from a run.
   struct outcome {
     /// Empty if the client has nothing new to learn.
@@ -30,13 +41,11 @@ public:
   /// Saves memory at the cost of running after every commit.
   void forget_keys() { looked_at_.add_transactions(); }
 
-  /// The job for the read pool, which does nothing once this operation is gone.
-  std::function<void(const attempt&)> begin_run(instant now);
+  evaluation begin_run(instant now);
   /// Commits that came during the run must then be passed to `notice`.
-  outcome end_run(const query_end& end, instant now);
+  outcome end_run(evaluation back, const query_end& end, instant now);
 
 private:
-  struct evaluation;
   /// What a client would notice of a result.
   struct gist {
     hash256 data;
@@ -46,7 +55,8 @@ private:
 
   bool outlasts(const graphql::error& failure);
 
-  std::shared_ptr<evaluation> work_;
+  /// Empty while it is running.
+  evaluation work_;
   std::size_t request_bytes_;
   std::size_t prepared_bytes_ = 0;
   interest looked_at_;

@@ -41,6 +41,13 @@ public:
     }
   }
 
+  void per_cause(const net::shut_out_counts& counts) {
+    auto& each = family("clients_shut_out_total", "Clients and requests that were turned away.");
+    for (std::size_t at = 0; at < counts.size(); ++at)
+      sample(each, counts.at(at)).label = {
+          {"cause", boost::describe::enum_to_string(static_cast<net::shut_out>(at), "")}};
+  }
+
   std::string text() const { return prometheus::TextSerializer{}.Serialize(families_); }
 
 private:
@@ -68,10 +75,17 @@ void add_electrum_metrics(exposition& out, std::span<const msg::electrum_load> s
   using load = msg::electrum_load;
   using use = msg::method_use;
   out.per_server(servers, "connections", "Open Electrum connections.", &load::connections);
-  out.per_server(servers, "subscriptions", "Subscriptions to scripts, transactions and proofs.",
+  out.per_server(servers, "subscriptions",
+                 "Subscriptions to scripts, transactions and double-spend proofs.",
                  &load::subscriptions);
   out.per_server(servers, "unanswered_requests", "Requests under way.", &load::unanswered);
   out.per_server(servers, "notifications_total", "Notifications sent.", &load::notifications);
+  out.per_server(servers, "certificate_expiry_timestamp_seconds",
+                 "When the certificate expires; NaN without TLS.", [](const load& each) {
+                   return or_nan(each.certificate_expiry > 0
+                                     ? std::optional{each.certificate_expiry}
+                                     : std::nullopt);
+                 });
   out.per_method(servers, "requests_total", "Requests answered.", &use::requests);
   out.per_method(servers, "errors_total", "Requests answered with an error.", &use::errors);
   out.per_method(servers, "request_seconds_total", "Time from requests to their answers.",
@@ -90,6 +104,8 @@ void add_node_metrics(exposition& out) {
   out.per_node("out_of_touch", "Whether the node has fallen silent.", &node::out_of_touch);
   out.per_node("catching_up", "Whether the node is rebuilding a chain that it had.",
                &node::catching_up);
+  out.per_node("syncing", "Whether the node is in its first sync or catching up.",
+               &node::is_syncing);
   out.per_node("tip_age_seconds", "The age of the node's tip by its timestamp; NaN if unknown.",
                [](const node& each) { return or_nan(each.tip_age_seconds); });
   out.per_node("history_complete", "Whether every block from floor to tip is saved.",
@@ -159,6 +175,7 @@ response health(const sync_status& status, bool needs_history) {
 }
 
 response metrics(const sync_status& status, const server_load& load,
+                 const net::shut_out_counts& shut_outs,
                  std::span<const msg::electrum_load> electrum) {
   exposition out{status};
   out.add("uptime_seconds", "Time since this run began.", status.uptime_seconds);
@@ -181,6 +198,10 @@ response metrics(const sync_status& status, const server_load& load,
           !status.ledger.problem.empty());
   out.add("upgrade_remaining_ratio", "The share of an older file that is still to be upgraded.",
           share_left(status.upgrade));
+  out.add("store_size_bytes", "The size of the database file.", status.disk.file_bytes);
+  out.add("disk_free_bytes", "The free space on the database's disk.", status.disk.free_bytes);
+  out.add("disk_reserve_bytes", "The free space at which old blocks and the ledger wait.",
+          status.disk.reserve_bytes);
   add_node_metrics(out);
   if (status.postgres) add_feed_metrics(out, *status.postgres);
   out.add("http_connections", "Open HTTP and WebSocket connections.", load.connections);
@@ -188,9 +209,11 @@ response metrics(const sync_status& status, const server_load& load,
   out.add("http_requests_total", "HTTP requests received.", load.requests);
   out.add("subscriptions", "Operations running over WebSocket.", load.subscriptions);
   out.add("payment_streams", "Open streams of payments.", load.payment_streams);
-  out.add("queries_waiting", "Queries waiting for a thread.", load.queries_waiting);
-  out.add("queries_total", "Queries, searches and subscription updates run.", load.queries);
-  out.add("slow_queries_total", "Queries moved to the slow lane.", load.slow_queries);
+  out.add("queries_waiting", "Reads of all protocols that wait for a thread.",
+          load.queries_waiting);
+  out.add("queries_total", "Reads of all protocols that have ended.", load.queries);
+  out.add("slow_queries_total", "Reads moved to the slow lane.", load.slow_queries);
+  out.per_cause(shut_outs);
   if (!electrum.empty()) add_electrum_metrics(out, electrum);
   return {200, out.text(), "text/plain; version=0.0.4; charset=utf-8"};
 }

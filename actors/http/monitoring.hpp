@@ -25,6 +25,7 @@ response health(const sync_status& status, bool needs_history);
 
 /// In Prometheus's text format.
 response metrics(const sync_status& status, const server_load& load,
+                 const net::shut_out_counts& shut_outs,
                  std::span<const msg::electrum_load> electrum);
 
 }  // namespace dovetail::http

@@ -4,15 +4,13 @@
 
 #include <charconv>
 
+#include "actors/http/limits.hpp"
 #include "actors/http/page/files.hpp"
 #include "messages/chain/text.hpp"
+#include "messages/graphql/limits.hpp"
 #include "storage/answers/search.hpp"
-#include "storage/graphql/time_limit.hpp"
 
 namespace dovetail::http {
-namespace {
-
-using store_question = std::function<query::json(query::reader&, const query::context&)>;
 
 std::optional<response> page_file(std::string_view path) {
   const auto files = page::files();
@@ -29,6 +27,8 @@ std::optional<response> page_file(std::string_view path) {
         "require-trusted-types-for 'script'"}}};
 }
 
+namespace {
+
 /// `from.outputs=50` starts the list `outputs` at its 51st entry.
 std::size_t list_start(const request& asked, std::string_view list) {
   const std::string text = asked.parameter(fmt::format("from.{}", list)).value_or("0");
@@ -38,64 +38,56 @@ std::size_t list_start(const request& asked, std::string_view list) {
   throw query::bad_question{fmt::format("{} is not a place in a list", in_quotes(text))};
 }
 
-query_job page_query(store_question ask, std::shared_ptr<const request> asked,
-                     std::shared_ptr<const std::vector<network>> networks, responder respond) {
-  const auto reply = std::make_shared<response>();
-  auto run = [reply, ask = std::move(ask), asked = std::move(asked),
-              networks = std::move(networks)](const attempt& tried) {
-    query::reader& source = tried.read.source;
-    const query::context view{asked->parameter("node"), *networks, page_routes::listed_max,
-                              std::bind_front(list_start, std::cref(*asked))};
-    try {
-      graphql::read_within(source, tried.read.limit, [&] {
-        const query::reader::snapshot state{source};
-        source.limit_candidates(graphql::limits::working_bytes /
-                                query::reader::bytes_per_candidate);
-        reply->body = graphql::to_text(ask(source, view));
-      });
-    } catch (const query::not_found& absent) {
-      *reply = refusal(404, "not-found", absent.what());
-    } catch (const query::bad_question& unclear) {
-      *reply = refusal(400, graphql::code::data_exception, unclear.what());
-    }
-  };
-  return {read_lane::requests, std::move(run),
-          [reply, respond = std::move(respond)](const query_end& end, turn& /*current*/) {
-            respond(end.failure ? response{503, end.failure->response()} : std::move(*reply));
-          }};
-}
-
 }  // namespace
 
-bool page_routes::serve(const std::shared_ptr<const request>& asked, const responder& respond,
-                        turn& current) {
-  const auto read = [&](store_question ask) {
-    desk_->submit(page_query(std::move(ask), asked, networks_, respond), current.now());
+void page_routes::read(const call& from, store_question ask) {
+  auto answer = [ask = std::move(ask), asked = from.asked,
+                 networks = networks_](const serve::read_attempt& attempt) -> response {
+    query::reader& source = attempt.source;
+    const query::context view{asked->parameter("node"), *networks, listed_max,
+                              std::bind_front(list_start, std::cref(*asked))};
+    try {
+      const query::reader::snapshot state{source};
+      const query::interrupter guard{source, attempt.limit};
+      source.limit_candidates(graphql::limits::working_bytes / query::reader::bytes_per_candidate);
+      return {200, graphql::to_text(ask(source, view))};
+    } catch (const query::not_found& absent) {
+      return refusal(404, "not-found", absent.what());
+    } catch (const query::bad_question& unclear) {
+      return refusal(400, graphql::code::data_exception, unclear.what());
+    }
   };
-  const std::string_view path = asked->path();
+  desk_->ask(
+      {from.owner(), serve::read_lane::requests, limits::query_time, false}, std::move(answer),
+      [respond = from.respond](response& reply, const serve::read_end& end, turn& current) {
+        respond(end.failure ? response{503, error_for(*end.failure).response()} : std::move(reply),
+                current.now());
+      });
+}
+
+bool page_routes::serve(const call& from, const sync_status& status, turn& current) {
+  const request& asked = *from.asked;
+  const std::string_view path = asked.path();
   if (path == "/page/status") {
-    respond(status());
+    from.respond(status_page(status), current.now());
   } else if (path == "/page/search") {
-    const auto txid = asked->parameter("tx");
-    read([question =
-              query::search_question{txid.value_or(asked->parameter("q").value_or("")), !txid}](
-             query::reader& source, const query::context& view) {
+    const auto txid = asked.parameter("tx");
+    read(from, [question = query::search_question{txid.value_or(asked.parameter("q").value_or("")),
+                                                  !txid}](query::reader& source,
+                                                          const query::context& view) {
       return query::search_answer(source, question, view);
     });
   } else if (path == "/page/compare") {
-    read(query::comparison_answer);
+    read(from, query::comparison_answer);
   } else if (path == "/page/mempool") {
-    measure_mempool(*asked, respond, current);
-  } else if (auto file = page_file(path)) {
-    respond(std::move(*file));
+    measure_mempool(from, status, current);
   } else {
     return false;
   }
   return true;
 }
 
-response page_routes::status() const {
-  const sync_status& status = desk_->status();
+response page_routes::status_page(const sync_status& status) const {
   nlohmann::json report = to_json(status);
   for (std::size_t at = 0; at < status.nodes.size(); ++at) {
     const node_status& node = status.nodes[at];
@@ -109,29 +101,30 @@ response page_routes::status() const {
   return {200, report.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace)};
 }
 
-void page_routes::measure_mempool(const request& asked, const responder& respond, turn& current) {
-  const std::string name = asked.parameter("node").value_or("");
-  const auto& nodes = desk_->status().nodes;
+void page_routes::measure_mempool(const call& from, const sync_status& status, turn& current) {
+  const std::string name = from.asked->parameter("node").value_or("");
+  const auto& nodes = status.nodes;
   const auto node = std::ranges::find(nodes, name, &node_status::name);
   if (node == nodes.end()) {
-    return respond(refusal(404, "not-found", "no followed node is called " + in_quotes(name)));
+    return from.respond(refusal(404, "not-found", "no followed node is called " + in_quotes(name)),
+                        current.now());
   }
   const request_id id = next_.take();
-  awaiting_rates_.emplace(id, respond);
+  awaiting_rates_.emplace(id, from);
   current.send(to::fees, msg::measure_mempool{to::http, id, node->internal_id});
   later_->after(
       verdict_patience,
-      [this, id](turn& /*then*/) {
-        finish({.request = id, .failure = "the mempool was not measured in time"});
+      [this, id](turn& then) {
+        finish({.request = id, .failure = "the mempool was not measured in time"}, then.now());
       },
       current);
 }
 
-void page_routes::finish(const msg::mempool_measured& measured) {
+void page_routes::finish(const msg::mempool_measured& measured, instant now) {
   const auto waiting = awaiting_rates_.extract(measured.request);
   if (!waiting) return;
   if (!measured.failure.empty()) {
-    return waiting.mapped()(refusal(503, graphql::code::unexpected, measured.failure));
+    return waiting.mapped().respond(refusal(503, graphql::code::unexpected, measured.failure), now);
   }
   const mempool_rates& rates = *measured.rates.value;
   auto bins = nlohmann::json::array();
@@ -142,7 +135,7 @@ void page_routes::finish(const msg::mempool_measured& measured) {
   const nlohmann::json report{{"bins", std::move(bins)},
                               {"unpriced_transactions", rates.unpriced_transactions},
                               {"unpriced_vbytes", rates.unpriced_vbytes}};
-  waiting.mapped()({200, report.dump()});
+  waiting.mapped().respond({200, report.dump()}, now);
 }
 
 }  // namespace dovetail::http

@@ -1,7 +1,6 @@
 #include "actors/http/payment_streams.hpp"
 
 #include "actors/http/limits.hpp"
-#include "storage/payments/feed.hpp"
 
 namespace dovetail::http {
 namespace {
@@ -15,159 +14,180 @@ response refusal_for(const payments::unavailable& problem) {
 
 }  // namespace
 
-/// A stream's feed, and what its last step gave.
-struct payment_streams::work {
-  std::shared_ptr<const request> asked;
-  std::shared_ptr<const payments::feed_setting> setting;
-  std::optional<payments::feed> feed;
-  std::string lines;
-  payments::feed::state then = payments::feed::state::working;
-  std::optional<response> refused;
-
-  // A step ends by itself when its time is up or the gate evicts it. It is never interrupted and
-  // run again, because the feed has moved on.
-  void step(const read_attempt& read) {
-    const query::deadline end = read.limit.within(limits::payment_step_time);
-    try {
-      if (!feed) feed.emplace(payments::parse_body(std::exchange(asked, {})->body), *setting);
-      const auto batch = feed->next(read.source, end);
-      then = batch.then;
-      for (const auto& event : batch.events) lines.append(event.dump()).push_back('\n');
-    } catch (const query::bad_question& problem) {
-      refused = refusal(400, "bad-request", problem.what());
-    } catch (const query::not_found& problem) {
-      refused = refusal(404, "not-found", problem.what());
-    } catch (const payments::unavailable& problem) {
-      refused = refusal_for(problem);
-    }
+// A step ends by itself when its time is up or the gate evicts it. It is never interrupted and run
+// again, because the feed has moved on.
+void payment_streams::step::operator()(const serve::read_attempt& read) {
+  try {
+    if (!feed)
+      feed = std::make_unique<payments::feed>(payments::parse_body(std::exchange(asked, {})->body),
+                                              *setting);
+    feed->advise(advice);
+    if (std::exchange(repeats_tip, false)) feed->repeat_tip();
+    const auto batch = feed->next(read.source, read.limit.within(limits::payment_step_time));
+    then = batch.then;
+    for (const auto& event : batch.events) lines.append(event.dump()).push_back('\n');
+  } catch (const query::bad_question& problem) {
+    refused = refusal(400, "bad-request", problem.what());
+  } catch (const query::not_found& problem) {
+    refused = refusal(404, "not-found", problem.what());
+  } catch (const payments::unavailable& problem) {
+    refused = refusal_for(problem);
   }
-};
+}
 
-payment_streams::payment_streams(net::server_port& clients, query_desk& desk, timers& later,
+payment_streams::payment_streams(net::server_port& clients, serve::desk& desk, timers& later,
                                  const config::settings& settings)
     : clients_{&clients},
       desk_{&desk},
       later_{&later},
       setting_{std::make_shared<const payments::feed_setting>(
-          payments::feed_setting{settings.networks, settings.scan})} {}
+          payments::feed_setting{settings.networks, settings.scan})},
+      choices_{settings.http.nodes},
+      places_{std::max<std::size_t>(
+          clients.load().connections_max * limits::payment_streams / limits::connections, 1)},
+      memory_{limits::payment_bytes} {}
 
-void payment_streams::open(client_id client, std::shared_ptr<const request> asked, turn& current) {
-  if (asked->method != "POST") {
-    auto refused = refusal(405, "bad-request",
-                           R"(POST a JSON body such as {"addresses": ["..."], "from": 0})");
-    refused.headers.emplace_back("Allow", "POST");
-    return clients_->respond(client, std::move(refused));
+void payment_streams::open(call asked, turn& current) {
+  if (asked.asked->method != "POST") {
+    return asked.respond(
+        wrong_method("bad-request", R"(POST a JSON body such as {"addresses": ["..."], "from": 0})",
+                     "POST"),
+        current.now());
   }
-  const std::size_t streams_max = std::max<std::size_t>(
-      clients_->load().connections_max * limits::payment_streams / limits::connections, 1);
-  if (streams_.size() >= streams_max) {
-    return clients_->respond(
-        client,
-        refusal(503, graphql::code::server_busy,
-                fmt::format("the server has its limit of {} payment streams", streams_max)));
+  if (!places_.has_room(asked.address)) {
+    const auto why = no_share(graphql::code::server_busy, "payment streams", places_.total(),
+                              asked.asked->peer, *clients_);
+    return asked.respond({503, why.response()}, current.now());
   }
-  streams_.emplace(client, stream{std::make_shared<work>(work{std::move(asked), setting_})});
-  go_on(client, current);
+  places_.count(asked.address, +1);
+  const client_id client = asked.client;
+  step first{std::move(asked.asked), setting_};
+  stream& one = streams_.emplace(client, stream{std::move(asked), std::move(first)}).first->second;
+  one.last_sent = current.now();
+  run(one, current);
+  break_silence(client, current);
+}
+
+void payment_streams::closed(client_id client) {
+  const auto gone = streams_.extract(client);
+  if (!gone) return;
+  places_.count(gone.mapped().from.address, -1);
+  memory_.count(gone.mapped().from.address, -static_cast<std::ptrdiff_t>(gone.mapped().size_bytes));
 }
 
 void payment_streams::drained(client_id client, turn& current) {
   const auto found = streams_.find(client);
-  if (found != streams_.end() && found->second.now == phase::sending) go_on(client, current);
+  if (found != streams_.end() && found->second.now == phase::sending) go_on(found->second, current);
 }
 
 void payment_streams::store_changed(turn& current) {
-  for (auto& [client, each] : streams_) {
-    each.is_due = true;
-    if (each.now == phase::waiting) go_on(client, current);
+  for (auto& [client, each] : streams_) wake(each, current);
+}
+
+void payment_streams::follow(const sync_status& status, turn& current) {
+  for (const std::string& move : choices_.update(status, current.now()))
+    current.info("payments now come from node {}", move);
+  payments::node_advice advice{choices_.names()};
+  std::vector<std::string> behind;
+  for (const node_status& node : status.nodes) {
+    if (node.state == link_state::down) advice.down.push_back(node.name);
+    if (node.behind) behind.push_back(node.name);
   }
+  // None of this comes with a commit, so the streams would not look by themselves.
+  if (advice.chosen == advice_.chosen && advice.down == advice_.down && behind == behind_) return;
+  advice_ = std::move(advice);
+  behind_ = std::move(behind);
+  store_changed(current);
 }
 
-void payment_streams::go_on(client_id client, turn& current) {
-  stream& one = streams_.at(client);
-  if (one.has_backlog) {
-    one.now = phase::queued;
-    queue_.push_back(client);
-    run_next_in_queue(current);
-  } else if (!one.is_due) {
-    one.now = phase::waiting;
-  } else if (current.now() < one.rests_until) {
-    one.now = phase::resting;
-    const auto wake = [this, client](turn& then) {
-      if (streams_.contains(client)) run(client, then);
-    };
-    later_->after(one.rests_until - current.now(), wake, current);
-  } else {
-    run(client, current);
-  }
+void payment_streams::wake(stream& one, turn& current) {
+  one.is_due = true;
+  if (one.now == phase::waiting) go_on(one, current);
 }
 
-void payment_streams::run_next_in_queue(turn& current) {
-  std::erase_if(queue_, [&](client_id client) { return !streams_.contains(client); });
-  if (queue_.empty() || std::exchange(backlog_is_running_, true)) return;
-  const client_id next = queue_.front();
-  queue_.pop_front();
-  run(next, current);
+void payment_streams::break_silence(client_id client, turn& current) {
+  const auto found = streams_.find(client);
+  if (found == streams_.end()) return;
+  stream& one = found->second;
+  const duration left = one.last_sent + payments::quiet_time_max - current.now();
+  if (left <= duration::zero()) wake(one, current);
+  later_->after(
+      left > duration::zero() ? left : duration{1s},
+      [this, client](turn& then) { break_silence(client, then); }, current);
 }
 
-void payment_streams::run(client_id client, turn& current) {
-  stream& one = streams_.at(client);
-  one.now = phase::running;
-  // Work that is spread over steps may have passed what a commit between them changed.
-  if (!one.has_backlog) one.is_due = false;
-  one.rests_until = current.now() + limits::payment_step_interval;
-  auto done = [this, client, was_queued = one.has_backlog](const query_end& end, turn& then) {
-    if (was_queued) backlog_is_running_ = false;
-    if (streams_.contains(client)) deliver(client, end, then);
-    run_next_in_queue(then);
+void payment_streams::go_on(stream& one, turn& current) {
+  const bool has_backlog = one.next.then == payments::feed::state::working;
+  if (has_backlog || (one.is_due && current.now() >= one.rests_until)) return run(one, current);
+  one.now = one.is_due ? phase::resting : phase::waiting;
+  if (!one.is_due) return;
+  const auto rested = [this, client = one.from.client](turn& then) {
+    if (const auto found = streams_.find(client); found != streams_.end()) run(found->second, then);
   };
-  desk_->submit(
-      {read_lane::subscriptions,
-       [shared = one.shared](const attempt& tried) { shared->step(tried.read); }, std::move(done)},
-      current.now());
+  later_->after(one.rests_until - current.now(), rested, current);
 }
 
-void payment_streams::deliver(client_id client, const query_end& end, turn& current) {
-  stream& one = streams_.at(client);
-  work& result = *one.shared;
-  if (end.failure) return fail(client, {500, end.failure->response()});
-  if (result.refused) return fail(client, std::move(*result.refused));
-  const std::size_t before = std::exchange(one.size_bytes, result.feed->size_bytes());
-  if (one.size_bytes > before && size_bytes() > limits::payment_bytes) {
-    return fail(client, refusal(503, graphql::code::server_busy,
-                                "the payment streams take too much memory: try again"));
+void payment_streams::run(stream& one, turn& current) {
+  const bool has_backlog = one.next.then == payments::feed::state::working;
+  one.now = phase::running;
+  // A backlog takes several steps, and the earlier ones have not seen what a commit between them
+  // changed. So the stream stays due until a step begins with no backlog.
+  if (!has_backlog) one.is_due = false;
+  one.rests_until = current.now() + limits::payment_step_interval;
+  one.next.advice = advice_;
+  one.next.repeats_tip = current.now() >= one.last_sent + payments::quiet_time_max;
+  const auto done = [this, client = one.from.client](step& back, const serve::read_end& end,
+                                                     turn& then) {
+    const auto found = streams_.find(client);
+    if (found == streams_.end()) return;
+    found->second.next = std::move(back);
+    deliver(found->second, end, then);
+  };
+  const auto lane = has_backlog ? serve::read_lane::requests : serve::read_lane::subscriptions;
+  desk_->submit({one.from.owner(), lane, limits::query_time}, std::move(one.next), done);
+}
+
+void payment_streams::deliver(stream& one, const serve::read_end& end, turn& current) {
+  step& result = one.next;
+  if (end.failure) return fail(one, {500, error_for(*end.failure).response()}, current.now());
+  if (result.refused) return fail(one, std::move(*result.refused), current.now());
+  const auto growth = static_cast<std::ptrdiff_t>(result.feed->size_bytes() - one.size_bytes);
+  if (growth > 0 && !memory_.has_room(one.from.address, growth)) {
+    const auto why = no_share(graphql::code::server_busy, "bytes for payment streams",
+                              memory_.total(), "a payment stream", *clients_);
+    return fail(one, {503, why.response()}, current.now());
   }
+  one.size_bytes += growth;
+  memory_.count(one.from.address, growth);
   if (result.feed->is_accepted() && !std::exchange(one.has_responded, true)) {
     // The header asks a reverse proxy to pass each line on at once.
-    clients_->respond(client, {.content_type = "application/x-ndjson",
-                               .headers = {{"X-Accel-Buffering", "no"}},
-                               .streamed = true});
+    one.from.respond({.content_type = "application/x-ndjson",
+                      .headers = {{"X-Accel-Buffering", "no"}},
+                      .streamed = true},
+                     current.now());
   }
+  const client_id client = one.from.client;
   const bool has_lines = !result.lines.empty();
   if (has_lines) clients_->send(client, std::exchange(result.lines, {}));
   if (result.then == payments::feed::state::finished) {
     clients_->close(client, {});
     return closed(client);
   }
-  one.has_backlog = result.then == payments::feed::state::working;
-  if (!has_lines) return go_on(client, current);
+  if (!has_lines) return go_on(one, current);
+  one.last_sent = current.now();
   one.now = phase::sending;
   clients_->report_drained(client);
 }
 
-void payment_streams::fail(client_id client, response why) {
-  if (streams_.at(client).has_responded) {
+void payment_streams::fail(stream& one, response why, instant now) {
+  const client_id client = one.from.client;
+  if (one.has_responded) {
     clients_->send(client, why.body + '\n');
     clients_->close(client, {});
   } else {
-    clients_->respond(client, std::move(why));
+    one.from.respond(std::move(why), now);
   }
   closed(client);
-}
-
-std::size_t payment_streams::size_bytes() const {
-  std::size_t total = 0;
-  for (const auto& [client, each] : streams_) total += each.size_bytes;
-  return total;
 }
 
 }  // namespace dovetail::http

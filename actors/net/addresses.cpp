@@ -32,7 +32,8 @@ std::string host_and_port(const std::string& host, std::uint16_t port) {
 
 bool is_among(std::span<const config::address_range> ranges, const ip::address& address) {
   const auto whole =
-      (address.is_v4() ? ip::make_address_v6(ip::v4_mapped, address.to_v4()) : address.to_v6()).to_bytes();
+      (address.is_v4() ? ip::make_address_v6(ip::v4_mapped, address.to_v4()) : address.to_v6())
+          .to_bytes();
   return std::ranges::any_of(ranges, [&](const config::address_range& range) {
     for (int bit = 0; bit < range.bits; ++bit) {
       if (((whole.at(bit / 8) ^ range.first.at(bit / 8)) & (0x80 >> (bit % 8))) != 0) return false;
@@ -53,7 +54,8 @@ opened direct_client(const ip::tcp::endpoint& remote, const config::client_setti
   return client;
 }
 
-std::optional<ip::address> forwarded_for(std::string_view list, const config::client_settings& clients) {
+std::optional<ip::address> forwarded_for(std::string_view list,
+                                         const config::client_settings& clients) {
   std::optional<ip::address> named;
   for (auto hops = config::split_at_commas(list); !hops.empty(); hops.pop_back()) {
     // Some proxies add the port, as in "192.0.2.1:4711" or "[2001:db8::1]:4711".

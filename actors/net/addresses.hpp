@@ -11,15 +11,19 @@ namespace dovetail::net {
 
 std::string host_and_port(const std::string& host, std::uint16_t port);
 
-bool is_among(std::span<const config::address_range> ranges, const boost::asio::ip::address& address);
+bool is_among(std::span<const config::address_range> ranges,
+              const boost::asio::ip::address& address);
 
 /// Who the other end of a socket is.
-opened direct_client(const boost::asio::ip::tcp::endpoint& remote, const config::client_settings& clients = {});
+opened direct_client(const boost::asio::ip::tcp::endpoint& remote,
+                     const config::client_settings& clients = {});
 /// Who a client that a proxy has named is.
-opened named_client(const boost::asio::ip::tcp::endpoint& remote, const config::client_settings& clients);
+opened named_client(const boost::asio::ip::tcp::endpoint& remote,
+                    const config::client_settings& clients);
 /// The client that an `X-Forwarded-For` list names: the last address that is not a proxy's. Those
 /// before it are the client's own word.
-std::optional<boost::asio::ip::address> forwarded_for(std::string_view list, const config::client_settings& clients);
+std::optional<boost::asio::ip::address> forwarded_for(std::string_view list,
+                                                      const config::client_settings& clients);
 
 /// Holds each address to its share of a listener's connections.
 class address_shares {

@@ -63,7 +63,9 @@ void byte_stream::peek(std::function<void(std::string_view)> see) {
   const auto first = std::make_shared<std::array<char, 12>>();
   state_->socket.async_receive(
       asio::mutable_buffer{first->data(), first->size()}, any_socket::message_peek,
-      completion{[first, see = std::move(see)](error_code, std::size_t size) { see({first->data(), size}); }});
+      completion{[first, see = std::move(see)](error_code, std::size_t size) {
+        see({first->data(), size});
+      }});
 }
 
 void byte_stream::handshake(ssl_ctx_st* settings, completion done) {

@@ -45,12 +45,13 @@ std::string missing_issuer_of(SSL_CTX* tls) {
   X509* const own = SSL_CTX_get0_certificate(tls);
   if (X509_self_signed(own, 0) == 1) return {};
   STACK_OF(X509)* others = nullptr;
-  SSL_CTX_get0_chain_certs(tls, &others);
+  SSL_CTX_get_extra_chain_certs(tls, &others);
   for (int at = 0; at < sk_X509_num(others); ++at) {
     if (X509_check_issued(sk_X509_value(others, at), own) == X509_V_OK) return {};
   }
   const std::unique_ptr<X509_STORE, void (*)(X509_STORE*)> roots{X509_STORE_new(), X509_STORE_free};
-  const std::unique_ptr<X509_STORE_CTX, void (*)(X509_STORE_CTX*)> search{X509_STORE_CTX_new(), X509_STORE_CTX_free};
+  const std::unique_ptr<X509_STORE_CTX, void (*)(X509_STORE_CTX*)> search{X509_STORE_CTX_new(),
+                                                                          X509_STORE_CTX_free};
   X509_STORE_set_default_paths(roots.get());
   X509_STORE_CTX_init(search.get(), roots.get(), own, nullptr);
   X509* root = nullptr;
@@ -62,25 +63,32 @@ std::string missing_issuer_of(SSL_CTX* tls) {
 
 }  // namespace
 
-std::vector<std::string> certificate_faults(const tls_files& files) { return certificate{files}.faults(); }
+std::vector<std::string> certificate_faults(const tls_files& files) {
+  return certificate{files}.faults();
+}
 
-certificate::certificate(tls_files files) : files_{std::move(files)}, last_read_{read()} { load(last_read_); }
+certificate::certificate(tls_files files) : files_{std::move(files)}, last_read_{read()} {
+  load(last_read_);
+}
 
 std::vector<std::string> certificate::faults() const {
   const std::int64_t now = std::time(nullptr);
   std::vector<std::string> found;
   const auto add = [&](const std::string& fault) {
-    found.push_back(fmt::format("the certificate in {} {}", files_.certificate_chain.string(), fault));
+    found.push_back(
+        fmt::format("the certificate in {} {}", files_.certificate_chain.string(), fault));
   };
-  if (now < valid_from_) add(fmt::format("is not valid for another {}", time_in_words(valid_from_ - now)));
+  if (now < valid_from_)
+    add(fmt::format("is not valid for another {}", time_in_words(valid_from_ - now)));
   if (now >= expiry_) {
     add(fmt::format("expired {} ago", time_in_words(now - expiry_)));
-  } else if (expiry_ - now < std::min(expiry_notice.count(), (expiry_ - valid_from_) / 4)) {
+  } else if (expiry_ - now < expiry_notice.count()) {
     add(fmt::format("expires in {}", time_in_words(expiry_ - now)));
   }
   if (!missing_issuer_.empty()) {
-    add(fmt::format("is not followed by that of its issuer, {}; give the whole chain, as in fullchain.pem",
-                    printable(missing_issuer_)));
+    add(fmt::format(
+        "is not followed by that of its issuer, {}; give the whole chain, as in fullchain.pem",
+        printable(missing_issuer_)));
   }
   return found;
 }
@@ -122,7 +130,8 @@ void certificate::load(const pem_pair& pair) {
   // With the key first, one that is not the certificate's is still read, and only the check fails.
   tls.use_private_key(boost::asio::buffer(pair.key), context::pem, failed);
   if (failed) {
-    throw listen_error{fmt::format("cannot read an unencrypted PEM key from {}", files_.key.string())};
+    throw listen_error{
+        fmt::format("cannot read an unencrypted PEM key from {}", files_.key.string())};
   }
   tls.use_certificate_chain(boost::asio::buffer(pair.chain), failed);
   if (failed) {

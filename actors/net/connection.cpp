@@ -50,7 +50,8 @@ void connection::start() {
 
 bool connection::is_proxy() const {
   const listener_options& options = link_.home->options();
-  return options.framing == framing::http && is_among(options.clients.proxies, link_.remote.address());
+  return options.framing == framing::http &&
+         is_among(options.clients.proxies, link_.remote.address());
 }
 
 bool connection::count_against_address() {
@@ -101,9 +102,10 @@ void connection::identify_then(std::function<void()> next, std::string received)
 }
 
 void connection::refuse_unidentified() {
-  refuse_opening(shut_out::missing_proxy_header,
-                 "without a valid PROXY header; have the load balancer send one, or turn proxy_protocol off",
-                 "this port expects a PROXY header: connect through the load balancer");
+  refuse_opening(
+      shut_out::missing_proxy_header,
+      "without a valid PROXY header; have the load balancer send one, or turn proxy_protocol off",
+      "this port expects a PROXY header: connect through the load balancer");
 }
 
 // A plain port goes on at once, since a client of lines may connect long before it speaks. Its
@@ -114,16 +116,19 @@ void connection::check_opening_then(std::function<void()> next) {
   stream().peek([this, self = shared_from_this(), has_tls, next](std::string_view first) {
     if (phase_ != (has_tls ? phase::handshaking : phase::open)) return;
     if (begins_proxy_header(first)) {
-      refuse_opening(shut_out::unwanted_proxy_header,
-                     "with a PROXY header; turn proxy_protocol on, or have the load balancer send none",
-                     "this port expects no PROXY header");
+      refuse_opening(
+          shut_out::unwanted_proxy_header,
+          "with a PROXY header; turn proxy_protocol on, or have the load balancer send none",
+          "this port expects no PROXY header");
     } else if (!has_tls) {
       if (!first.starts_with(tls_handshake_record)) return;
-      refuse_opening(shut_out::tls_on_plain_port, "with TLS, which that port does not speak", "this port does not speak TLS");
+      refuse_opening(shut_out::tls_on_plain_port, "with TLS, which that port does not speak",
+                     "this port does not speak TLS");
     } else if (first.empty()) {
       abort();
     } else if (!first.starts_with(tls_handshake_record)) {
-      refuse_opening(shut_out::plain_on_tls_port, "without TLS, which that port needs", "this port needs TLS");
+      refuse_opening(shut_out::plain_on_tls_port, "without TLS, which that port needs",
+                     "this port needs TLS");
     } else {
       next();
     }
@@ -132,7 +137,8 @@ void connection::check_opening_then(std::function<void()> next) {
 }
 
 void connection::refuse_opening(shut_out cause, const std::string& what, const std::string& why) {
-  link_.home->note(cause, fmt::format("{} connected to {} {}", client().peer, link_.home->address(), what));
+  link_.home->note(
+      cause, fmt::format("{} connected to {} {}", client().peer, link_.home->address(), what));
   phase_ = phase::open;
   refuse(refusal::malformed, why);
 }
@@ -153,7 +159,10 @@ void connection::secure_then(std::function<void()> next) {
 }
 
 void connection::refuse_for_room() {
-  link_.home->note(shut_out::bytes, fmt::format("{} was sent away, since too many bytes are on their way from or to clients", client().peer));
+  link_.home->note(
+      shut_out::bytes,
+      fmt::format("{} was sent away, since too many bytes are on their way from or to clients",
+                  client().peer));
   refuse(refusal::busy, "too many large transfers at once: try again");
 }
 
@@ -237,7 +246,9 @@ void connection::queue_counted(std::string head, std::string body, lease room) {
   }
   // All but the piece that is being written.
   for (; unsent_.size() > 1; unsent_.pop_back()) unsent_bytes_ -= unsent_.back().size();
-  link_.home->note(shut_out::bytes, fmt::format("{} was sent away, since too much is waiting to be sent", client().peer));
+  link_.home->note(
+      shut_out::bytes,
+      fmt::format("{} was sent away, since too much is waiting to be sent", client().peer));
   refuse(refusal::busy, "too much is waiting to be sent");
 }
 

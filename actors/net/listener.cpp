@@ -42,7 +42,8 @@ public:
   void send(client_id to, std::string content, lease room) override {
     asio::post(home_->context(),
                [home = home_, to, content = std::move(content), room = std::move(room)]() mutable {
-                 if (const auto found = home->find(to)) found->send(std::move(content), std::move(room));
+                 if (const auto found = home->find(to))
+                   found->send(std::move(content), std::move(room));
                });
   }
   void close(client_id to, farewell why) override {
@@ -102,7 +103,8 @@ network_thread::~network_thread() {
 }
 
 listener::listener(network_thread& thread, listener_options options)
-    : site_{std::make_shared<site>(thread.state_->context, thread.state_->shared, std::move(options))} {
+    : site_{std::make_shared<site>(thread.state_->context, thread.state_->shared,
+                                   std::move(options))} {
   on_thread_of(*site_, [home = site_] { home->accept_next(); });
 }
 

@@ -12,9 +12,9 @@ void shut_outs::note(shut_out cause, const std::string& what) {
   if (now < quiet_until_.at(at)) return;
   quiet_until_.at(at) = now + log_interval;
   const std::uint64_t times = counts_.at(at) - std::exchange(logged_.at(at), counts_.at(at));
-  spdlog::warn("{}{}", what,
-               times > 1 ? fmt::format(" ({} such refusals since the last of these lines)", times)
-                         : "");
+  spdlog::warn(
+      "{}{}", what,
+      times > 1 ? fmt::format(" ({} such refusals since the last of these lines)", times) : "");
 }
 
 shut_out_counts shut_outs::counts() const {

@@ -34,7 +34,8 @@ std::shared_ptr<budget> site_commons::budget_for(const std::string& address_key)
   return std::make_shared<budget>(budget::client_bytes, std::move(whole));
 }
 
-site::site(asio::io_context& context, std::shared_ptr<site_commons> shared, listener_options options)
+site::site(asio::io_context& context, std::shared_ptr<site_commons> shared,
+           listener_options options)
     : context_{&context},
       shared_{std::move(shared)},
       options_{std::move(options)},
@@ -71,8 +72,8 @@ std::string site::address() const {
 }
 
 listener_load site::load() const {
-  return {connection_count_, options_.limits.connections, shared_->bytes->bytes, shared_->refused.counts(),
- certificate_ ? certificate_->expiry() : 0};
+  return {connection_count_, options_.limits.connections, shared_->bytes->bytes,
+          shared_->refused.counts(), certificate_ ? certificate_->expiry() : 0};
 }
 
 void site::accept_next() {
@@ -102,8 +103,9 @@ void site::admit(any_socket socket) {
     remote = as_tcp(socket.remote_endpoint(ignored));
     client = direct_client(remote, options_.clients);
   }
-  client_link link{shared_from_this(), shared_->next_id.take(), remote, client,
-                   byte_stream{std::move(socket)}, budget_for(client)};
+  client_link link{
+      shared_from_this(), shared_->next_id.take(), remote, client, byte_stream{std::move(socket)},
+      budget_for(client)};
   const auto added = options_.framing == framing::lines ? make_line_connection(std::move(link))
                                                         : make_http_connection(std::move(link));
   add(added);
@@ -111,7 +113,8 @@ void site::admit(any_socket socket) {
   if (!options_.proxy_protocol && !added->count_against_address()) return;
   if (connections_.size() <= limit) return added->start();
   const auto why = fmt::format("the server has its limit of {} connections", limit);
-  note(shut_out::server_connections, fmt::format("{} has its limit of {} connections", address(), limit));
+  note(shut_out::server_connections,
+       fmt::format("{} has its limit of {} connections", address(), limit));
   if (idle_.empty()) return added->turn_away(why);
   find(idle_.begin()->second)->make_way(why);
   added->start();
@@ -122,8 +125,8 @@ bool site::admit_address(connection& arrived, const std::string& address_key) {
   const auto ruling = shares_.arrive(arrived.id(), address_key);
   if (ruling == address_shares::ruling::admit) return true;
   const std::size_t limit = options_.limits.connections_per_address;
-  note(shut_out::address_connections, fmt::format("{} has its limit of {} connections to {}; {}", address_key,
-                                                  limit, address(), address_cure));
+  note(shut_out::address_connections, fmt::format("{} has its limit of {} connections to {}; {}",
+                                                  address_key, limit, address(), address_cure));
   if (ruling == address_shares::ruling::drop) {
     arrived.abort();
   } else {
@@ -134,8 +137,10 @@ bool site::admit_address(connection& arrived, const std::string& address_key) {
 
 void site::note_failed_handshake(const std::string& peer) const {
   const std::vector<std::string> faults = certificate_->faults();
-  const std::string what = fmt::format("{} did not finish its TLS handshake with {}", peer, address());
-  if (faults.empty()) return note(shut_out::tls_handshake, what + "; it may not trust the certificate");
+  const std::string what =
+      fmt::format("{} did not finish its TLS handshake with {}", peer, address());
+  if (faults.empty())
+    return note(shut_out::tls_handshake, what + "; it may not trust the certificate");
   note(shut_out::certificate, fmt::format("{}: {}", what, fmt::join(faults, "; ")));
 }
 

@@ -40,8 +40,7 @@ struct site_commons {
 class site : public std::enable_shared_from_this<site> {
 public:
   /// Throws `listen_error`.
-  site(asio::io_context& context, std::shared_ptr<site_commons> shared,
-       listener_options options);
+  site(asio::io_context& context, std::shared_ptr<site_commons> shared, listener_options options);
 
   asio::io_context& context() const { return *context_; }
   const listener_options& options() const { return options_; }
@@ -69,7 +68,9 @@ public:
   /// Counts a client against its address, in place of any that it had. If that address has no room,
   /// the client is dealt with.
   [[nodiscard]] bool admit_address(connection& arrived, const std::string& address_key);
-  std::shared_ptr<budget> budget_for(const opened& client) { return shared_->budget_for(client.address_key); }
+  std::shared_ptr<budget> budget_for(const opened& client) {
+    return shared_->budget_for(client.address_key);
+  }
 
   /// Puts a connection last among those that may have to make way for a new one.
   std::uint64_t list_as_idle(client_id id);

@@ -28,7 +28,7 @@ void postgres_feed::receive(const message& body, turn& current) {
 
 void postgres_feed::handle(const msg::start& /*started*/, turn& current) {
   lagging_since_ = last_block_ = current.now();
-  current.send(to::publisher, msg::watch_store{current.self()});
+  news_.keep_for(1, current);
   current.send(to::monitor, msg::feed_report{status_});
   current.after(*this, tick_interval, msg::tick{});
 }
@@ -40,7 +40,7 @@ void postgres_feed::handle(const msg::tick& /*tick*/, turn& current) {
 }
 
 void postgres_feed::handle(const msg::actor_restarted& restarted, turn& current) {
-  if (restarted.who == to::publisher) current.send(to::publisher, msg::watch_store{current.self()});
+  news_.renew_after(restarted, current);
   if (restarted.who == to::monitor) current.send(to::monitor, msg::feed_report{reported_});
   if (restarted.who == to::store_writer && fed_)
     current.send(to::store_writer, msg::chains_fed{*fed_});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "actors/serve/store_news.hpp"
 #include "actors/shell/growing_pause.hpp"
 #include "actors/shell/logic.hpp"
 #include "actors/shell/ports.hpp"
@@ -81,6 +82,7 @@ private:
   std::optional<instant> last_at_tips_;
   /// Nothing until PostgreSQL has answered.
   std::optional<std::vector<fed_chain>> fed_;
+  serve::store_news news_;
   feed_status status_;
   feed_status reported_;
   std::unique_ptr<worker_port> worker_;

@@ -11,9 +11,9 @@
 
 namespace dovetail {
 
-unsigned read_threads_for(const config::settings& settings) {
+serve::queue_limits read_limits_for(const config::settings& settings) {
   const bool serves = settings.http.listen || !settings.electrum.empty();
-  return serves ? std::clamp(std::thread::hardware_concurrency(), 4U, 16U) : 0;
+  return {.threads = serves ? std::clamp(std::thread::hardware_concurrency(), 4U, 16U) : 2};
 }
 
 std::size_t raise_descriptor_limit() {
@@ -30,8 +30,10 @@ client_quota share_descriptors(std::size_t limit, const config::settings& settin
   constexpr std::size_t for_the_process = 40;
   // Each has two connections and an RPC call. More may be added while running, without RPC.
   const std::size_t for_nodes = 3 * settings.nodes.size() + 2 * 8;
-  // Each has the database and its log open.
-  const std::size_t for_readers = std::size_t{2} * read_threads_for(settings);
+  // Each reading thread has the database and its log open.
+  std::size_t for_readers = 0;
+  for (const serve::read_lane lane : serve::read_lanes)
+    for_readers += 2 * read_limits_for(settings).threads_in(lane);
   const std::size_t admin = std::clamp<std::size_t>(limit / 16, 4, 64);
   const std::size_t kept = for_the_process + for_nodes + for_readers + net::descriptors_for(admin);
   std::size_t left = limit - std::min(limit, kept);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "actors/serve/fair_queue.hpp"
 #include "config/settings.hpp"
 
 namespace dovetail {
@@ -12,8 +13,7 @@ struct client_quota {
   std::size_t electrum = 0;
 };
 
-/// The threads of the read pool; 0 if nothing is served.
-unsigned read_threads_for(const config::settings& settings);
+serve::queue_limits read_limits_for(const config::settings& settings);
 
 /// Raises the process's limit on open files as far as it may, and returns it.
 std::size_t raise_descriptor_limit();

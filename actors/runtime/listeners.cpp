@@ -3,6 +3,7 @@
 #include "actors/electrum/listening.hpp"
 #include "actors/http/listening.hpp"
 #include "actors/runtime/descriptors.hpp"
+#include "actors/runtime/serving_advice.hpp"
 
 namespace dovetail {
 namespace {
@@ -32,12 +33,9 @@ net::listener_options admin_listening_on(const std::string& path, std::size_t co
 listeners::listeners(const config::settings& settings, std::shared_ptr<storage::reader_gate> gate,
                      surroundings& world)
     : admin_path_{settings.database} {
-  if (const unsigned threads = read_threads_for(settings); threads > 0) {
-    pool_.emplace(settings.database, std::move(gate), read_pool_limits{.threads = threads});
-    world.open_read_port = [this](read_port::events post) {
-      return pool_->attach(std::move(post));
-    };
-  }
+  world.reads = &pool_.emplace(settings.database, std::move(gate), read_limits_for(settings));
+  world.allowances = &allowances_;
+  if (const auto why = why_no_wallet_is_served(settings)) spdlog::warn("{}", *why);
   const client_quota quota = share_descriptors(raise_descriptor_limit(), settings);
   for (const std::string& warning : quota_warnings(quota, settings)) spdlog::warn("{}", warning);
   if (settings.http.listen) {
@@ -70,7 +68,7 @@ listeners::listeners(const config::settings& settings, std::shared_ptr<storage::
 void listeners::listen_for_http(const config::settings& settings, std::size_t connections) {
   const config::endpoint& address = *settings.http.listen;
   try {
-    const auto options = http::listening_on(address, connections, settings.http.proxy_protocol);
+    const auto options = http::listening_on(settings, connections);
     http_address_ = {address.host, http_.emplace(network_, options).port()};
   } catch (const net::listen_error& failure) {
     throw std::runtime_error{

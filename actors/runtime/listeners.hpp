@@ -1,6 +1,7 @@
 #pragma once
 
 #include "actors/net/listener.hpp"
+#include "actors/serve/allowances.hpp"
 #include "actors/serve/read_pool.hpp"
 #include "actors/shell/setting.hpp"
 #include "messages/admin_protocol.hpp"
@@ -25,9 +26,9 @@ private:
   void listen_for_http(const config::settings& settings, std::size_t connections);
   void listen_for_electrum(const config::settings& settings, std::size_t connections);
 
-  /// Covers the bytes of all clients, in and out.
-  net::network_thread network_{400'000'000};
-  std::optional<read_pool> pool_;
+  net::network_thread network_{net::budget::process_bytes};
+  serve::allowances allowances_;
+  std::optional<serve::read_pool> pool_;
   std::optional<net::listener> http_;
   std::optional<config::endpoint> http_address_;
   std::deque<net::listener> electrum_;

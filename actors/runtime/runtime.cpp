@@ -37,10 +37,6 @@ struct runtime::state {
     world.open_reader = [this] {
       return std::make_unique<storage::sync_reader>(plan.settings.database);
     };
-    world.gate = gate;
-    world.open_query_reader = [this] {
-      return std::make_unique<query::reader>(plan.settings.database);
-    };
     if (std::ranges::any_of(settings.nodes,
                             [](const auto& node) { return node.rpc.has_value(); })) {
       world.make_rpc = std::bind_front(&io_thread::make_rpc, &rpc_io.emplace());
@@ -51,8 +47,8 @@ struct runtime::state {
     if (settings.postgres) {
       world.store->note_fed({});
       world.open_feed = [this, gate] {
-        return std::make_shared<postgres::feed>(*plan.settings.postgres, world.open_query_reader(),
-                                                gate);
+        return std::make_shared<postgres::feed>(
+            *plan.settings.postgres, std::make_unique<query::reader>(plan.settings.database), gate);
       };
     }
     world.make_socket = [this](socket_port::events post) {

@@ -7,7 +7,6 @@
 #include "actors/shell/run_plan.hpp"
 
 namespace dovetail {
-class read_port;
 namespace ledger {
 class builder;
 }
@@ -17,11 +16,11 @@ class server_port;
 namespace postgres {
 class feed_port;
 }
-namespace query {
-class reader;
-}
+namespace serve {
+class allowances;
+class read_port;
+}  // namespace serve
 namespace storage {
-class reader_gate;
 class sync_reader;
 class writer;
 }  // namespace storage
@@ -30,9 +29,6 @@ class writer;
 struct surroundings {
   std::shared_ptr<storage::writer> store;
   std::function<std::unique_ptr<storage::sync_reader>()> open_reader;
-  std::function<std::unique_ptr<query::reader>()> open_query_reader;
-  /// For a reader whose snapshots follow each other for long. Null in a simulation.
-  std::shared_ptr<storage::reader_gate> gate;
   std::function<std::unique_ptr<ledger::builder>()> open_ledger;
   /// Unset without `[postgres]`.
   std::function<std::shared_ptr<postgres::feed_port>()> open_feed;
@@ -41,10 +37,11 @@ struct surroundings {
   std::function<std::unique_ptr<rpc_port>(rpc_port::events)> make_rpc;
   std::function<std::unique_ptr<worker_port>(worker_port::events, worker_priority)> make_worker;
   std::function<std::shared_ptr<net::server_port>(client_events)> serve_admin;
-  /// Each of these two is unset when its protocol is not served, and the third if neither is.
+  /// Each of these two is unset when its protocol is not served.
   std::function<std::shared_ptr<net::server_port>(client_events)> serve_http;
   std::function<std::vector<std::shared_ptr<net::server_port>>(client_events)> serve_electrum;
-  std::function<std::unique_ptr<read_port>(poster<msg::list<msg::read_finished>>)> open_read_port;
+  serve::read_port* reads = nullptr;
+  serve::allowances* allowances = nullptr;
   std::function<void(const sync_status&)> on_status;
   /// For what is shown or stored. No message may depend on it, or a replay would differ.
   std::function<wall_time()> wall_clock = std::chrono::system_clock::now;

@@ -16,36 +16,31 @@ inline constexpr std::size_t line_values = 20 * batch_requests;
 /// Of a request's id and of a client's name.
 inline constexpr std::size_t name_bytes = 200;
 
-/// In one history, or one list of unspent outputs.
-inline constexpr std::int64_t list_entries = 1'000'000;
 inline constexpr std::int64_t headers = 2'016;
-/// The answers to one batch, and what all batches may have gathered while they wait for the rest.
+/// The answers to one batch.
 inline constexpr std::size_t batch_bytes = 128'000'000;
-inline constexpr std::size_t gathered_bytes = 256'000'000;
+/// What an unanswered request counts for against its client's budget, besides its text. That covers
+/// its place in the queues and an answer of up to `short_answer_bytes`.
+inline constexpr std::size_t request_bytes = 1'000;
+inline constexpr std::size_t short_answer_bytes = 300;
 
 /// For each listener; fewer if the process is short of file descriptors.
 inline constexpr std::size_t connections = 20'000;
 inline constexpr std::size_t subscriptions = 4'000'000;
-inline constexpr std::size_t open_requests = 500'000;
 
-// For one IP address, unless it is loopback.
+// For one IP address, unless it has no limits.
 inline constexpr std::size_t connections_per_address = 200;
 inline constexpr std::size_t subscriptions_per_address = 200'000;
-/// All clients' unsent bytes have one budget, which one address must not be able to fill.
-inline constexpr std::size_t unsent_bytes_per_address = 200'000'000;
-/// A request costs 1, and 1 for each kB of its line and of its answer.
-inline constexpr double cost_burst = 500'000;
-inline constexpr double cost_per_second = 5'000;
-/// Broadcasts have a rate limit that all clients share, so one must not be able to use it up.
-inline constexpr double broadcast_cost = 1'000;
 /// An address that goes on asking when told to slow down is disconnected at this debt.
-inline constexpr double cost_debt = 200'000;
+inline constexpr double points_debt = 200'000;
 
 // For one connection.
 /// Its next line is not read while so many are unanswered.
 inline constexpr std::size_t open_lines = 1'000;
 inline constexpr std::size_t open_requests_per_client = 20'000;
-/// With more unsent, its requests wait until it has read what it was sent.
+/// Its other reads wait in the actor, where they can be held back.
+inline constexpr std::size_t reads_under_way = 256;
+/// While it holds more, only its oldest line is read for, and only once it has taken what was sent.
 inline constexpr std::size_t unsent_bytes = 4'000'000;
 /// A reorganisation may notify every subscription at once.
 inline constexpr std::size_t unsent_messages = 2 * subscriptions_per_address;
@@ -55,7 +50,7 @@ inline constexpr auto transfer_time = 120s;
 
 /// Of one request's reading.
 inline constexpr auto read_time = 30s;
-/// How long requests wait for blocks whose headers have come, rather than fail.
-inline constexpr auto arrival_time = 20s;
+/// How long a history waits for the parent of an unmined transaction, without which it has no fee.
+inline constexpr auto parent_time = 10s;
 
 }  // namespace dovetail::electrum::limits

@@ -2,8 +2,6 @@
 
 // Sending transactions to a node, and learning what became of them.
 
-#include <any>
-
 #include "messages/protocol/common.hpp"
 #include "messages/verdict.hpp"
 
@@ -161,12 +159,5 @@ struct rpc_finished {
   bool was_sent = false;
 };
 DOVETAIL_FIELDS(rpc_finished, node, failure, status, body, was_sent)
-
-/// From an actor's `reading_thread`: what the read returned, or why it failed.
-struct store_was_read {
-  opaque<const std::any> result;
-  std::string failure;
-};
-DOVETAIL_FIELDS(store_was_read, result, failure)
 
 }  // namespace dovetail::msg

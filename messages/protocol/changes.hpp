@@ -66,7 +66,9 @@ DOVETAIL_FIELDS(node_changes, node, tip_height, tip_hash, tip_readable, headers_
 /// watches for the outpoints of its scripts' outputs.
 struct commit_summary {
   static constexpr std::size_t blocks_max = 16;
+  /// Not counting those that were mined in its blocks.
   static constexpr std::size_t mempool_events_max = 200'000;
+  /// Besides its largest block, so that a new tip is told in full whatever its size.
   static constexpr std::size_t bytes_max = 64'000'000;
 
   /// Only the nodes that changed, in order of id.

@@ -8,6 +8,10 @@ namespace dovetail::net {
 struct event;
 }
 
+namespace dovetail::serve {
+struct read_task;
+}
+
 namespace dovetail::msg {
 
 /// Something that a client of the actor's listener did.
@@ -18,25 +22,13 @@ struct client_event {
 };
 DOVETAIL_FIELDS(client_event, event, listener)
 
-enum class read_outcome {
-  done,
-  /// Its time ran out, perhaps before it began.
-  out_of_time,
-  /// Too many slow reads are waiting.
-  busy,
-  failed,
-};
-BOOST_DESCRIBE_ENUM(read_outcome, done, out_of_time, busy, failed)
-
-/// From the read pool.
+/// From the read pool: reads that have ended, with their results.
 struct read_finished {
-  request_id request;
-  read_outcome outcome = read_outcome::done;
-  /// How long its last attempt ran.
-  duration took{};
-  std::string failure;
+  std::uint64_t desk = 0;
+  /// That desk takes them out.
+  opaque<std::vector<serve::read_task>> tasks;
 };
-DOVETAIL_FIELDS(read_finished, request, outcome, took, failure)
+DOVETAIL_FIELDS(read_finished, desk, tasks)
 
 /// Has the publisher start, or stop, telling `who` of each commit.
 struct watch_store {
@@ -69,6 +61,8 @@ struct electrum_load {
   std::uint64_t notifications = 0;
   /// Those that have been called.
   std::vector<method_use> methods;
+  /// In seconds since 1970; 0 without TLS.
+  std::int64_t certificate_expiry = 0;
 };
 
 struct electrum_report {

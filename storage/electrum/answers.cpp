@@ -4,7 +4,8 @@
 
 namespace dovetail::electrum {
 
-void write_answer(served_chain& chain, const request& asked, json_text& out) {
+void write_answer(served_chain& chain, const request& asked, json_text& out,
+                  const room_check& make_room) {
   switch (asked.method->action) {
     case action::tip:
       return write_tip(chain, out);
@@ -19,10 +20,10 @@ void write_answer(served_chain& chain, const request& asked, json_text& out) {
     case action::history:
     case action::mempool_history: {
       script_history script{chain, asked.hash};
-      return write_history(chain, script, asked, out);
+      return write_history(chain, script, asked, out, make_room);
     }
     case action::unspent:
-      return write_unspent(chain, asked, out);
+      return write_unspent(chain, asked, out, make_room);
     case action::status:
       out << script_history{chain, asked.hash}.status(nullptr).text;
       return;

@@ -1,16 +1,26 @@
 #pragma once
 
-// The methods that read the store. All throw `failure` and `blocks_awaited`, besides the reader's
-// own errors.
+// The methods that read the store. All throw `failure` and `read_failure`, besides the reader's own
+// errors.
 
-#include "messages/electrum/json_text.hpp"
+#include "messages/electrum/replies.hpp"
 #include "messages/electrum/request.hpp"
 #include "storage/electrum/script_history.hpp"
 
 namespace dovetail::electrum {
 
+/// Is told how long a list's text will be before that is read, and throws if there is no room.
+using room_check = std::function<void(std::size_t bytes)>;
+
+/// Thrown in place of a history with an unmined transaction whose fee is not known, because these
+/// parents have not been stored. Wallets insist on a fee, and act on it.
+struct parents_missing {
+  std::vector<hash256> txids;
+};
+
 /// Appends the result of any such method.
-void write_answer(served_chain& chain, const request& asked, json_text& out);
+void write_answer(served_chain& chain, const request& asked, json_text& out,
+                  const room_check& make_room);
 
 void write_tip(served_chain& chain, json_text& out);
 void write_header_and_height(served_chain& chain, const request& asked, json_text& out);
@@ -19,8 +29,9 @@ void write_headers(served_chain& chain, const request& asked, json_text& out);
 
 void write_balance(served_chain& chain, const request& asked, json_text& out);
 void write_history(served_chain& chain, script_history& script, const request& asked,
-                   json_text& out);
-void write_unspent(served_chain& chain, const request& asked, json_text& out);
+                   json_text& out, const room_check& make_room);
+void write_unspent(served_chain& chain, const request& asked, json_text& out,
+                   const room_check& make_room);
 void write_first_use(served_chain& chain, const request& asked, json_text& out);
 void write_output(served_chain& chain, const request& asked, json_text& out);
 

@@ -1,3 +1,4 @@
+#include "messages/electrum/limits.hpp"
 #include "storage/electrum/answers.hpp"
 #include "storage/read/headers.hpp"
 

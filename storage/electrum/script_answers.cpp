@@ -38,6 +38,19 @@ void write_token(const output_view& output, json_text& out) {
   out << "}";
 }
 
+/// Where blocks are missing, as `allow_partial` permits, a parent may be in one and never come.
+std::int64_t fee_of(served_chain& chain, const query::transaction_copy& child) {
+  constexpr std::size_t parents_named_max = 100;
+  const auto fee = chain.sources().transparent_fee(child.view, child.id);
+  if (fee || !chain.state().is_whole) return fee.value_or(0);
+  parents_missing missing;
+  for (const input_view& input : child.view.inputs()) {
+    if (missing.txids.size() < parents_named_max && !chain.sources().output(input.previous))
+      missing.txids.push_back(input.previous.hash);
+  }
+  throw parents_missing{std::move(missing)};
+}
+
 void write_coin(const query::coin& coin, json_text& out) {
   out.next_item() << R"({"height":)" << (coin.at.mined() ? coin.at.height : 0) << R"(,"tx_hash":)"
                   << coin.point.hash << R"(,"tx_pos":)" << coin.point.index << R"(,"value":)"
@@ -58,7 +71,7 @@ void write_balance(served_chain& chain, const request& asked, json_text& out) {
 }
 
 void write_history(served_chain& chain, script_history& script, const request& asked,
-                   json_text& out) {
+                   json_text& out, const room_check& make_room) {
   const std::int64_t most = chain.terms().list_entries_max;
   const std::int64_t all = script.account().totals().transactions;
   const auto refuse = [&] {
@@ -67,11 +80,14 @@ void write_history(served_chain& chain, script_history& script, const request& a
   const bool wants_mined = asked.method->action == action::history;
   if (wants_mined && asked.height.value_or(0) == 0 && !asked.to_height) {
     if (all > most) throw refuse();
+    make_room(all * history_entry_bytes);
     out.make_room_for(all * history_entry_bytes + 2);
   }
   std::int64_t written = 0;
   const auto start_entry = [&](const hash256& txid, block_height height) -> json_text& {
     if (++written > most) throw refuse();
+    // The length of a range is not known beforehand.
+    if (written % 1'000 == 0) make_room(out.size());
     return out.next_item() << R"({"height":)" << height << R"(,"tx_hash":)" << txid;
   };
   out << "[";
@@ -84,21 +100,22 @@ void write_history(served_chain& chain, script_history& script, const request& a
   }
   if (!asked.to_height) {
     for (const unmined_entry& entry : script.unmined()) {
-      // Wallets insist on a fee, even while a parent is missing.
-      const std::int64_t fee = chain.sources().fee(entry.copy.view, entry.copy.id).value_or(0);
+      const std::int64_t fee = fee_of(chain, entry.copy);
       start_entry(entry.txid, entry.height) << R"(,"fee":)" << fee << "}";
     }
   }
   out << "]";
 }
 
-void write_unspent(served_chain& chain, const request& asked, json_text& out) {
+void write_unspent(served_chain& chain, const request& asked, json_text& out,
+                   const room_check& make_room) {
   const script_history script{chain, asked.hash};
   const token_filter filter = filter_of(chain, asked);
   const query::account_totals& totals = script.account().totals();
   const std::int64_t count = filtered(filter, totals.coins, totals.token_coins);
   if (count > chain.terms().list_entries_max)
     throw too_large("unspent outputs", chain.terms().list_entries_max, "");
+  make_room(count * coin_bytes);
   out.make_room_for(count * coin_bytes + 2);
   out << "[";
   std::vector<query::coin> unmined;

@@ -23,8 +23,10 @@ std::optional<placed_transaction> find_placed(served_chain& chain, const hash256
 /// Rule M6: the error names a rival, which settles the matter even while blocks are missing.
 [[noreturn]] void fail_without(served_chain& chain, const hash256& txid, const failure& absent) {
   const auto rival = query::fate_of(chain.view(), txid).replaced_by;
-  if (!rival) chain.fail_to_find(absent);
-  throw failure{absent.code(), fmt::format("{} (replaced by {})", absent.what(), rival->hex())};
+  if (!rival) chain.need_every_block();
+  throw failure{absent.code(), rival
+                                   ? fmt::format("{} (replaced by {})", absent.what(), rival->hex())
+                                   : absent.what()};
 }
 
 /// A repeated coinbase is at two heights, and either may be asked for.

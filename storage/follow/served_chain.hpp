@@ -1,15 +1,14 @@
 #pragma once
 
-// The node that an Electrum server answers for, within one snapshot.
+// The node that a server answers for, within one snapshot.
 
 #include "config/settings.hpp"
-#include "messages/electrum/failure.hpp"
-#include "messages/electrum/limits.hpp"
+#include "messages/read_failure.hpp"
 #include "storage/read/account/ledger_outline.hpp"
 #include "storage/read/lookups.hpp"
 #include "storage/read/reader/deadline.hpp"
 
-namespace dovetail::electrum {
+namespace dovetail {
 
 struct serving_terms {
   node_id node = 0;
@@ -18,24 +17,29 @@ struct serving_terms {
   bool allow_partial = false;
   /// Blocks that are wanted and missing are expected at any moment.
   bool may_wait = false;
-  std::int64_t list_entries_max = limits::list_entries;
+  /// In one history, or one list of unspent outputs.
+  std::int64_t list_entries_max = 1'000'000;
 };
-
-/// Thrown in place of an answer that those blocks could change.
-struct blocks_awaited {};
 
 struct chain_state {
   block_ref tip{-1, {}};
   /// Every block that the settings want is saved.
   bool is_caught_up = false;
-  /// Every block is.
+  /// Every block of the node's chain is saved.
   bool is_whole = false;
+  /// The node itself is in its first sync or catching up, so its chain lacks the newest payments.
+  bool is_syncing = false;
+
+  /// Whether what is not found can be said not to exist.
+  bool is_conclusive() const { return is_whole && !is_syncing; }
   friend bool operator==(const chain_state&, const chain_state&) = default;
 };
 
+/// Rule M5, for protocols that cannot mark an answer as partial: what cannot be answered in full
+/// throws `read_failure`.
 class served_chain {
 public:
-  /// `terms` must outlive this.
+  /// Throws if the node is not followed. `terms` must outlive this.
   served_chain(query::reader& source, const serving_terms& terms,
                const query::deadline& limit = {});
 
@@ -47,18 +51,18 @@ public:
   query::source_finder& sources() { return sources_; }
   const query::ledger_outline& outline() { return outline_ ? *outline_ : outline_.emplace(view_); }
 
-  // Each throws `blocks_awaited` or `failure` unless its kind of question can be answered.
+  // Each throws unless its kind of question can be answered.
   void need_headers() const;
   void need_transactions() const;
   void need_history() const;
+  /// For whoever is about to say that something does not exist, which may be in a missing block.
+  void need_every_block() const;
 
-  /// `absent` if the chain is whole. Otherwise what is sought may be in a missing block.
-  [[noreturn]] void fail_to_find(const failure& absent) const;
   /// The saved block at a height; nothing above the tip.
   std::optional<query::stored_block> block_at(block_height height) const;
 
 private:
-  failure incomplete() const;
+  read_failure incomplete() const;
 
   query::reader::snapshot snapshot_;
   const serving_terms& terms_;
@@ -69,4 +73,4 @@ private:
   chain_state state_;
 };
 
-}  // namespace dovetail::electrum
+}  // namespace dovetail

@@ -9,8 +9,9 @@ msg::node_changes& summary_builder::of(node_id node) {
 bool summary_builder::has_room_for(std::size_t size) {
   using limits = msg::commit_summary;
   bytes_ += size;
-  if (!carries_bytes_ || bytes_ > limits::bytes_max || events_ >= limits::mempool_events_max ||
-      summary_.blocks.size() >= limits::blocks_max) {
+  largest_ = std::max(largest_, size);
+  if (!carries_bytes_ || bytes_ - largest_ > limits::bytes_max ||
+      events_ >= limits::mempool_events_max || summary_.blocks.size() >= limits::blocks_max) {
     give_up_on_detail();
   }
   return !summary_.much_changed;
@@ -43,7 +44,8 @@ void summary_builder::note(node_id node, const hash256& txid, msg::mempool_move 
   // Even without the detail, the summary says which nodes changed.
   msg::node_changes& changes = of(node);
   if (!has_room_for(raw.size())) return;
-  ++events_;
+  // One that was mined is bounded by its block.
+  events_ += raw.empty() ? 0 : 1;
   const auto copy = raw.empty() ? nullptr : std::make_shared<const bytes>(raw.begin(), raw.end());
   changes.mempool.push_back({txid, move, {copy}});
 }
@@ -51,7 +53,7 @@ void summary_builder::note(node_id node, const hash256& txid, msg::mempool_move 
 msg::commit_summary summary_builder::take() {
   for (auto& [node, changes] : std::exchange(nodes_, {}))
     summary_.nodes.push_back(std::move(changes));
-  bytes_ = events_ = 0;
+  bytes_ = largest_ = events_ = 0;
   return std::exchange(summary_, {});
 }
 

@@ -34,6 +34,7 @@ private:
   msg::commit_summary summary_;
   std::map<node_id, msg::node_changes> nodes_;
   std::size_t bytes_ = 0;
+  std::size_t largest_ = 0;
   std::size_t events_ = 0;
 };
 

@@ -43,7 +43,7 @@ struct asking_world : rpc_world {
   }
   std::size_t steps() const {
     return std::ranges::count_if(records, [](const trace_record& each) {
-      return each.actor == to::fees && each.received.as<msg::store_was_read>() != nullptr;
+      return each.actor == to::fees && each.received.as<msg::read_finished>() != nullptr;
     });
   }
 };

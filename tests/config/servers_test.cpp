@@ -28,6 +28,40 @@ std::string complaint_about(std::string_view text, const sources& from = {.nodes
 
 }  // namespace
 
+TEST_CASE("origins, ranges of addresses and the cap on fees are read as people write them") {
+  const settings loaded = servers_from(R"(
+http = {nodes = ["spare"], origins = ["HTTPS://App.Example:443/", "http://[::1]:3000", "*"]}
+electrum = {ws = 1, origins = "https://a.example, https://b.example:8443"}
+clients = {proxies = ["172.17.0.1"], unlimited = ["10.0.0.0/8", "2001:DB8::/32"]}
+broadcast = {max_fee_rate = 0.002, allow_unknown_fee = true}
+)");
+  CHECK(loaded.http.nodes == names{"spare"});
+  CHECK(loaded.http.origins == names{"https://app.example", "http://[::1]:3000", "*"});
+  CHECK(loaded.electrum.at(0).origins == names{"https://a.example", "https://b.example:8443"});
+  CHECK(loaded.clients.proxies.at(0).bits == 128);
+  CHECK(loaded.clients.unlimited.at(0).first[12] == 10);
+  CHECK(loaded.clients.unlimited.at(0).bits == 104);
+  CHECK(loaded.clients.unlimited.at(1).bits == 32);
+  CHECK(loaded.broadcast.max_fee_rate == 200'000);
+  CHECK(loaded.broadcast.allow_unknown_fee);
+
+  for (const auto& [text, words] : std::vector<std::pair<std::string, std::string>>{
+           {"http.origins = ['app.example']", "a scheme and a host"},
+           {"http.origins = ['https://*.example']", "a scheme and a host"},
+           {"http.origins = ['https://app.example/wallet']", "a scheme and a host"},
+           {"http.nodes = ['spar']", "did you mean"},
+           {"clients.proxies = ['nginx']", "an IP address"},
+           {"clients.unlimited = ['10.0.0.0/33']", "clients.unlimited"},
+           {"broadcast.max_fee_rate = 10000", "broadcast.max_fee_rate"},
+           {"node = {name = 'x', address = 'h:9', network = 'bch-mainnet', rpc_only = true}",
+            "it needs rpc"}}) {
+    CHECK_MESSAGE(
+        complaint_about(text, {.nodes = text.starts_with("node") ? names{} : two_networks})
+                .find(words) != std::string::npos,
+        text);
+  }
+}
+
 TEST_CASE("every key of an Electrum server reaches its setting") {
   const settings loaded = servers_from(R"(
 http.proxy_protocol = true
@@ -72,7 +106,7 @@ ws = 0
 }
 
 TEST_CASE("an Electrum server has all the nodes unless it names some") {
-  CHECK(servers_from("[electrum]\ntcp = 1").electrum.at(0).nodes == names{"main", "spare"});
+  CHECK(servers_from("[electrum]\ntcp = 1").electrum.at(0).nodes.empty());
   CHECK(servers_from("[electrum]\ntcp = 1\nnodes = 'spare, main'").electrum.at(0).nodes ==
         names{"spare", "main"});
   CHECK(servers_from("").electrum.empty());
@@ -85,7 +119,7 @@ TEST_CASE("--http and --electrum beat the file, and keep the rest of it") {
     CHECK(to_string(loaded.http.listen.value()) == "127.0.0.1:8080");
     REQUIRE(loaded.electrum.size() == 1);
     CHECK(to_string(loaded.electrum[0].tcp.value()) == "0.0.0.0:50001");
-    CHECK(loaded.electrum[0].nodes == names{"main", "spare"});
+    CHECK(loaded.electrum[0].nodes.empty());
   }
   CHECK(servers_from("electrum.ws = 2", flags).electrum.at(0).ws.value().port == 2);
   CHECK(complaint_about("[[electrum]]\n[[electrum]]", flags).starts_with("--electrum: the file"));

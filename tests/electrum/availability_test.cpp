@@ -1,5 +1,4 @@
 #include "actors/serve/node_choice.hpp"
-#include "messages/electrum/limits.hpp"
 #include "tests/electrum/served_world.hpp"
 
 namespace dovetail::test {
@@ -88,12 +87,113 @@ TEST_CASE_FIXTURE(served_world, "clients stay connected as the server moves betw
   core->acts.frozen = false;
   set_reachable(1, true);
   core->set_tip(spare.tip());
-  run_for(electrum::node_choice::return_time - 1s);
+  run_for(serve::node_choice::return_time - 1s);
   CHECK(server_state()["node"] == "b");
   run_for(30s);
   CHECK(server_state()["node"] == "a");
   CHECK(client.last_notified(script_hash) == status_of(naive_server{*core}.history(script)));
   CHECK(client.is_connected());
+}
+
+TEST_CASE_FIXTURE(
+    served_world,
+    "M5: a node in its first sync gives an error, and one that is merely late does not") {
+  std::ranges::find(settings.networks, "bch-regtest", &network::name)->max_tip_age_hours = 24;
+  bool allows_partial = false;
+  SUBCASE("by default") {}
+  SUBCASE("unless partial answers are allowed") { allows_partial = true; }
+  settings.electrum[0].allow_partial = allows_partial;
+  auto client = serve();
+  CHECK(client.call("blockchain.headers.subscribe")["height"] == 40);
+  for (const char* method : {"get_history", "get_balance", "listunspent", "subscribe"}) {
+    const json error =
+        error_of(client, std::string{"blockchain.scripthash."} + method, {script_hash});
+    CHECK((allows_partial ? error.is_null() : says(error, -32603, "node is still syncing")));
+  }
+  CHECK(error_of(client, "blockchain.transaction.get", {hash256{}.hex()})["code"] ==
+        (allows_partial ? 2 : -32603));
+
+  // One block is of today, and the next has an old time again.
+  cash.set_clock({.time = std::time(nullptr), .spacing = 0s});
+  mine({payment(1)});
+  CHECK(client.call("blockchain.scripthash.get_history", {script_hash}).size() == 1);
+  cash.set_clock({});
+  mine({payment(2)});
+  set_reachable(1, false);
+  start();
+  run_for(5s);
+  REQUIRE(state_of(to::monitor)["nodes"][0]["behind"] == true);
+  CHECK(simulation::wallet{*this}.call("blockchain.scripthash.get_history", {script_hash}).size() ==
+        2);
+}
+
+TEST_CASE_FIXTURE(served_world,
+                  "without a node subscribers are sent away, and a new node is served") {
+  settings.electrum[0].nodes.clear();
+  auto client = serve();
+  mine({payment(1)});
+  client.call("blockchain.scripthash.subscribe", {script_hash});
+  ask_admin({"node", "remove", "a"});
+  SUBCASE("removed") {}
+  SUBCASE("forgotten too") { ask_admin({"node", "forget", "a"}); }
+  run_for(2s);
+  CHECK(!client.is_connected());
+
+  simulation::wallet next{*this};
+  for (const char* method :
+       {"blockchain.scripthash.subscribe", "blockchain.scripthash.get_balance"})
+    CHECK(says(error_of(next, method, {script_hash}), -32603, "no node"));
+  int turns = 0;
+  on_turn = [&](const trace_record& record) { turns += record.actor == to::electrum ? 1 : 0; };
+  run_for(30s);
+  on_turn = nullptr;
+  CHECK(turns < 200);
+
+  ask_admin({"node", "add", "b:simulated:1:bch-regtest"});
+  run_for(5s);
+  CHECK(next.call("blockchain.scripthash.subscribe", {script_hash}) ==
+        status_of(naive_server{*core}.history(script)));
+  mine({payment(2)});
+  CHECK(next.last_notified(script_hash) == status_of(naive_server{*core}.history(script)));
+}
+
+TEST_CASE_FIXTURE(
+    served_world,
+    "a child that comes before its parent is given with its true fee, or not at all") {
+  auto client = serve();
+  const transaction parent{.inputs = payment(1).inputs,
+                           .outputs = {{payment(1).outputs[0].value, simnode::address_script(7)}}};
+  const transaction child = child_of(parent);
+  store().commit(
+      {.mempools = {{1, {{child.txid(), std::make_shared<const bytes>(child.serialize())}}}}}, {});
+  const int history = client.send("blockchain.scripthash.get_history", {script_hash});
+  run_for(2s);
+  CHECK(client.response_to(history) == nullptr);
+  SUBCASE("the parent comes") {
+    core->add_transaction(parent);
+    CHECK(client.await(history)["result"].at(0)["fee"] == 1'000);
+  }
+  SUBCASE("it does not") { CHECK(says(client.await(history)["error"], -32603, "parent")); }
+}
+
+TEST_CASE_FIXTURE(served_world, "a block of any size is told without reading every subscription") {
+  auto client = serve();
+  for (std::uint8_t number = 1; number <= 200; ++number)
+    client.send("blockchain.scripthash.subscribe", {hash256{{number}}.hex()});
+  client.call("blockchain.scripthash.subscribe", {script_hash});
+  transaction large = payment(1);
+  large.outputs.resize(66, {0, simnode::op_return_script({bytes(990'000)})});
+  std::size_t reads = 0;
+  on_turn = [&](const trace_record& record) {
+    reads += record.received.as<msg::read_finished>() != nullptr ? 1 : 0;
+  };
+  // Each read then has a job of its own.
+  faulty_reads.slow = 100;
+  core->set_tip(cash.extend_with(core->tip(), {large}));
+  REQUIRE(run_until([&] { return client.last_notified(script_hash).has_value(); }));
+  run_for(20s);
+  on_turn = nullptr;
+  CHECK(reads < 20);
 }
 
 TEST_CASE_FIXTURE(served_world, "a node that is pruned once history is saved serves all the same") {

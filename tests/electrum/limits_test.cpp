@@ -1,6 +1,5 @@
 #include "actors/electrum/client_list.hpp"
 #include "actors/electrum/watch_table.hpp"
-#include "storage/core/error.hpp"
 #include "tests/electrum/served_world.hpp"
 
 namespace dovetail::test {
@@ -28,98 +27,14 @@ std::size_t refusals(served_world& host, simulation::wallet& client, const std::
   return refused;
 }
 
-/// A pool whose jobs a test runs by hand, one at a time.
-struct held_pool : read_port {
-  void submit(read_job job) override { jobs.push_back(std::move(job)); }
-  read_load load() const override { return {}; }
-  std::size_t threads_in(read_lane /*lane*/) const override { return 2; }
-  std::deque<read_job> jobs;
-};
-
-struct desk_scene : served_world {
-  desk_scene() { serve(); }
-
-  void submit(
-      std::uint64_t owner, std::function<void()> work = [] {}) {
-    desk.submit({owner}, {[work = std::move(work)](electrum::served_chain&) { work(); },
-                          [this, owner](const electrum::read_end& end, turn&) {
-                            ended.push_back(owner);
-                            if (end.fault) faults.emplace_back(end.fault->what());
-                          }});
-    desk.dispatch();
-  }
-  /// With its time up, so that whatever is interrupted counts as slow.
-  void run_job(std::size_t place = 0) {
-    const read_job job = std::move(pool.jobs.at(place));
-    pool.jobs.erase(pool.jobs.begin() + static_cast<std::ptrdiff_t>(place));
-    query::reader source{store().connection()};
-    REQUIRE(job.run(
-        {source, {.time = {}, .now = [] { return read_clock; }}, job.lane == read_lane::slow}));
-    desk.finish({job.request}, current);
-    desk.dispatch();
-  }
-
-  static inline query::deadline::time_point read_clock;
-  held_pool pool;
-  request_id ids = request_id::first();
-  electrum::read_desk desk{pool, ids, {.node = 1}};
-  turn current{to::electrum, {}};
-  std::vector<std::uint64_t> ended;
-  std::vector<std::string> faults;
-};
-
 }  // namespace
-
-TEST_CASE_FIXTURE(desk_scene, "desk 1: a client with a backlog leaves a thread for the next") {
-  for (int task = 0; task < 1'000; ++task) submit(1);
-  CHECK(pool.jobs.size() == 1);
-  submit(2);
-  REQUIRE(pool.jobs.size() == 2);
-  run_job(1);
-  CHECK(ended == std::vector<std::uint64_t>{2});
-  desk.drop({1}, current);
-  run_job();
-  CHECK(ended.size() == 1'001);
-  CHECK(desk.waiting() == 0);
-}
-
-TEST_CASE_FIXTURE(desk_scene, "desk 2: a heavy task ends its job, and its owner then goes alone") {
-  const auto heavy = [] { read_clock += electrum::read_desk::slice; };
-  submit(8);
-  submit(9);
-  for (int task = 0; task < 2; ++task) submit(1, heavy), submit(2);
-  run_job();
-  run_job(1);
-  CHECK(ended == std::vector<std::uint64_t>{8, 1});
-  // The next of the first owner's is either behind the other's tasks or in a job of its own.
-  while (!pool.jobs.empty()) {
-    const std::size_t before = ended.size();
-    run_job();
-    if (ended.back() == 1) CHECK(ended.size() == before + 1);
-  }
-  CHECK(ended.size() == 6);
-}
-
-TEST_CASE_FIXTURE(desk_scene, "desk 3: a slow task moves to the slow lane, and has a limit there") {
-  submit(1, [] { throw storage::error{storage::fault::interrupted, ""}; });
-  run_job();
-  CHECK(pool.jobs.at(0).lane == read_lane::slow);
-  run_job();
-  CHECK(faults == std::vector<std::string>{"reading the answer took over 30 s"});
-}
-
-TEST_CASE_FIXTURE(desk_scene, "the store's faults are told to the log, and not to clients") {
-  submit(1, [] { throw storage::error{storage::fault::damaged, "/srv/chain.db is damaged"}; });
-  run_job();
-  CHECK(faults.at(0).find("/srv") == std::string::npos);
-  CHECK(current.log().at(0).text.ends_with("/srv/chain.db is damaged: run 'dovetail verify'"));
-}
 
 TEST_CASE_FIXTURE(served_world, "an address that asks too much is refused, then sent away") {
   auto local = serve();
   const auto junk = [] { return json{"00"}; };
   const std::string method = "blockchain.transaction.broadcast";
-  const auto burst = static_cast<std::size_t>(limits::cost_burst / limits::broadcast_cost);
+  const auto burst = static_cast<std::size_t>(serve::allowances::points_burst /
+                                              serve::allowances::points_per_broadcast);
   simulation::wallet eager{*this, "192.0.2.1"};
   CHECK(refusals(*this, eager, method, burst - 1, junk) == 0);
   CHECK(refusals(*this, eager, method, 20, junk) > 10);
@@ -137,7 +52,9 @@ TEST_CASE_FIXTURE(served_world, "an address that asks too much is refused, then 
   CHECK(!again.is_connected());
   simulation::wallet other{*this, "192.0.2.2"};
   CHECK(error_of(other, "server.ping").is_null());
-  CHECK(refusals(*this, local, method, 2 * burst, junk) == 0);
+  run_for(serve::allowances::place_time);
+  CHECK(refusals(*this, local, method, burst + 100, junk) == 0);
+  CHECK(electrum_clients()->shut_outs[net::shut_out::address_rate] > 10);
 }
 
 TEST_CASE_FIXTURE(served_world, "a connection may have only so many requests unanswered") {
@@ -149,12 +66,12 @@ TEST_CASE_FIXTURE(served_world, "a connection may have only so many requests una
 }
 
 TEST_CASE("an address may have only so many subscriptions, and gets them back") {
-  held_pool pool;
-  request_id ids;
-  electrum::read_desk desk{pool, ids, {}};
-  electrum::client_list clients{desk};
-  for (const std::uint64_t id : {1, 2}) clients.open({{id}}, "192.0.2.1");
-  clients.open({{3}}, "");
+  serve::allowances allowed;
+  electrum::client_list clients{allowed, {}};
+  simulation::client_port port{client_events{[](const message&) {}}};
+  for (const std::uint64_t id : {1, 2, 3})
+    clients.open(
+        {{id}, {port, {id}, nullptr}, "tcp", "", serve::address_of(id < 3 ? "192.0.2.1" : "")});
   clients.count_subscriptions(*clients.find({1}), limits::subscriptions_per_address);
   CHECK_THROWS_AS(clients.check_room_to_subscribe(*clients.find({2})), electrum::failure);
   CHECK_NOTHROW(clients.check_room_to_subscribe(*clients.find({3})));
@@ -191,27 +108,6 @@ TEST_CASE("subscriptions come and go in any order, and leave nothing behind") {
     for (const auto& each : model) watched.insert(std::get<1>(each));
     REQUIRE(table.size() == watched.size());
   }
-}
-
-TEST_CASE("an address may leave only so much unread, over all its connections") {
-  held_pool pool;
-  request_id ids;
-  electrum::read_desk desk{pool, ids, {}};
-  electrum::client_list clients{desk};
-  simulation::client_port port{client_events{[](const message&) {}}};
-  const auto is_sent = [&](client_id to) {
-    port.of(to).is_stuck = true;
-    const auto asked = clients.admit(*clients.find(to), {{{.id = "1"}}}, 0, {});
-    clients.answer_with(*asked.at(0), std::string(limits::unsent_bytes_per_address / 4 + 1, 'x'),
-                        {});
-    return std::exchange(port.of(to).texts, {}).at(0).starts_with('x');
-  };
-  for (std::uint64_t id = 1; id <= 5; ++id) {
-    clients.open({{id}, &port}, id < 5 ? "192.0.2.1" : "192.0.2.2");
-    CHECK(is_sent({id}) == (id != 4));
-  }
-  clients.drained({1});
-  CHECK(is_sent({4}));
 }
 
 TEST_CASE_FIXTURE(served_world,

@@ -128,14 +128,14 @@ TEST_CASE_FIXTURE(served_world, "a list past its limit is an error, and the rest
   serve();
   for (block_height height = 1; height <= 4; ++height) mine({payment(height)});
   query::reader source{store().connection()};
-  const electrum::serving_terms terms{
-      .node = 1, .net = core->chain_network(), .list_entries_max = 3};
-  electrum::served_chain chain{source, terms};
+  const serving_terms terms{.node = 1, .net = core->chain_network(), .list_entries_max = 3};
+  served_chain chain{source, terms};
   const auto answer = [&](const std::string& method, const json& params) -> json {
     const json line{{"id", 1}, {"method", "blockchain.scripthash." + method}, {"params", params}};
-    electrum::json_text out;
+    json_text out;
     try {
-      write_answer(chain, electrum::parse_line(line.dump(), terms.net).requests.at(0), out);
+      write_answer(chain, electrum::parse_line(line.dump(), terms.net).requests.at(0), out,
+                   [](std::size_t) {});
     } catch (const electrum::failure& refusal) {
       return static_cast<int>(refusal.code());
     }

@@ -78,6 +78,13 @@ private:
   };
 
   void take(const json& message, bool nothing_may_vanish) {
+    // A parent can be evicted before it is fetched, and its child stays until a listing shows that.
+    if (!nothing_may_vanish && message.contains("error") &&
+        message.dump().find("its parent") != std::string::npos) {
+      const std::string script = asked_[message["id"]]["params"][0];
+      scripts_[script].is_fetching = false;
+      return fetch(script);
+    }
     REQUIRE_MESSAGE(!message.contains("error"), message.dump());
     const bool is_news = !message.contains("id");
     const json& asked = is_news ? message : asked_[message["id"]];
@@ -134,6 +141,8 @@ public:
     world_.jitter = one_of({0ms, 2ms, 30ms});
     world_.commit_time = one_of({1ms, 40ms});
     world_.read_time = one_of({1ms, 1ms, 60ms});
+    world_.faulty_reads = {.sluggish = random_.percent(50) ? 30 : 0,
+                           .slow = random_.percent(30) ? 5 : 0};
     world_.start();
     REQUIRE(world_.run_until([&] { return world_.synced(1); }));
     // The first script is then long enough for a memo and an account.

@@ -3,8 +3,8 @@
 #include <doctest/doctest.h>
 
 #include "config/networks.hpp"
-#include "messages/electrum/json_text.hpp"
 #include "messages/electrum/limits.hpp"
+#include "messages/electrum/replies.hpp"
 
 namespace dovetail::electrum {
 namespace {

@@ -1,6 +1,6 @@
 #include "config/networks.hpp"
-#include "messages/electrum/json_text.hpp"
 #include "messages/electrum/limits.hpp"
+#include "messages/electrum/replies.hpp"
 #include "messages/electrum/request.hpp"
 #include "tests/fuzz/fuzz.hpp"
 

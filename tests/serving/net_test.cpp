@@ -55,7 +55,7 @@ TEST_CASE_FIXTURE(echo_server, "one budget covers unfinished messages, and small
     most = std::max(most, port->load().buffered_bytes);
   }
   CHECK(most > 0);
-  CHECK(most <= budget_bytes + senders * net::budget::allowance_bytes);
+  CHECK(most <= budget_bytes + senders * net::budget::assured_bytes);
 
   rig::test_client small{number};
   small.upgrade("/", "none");

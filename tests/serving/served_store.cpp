@@ -3,8 +3,27 @@
 #include "actors/http/listening.hpp"
 
 namespace dovetail::test {
+namespace {
 
-served_store::served_store() : listener_{network_, http::listening_on({"127.0.0.1", 0}, 512)} {
+run_plan on_loopback(config::settings settings) {
+  settings.http.listen = {"127.0.0.1", 0};
+  run_plan plan;
+  plan.settings = std::move(settings);
+  return plan;
+}
+
+}  // namespace
+
+served_store::served_store(config::settings settings)
+    : plan_{on_loopback(std::move(settings))},
+      listener_{network_, http::listening_on(plan_.settings, 512)} {
+  world_.reads = &pool_;
+  world_.allowances = &allowances_;
+  world_.serve_http = [this](const client_events& post) {
+    return listener_.attach([post](std::shared_ptr<const net::event> event) {
+      post(msg::client_event{{std::move(event)}});
+    });
+  };
   restart_http();
 }
 
@@ -24,10 +43,7 @@ void served_store::restart_http() {
     const post_function post = [this, life = ++life_](const message& body) {
       deliver(to::http, life, body);
     };
-    auto clients = listener_.attach([post](std::shared_ptr<const net::event> event) {
-      post(msg::client_event{{std::move(event)}});
-    });
-    http_.emplace(std::move(clients), pool_.attach(read_port::events{post}), config::settings{});
+    http_.emplace(actor_setting{to::http, plan_, world_, nullptr, post});
   });
 }
 

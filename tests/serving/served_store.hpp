@@ -16,7 +16,7 @@ namespace dovetail::test {
 /// One plain thread stands in for CAF, whose library ThreadSanitizer cannot see into.
 class served_store {
 public:
-  served_store();
+  explicit served_store(config::settings settings = {});
   ~served_store();
 
   std::uint16_t port() const { return listener_.port(); }
@@ -46,8 +46,11 @@ private:
   std::multimap<clock::time_point, std::function<void()>> events_;
   bool stopping_ = false;
   net::network_thread network_{400'000'000};
+  run_plan plan_;
+  surroundings world_;
   net::listener listener_;
-  read_pool pool_{folder_ / "s.db", gate_, {}};
+  serve::allowances allowances_;
+  serve::read_pool pool_{folder_ / "s.db", gate_, {}};
   publisher publisher_;
   std::optional<http_actor> http_;
   int life_ = 0;

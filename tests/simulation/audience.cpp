@@ -42,8 +42,8 @@ int audience::subscribe(const std::string& script) {
 
 void audience::check_wallet() {
   query::reader source{world_->store().connection()};
-  const electrum::serving_terms terms{.node = 1, .allow_partial = true};
-  electrum::served_chain chain{source, terms};
+  const serving_terms terms{.node = 1, .allow_partial = true};
+  served_chain chain{source, terms};
   for (auto& [script, id] : scripts_) {
     const nlohmann::json* response = wallet_.value().response_to(id);
     if (response == nullptr) throw violation{"a wallet was not answered"};
@@ -64,6 +64,14 @@ void audience::stay_connected() {
   if (!world_->http_clients() || (client_ && client_->is_served_by(*world_))) return;
   client_.emplace(*world_);
   for (const auto& fields : questions_) client_->subscribe(fields);
+}
+
+void audience::ask_again_after_errors() {
+  if (!client_) return;
+  for (const auto& fields : questions_) {
+    const auto heard = client_->heard(fields);
+    if (!heard.empty() && !heard.back().contains("data")) client_->subscribe(fields);
+  }
 }
 
 void audience::check_at_rest() {

@@ -15,6 +15,8 @@ public:
   void watch(const simnode::raw_transaction& payment);
   void stay_connected();
   /// Throws a `violation` unless the last result of each subscription is what a query gives now.
+  /// A read that fails may end a subscription, with an error.
+  void ask_again_after_errors();
   void check_at_rest();
 
 private:

@@ -26,6 +26,12 @@ public:
     world_.commit_time = one_of<duration>({1ms, 40ms});
 
     world_.read_time = one_of<duration>({1ms, 200ms});
+    if (random_.percent(50)) {
+      world_.faulty_reads = {.sluggish = one_of({0, 50}),
+                             .slow = one_of({0, 10, 60}),
+                             .failing = one_of({0, 10}),
+                             .slow_time = one_of<duration>({10ms, 1s})};
+    }
     if (random_.percent(30)) audience_.emplace(world_);
     if (random_.percent(15)) {
       world_.database = folder_.emplace() / "chain.db";
@@ -48,8 +54,10 @@ public:
       cause_something(static_cast<node_id>(1 + random_.below(nodes_)));
     }
     for (node_id id = 1; id <= nodes_; ++id) heal(id);
+    world_.faulty_reads.failing = 0;
     // Long enough for a back-off, a gap's retry and two listings to follow one another.
     advance(25s);
+    if (audience_) audience_->ask_again_after_errors();
     // A node does not ask for what it has refused since its last block, which hides an eviction.
     for (node_id id = 1; id <= nodes_; ++id) world_.node(id).forget_refusals();
     advance(75s);

@@ -62,6 +62,7 @@ public:
   }
 
   bool is_connected() { return port_ == world_->electrum_clients() && !port_->of(client_).closed; }
+  std::size_t bytes_held() { return port_->of(client_).bytes->bytes; }
   void leave() { port_->close(client_, {}); }
   void stop_reading() { port_->of(client_).is_stuck = true; }
   void read_on() { port_->unstick(client_); }

@@ -1,6 +1,5 @@
 #include "tests/simulation/world/world.hpp"
 
-#include "actors/serve/read_port.hpp"
 #include "config/networks.hpp"
 #include "messages/admin_protocol.hpp"
 #include "storage/ledger_build/builder.hpp"
@@ -97,28 +96,6 @@ private:
   std::shared_ptr<std::function<void()>> job_ = std::make_shared<std::function<void()>>();
 };
 
-class world::reads final : public read_port {
-public:
-  reads(world& owner, events post) : world_{&owner}, post_{std::move(post)} {}
-
-  void submit(read_job job) override {
-    query::reader source{world_->store_->connection()};
-    // The clock stands still, so that the machine's speed does not change a seed's run.
-    job.run({source, {.now = [] { return query::deadline::time_point{}; }}, true});
-    // So that jobs can end in another order than that of their snapshots.
-    const duration lateness{world_->random_.below(world_->jitter.count() + 1)};
-    world_->at(
-        world_->now_ + world_->read_time + lateness,
-        [post = post_, finished = msg::read_finished{.request = job.request}] { post(finished); });
-  }
-  read_load load() const override { return {}; }
-  std::size_t threads_in(read_lane /*lane*/) const override { return 2; }
-
-private:
-  world* world_;
-  events post_;
-};
-
 class world::calls final : public rpc_port {
 public:
   calls(world& owner, events post) : world_{&owner}, post_{std::move(post)} {}
@@ -140,9 +117,6 @@ world::world(std::uint64_t seed) : random_{seed} {
   surroundings_.open_reader = [this] {
     return std::make_unique<storage::sync_reader>(store_->connection());
   };
-  surroundings_.open_query_reader = [this] {
-    return std::make_unique<query::reader>(store_->connection());
-  };
   surroundings_.make_rpc = [this](rpc_port::events post) {
     return std::make_unique<calls>(*this, std::move(post));
   };
@@ -157,9 +131,6 @@ world::world(std::uint64_t seed) : random_{seed} {
   };
   surroundings_.serve_admin = [this](client_events post) {
     return admin_clients_ = std::make_shared<client_port>(std::move(post));
-  };
-  surroundings_.open_read_port = [this](read_port::events post) {
-    return std::make_unique<reads>(*this, std::move(post));
   };
 }
 
@@ -209,6 +180,8 @@ void world::start() {
                                           .detailed_summaries = serves});
   }
   surroundings_.store = store_;
+  surroundings_.reads = &reads_.emplace(static_cast<simulated_reads::host&>(*this), random_);
+  surroundings_.allowances = &allowances_.emplace();
   spawn(to::supervisor);
   send(to::supervisor, msg::start{.nodes = register_nodes(*store_, plan.settings)});
 }
@@ -230,6 +203,12 @@ void world::send(actor_id to, const message& body) { deliver(to, to, body, {}); 
 
 void world::at(instant time, std::function<void()> event) {
   events_.emplace(time, std::move(event));
+}
+
+void world::after_read(duration more, std::function<void()> end) {
+  // So that jobs can end in another order than that of their snapshots.
+  const duration lateness{random_.below(jitter.count() + 1)};
+  at(now_ + read_time + more + lateness, std::move(end));
 }
 
 void world::deliver(actor_id from, actor_id to, const message& body, duration delay) {

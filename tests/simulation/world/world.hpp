@@ -3,12 +3,14 @@
 #include <deque>
 #include <map>
 
+#include "actors/serve/allowances.hpp"
 #include "actors/shell/runner.hpp"
 #include "actors/shell/setting.hpp"
 #include "actors/store_writer/registration.hpp"
 #include "messages/trace/file.hpp"
 #include "storage/core/sync_reader.hpp"
 #include "tests/simulation/world/client_port.hpp"
+#include "tests/simulation/world/simulated_reads.hpp"
 #include "tools/simnode/node.hpp"
 #include "tools/simnode/random.hpp"
 
@@ -16,7 +18,7 @@ namespace dovetail::simulation {
 
 /// The real actors and a real in-memory store, with simulated nodes, on virtual time and one
 /// thread. The same seed and calls give the same run.
-class world : private actor_host, private actor_runner::outside {
+class world : private actor_host, private actor_runner::outside, private simulated_reads::host {
 public:
   explicit world(std::uint64_t seed = 1);
   ~world() override;
@@ -28,6 +30,7 @@ public:
   duration commit_time = 2ms;
   /// From a query's snapshot to its answer.
   duration read_time = 1ms;
+  read_faults faulty_reads;
   /// With a file, each `start` opens it anew, by the plan as it then is.
   std::filesystem::path database = ":memory:";
   /// Called with each turn, before its messages are sent.
@@ -79,7 +82,6 @@ public:
 private:
   class socket;
   class worker;
-  class reads;
   class calls;
   struct simulated_node {
     std::string name;
@@ -92,6 +94,9 @@ private:
   void finish(const msg::stop& verdict) override { verdict_ = verdict; }
   std::int64_t mailbox_depth() override { return 0; }
   void carry_out(const trace_record& record, const std::vector<log_line>& log) override;
+  storage::database& store_connection() override { return store_->connection(); }
+  read_faults faults_of_reads() override { return faulty_reads; }
+  void after_read(duration more, std::function<void()> end) override;
 
   void at(instant time, std::function<void()> event);
   void deliver(actor_id from, actor_id to, const message& body, duration delay);
@@ -103,6 +108,8 @@ private:
   std::deque<simulated_node> nodes_;
   std::vector<socket*> sockets_;
   std::shared_ptr<storage::writer> store_;
+  std::optional<simulated_reads> reads_;
+  std::optional<serve::allowances> allowances_;
   surroundings surroundings_;
   std::map<actor_id, std::shared_ptr<actor_runner>> runners_;
   std::multimap<instant, std::function<void()>> events_;

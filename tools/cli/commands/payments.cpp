@@ -116,17 +116,12 @@ std::string event_text(const json& event) {
 class node_adviser {
 public:
   /// `preferred` are the names under `http.nodes`.
-  explicit node_adviser(std::vector<std::string> preferred) : preferred_{std::move(preferred)} {}
+  explicit node_adviser(std::vector<std::string> preferred) : choices_{std::move(preferred)} {}
 
   payments::node_advice advice(query::reader& source, bool is_unattended, instant now) {
     payments::node_advice made;
     sync_status status;
-    std::map<std::string, std::vector<std::string>> names;
-    auto nodes = query::followed_nodes(source);
-    std::ranges::stable_sort(nodes, {}, [&](const query::stored_node& each) {
-      return std::ranges::find(preferred_, each.name);
-    });
-    for (const query::stored_node& each : nodes) {
+    for (const query::stored_node& each : query::followed_nodes(source)) {
       const height_set& saved = each.chain.saved;
       status.nodes.push_back(
           {.internal_id = each.id,
@@ -138,25 +133,15 @@ public:
            .out_of_touch = each.standing.out_of_touch,
            .history_complete =
                !saved.empty() && each.chain.complete(saved.ranges().front().first)});
-      names[each.network].push_back(each.name);
       if (is_unattended) made.down.push_back(each.name);
     }
-    if (std::exchange(names_, names) != names) {
-      choices_.clear();
-      for (const auto& [network, listed] : names) choices_.emplace_back(listed);
-    }
-    for (auto& choice : choices_) {
-      choice.update(status, now);
-      made.chosen.push_back(choice.name());
-    }
+    choices_.update(status, now);
+    made.chosen = choices_.names();
     return made;
   }
 
 private:
-  std::vector<std::string> preferred_;
-  /// By network, as `choices_` were made.
-  std::map<std::string, std::vector<std::string>> names_;
-  std::vector<electrum::node_choice> choices_;
+  serve::network_choices choices_;
 };
 
 void print_payments(const payments_options& options, query::reader& source,

@@ -8,6 +8,7 @@
 #include "messages/figures.hpp"
 #include "tools/cli/doctor/host_checks.hpp"
 #include "tools/cli/doctor/node_checks.hpp"
+#include "tools/cli/doctor/serving_checks.hpp"
 #include "tools/cli/run_sources.hpp"
 #include "tools/cli/terminal/output.hpp"
 
@@ -74,7 +75,8 @@ int run_doctor(const doctor_arguments& arguments) {
   const config::settings settings = arguments.settings();
   if (::isatty(STDERR_FILENO) != 0) print_notice("asking the nodes; a long chain takes a minute");
   const std::vector<node_report> nodes = check_nodes(settings);
-  const findings host = check_host(settings, block_bytes_of(settings, nodes));
+  findings host = check_host(settings, block_bytes_of(settings, nodes));
+  check_serving(settings, host);
   const auto count = [&](severity level) {
     std::int64_t total = std::ranges::count(host, level, &finding::level);
     for (const node_report& node : nodes)

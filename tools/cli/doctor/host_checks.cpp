@@ -112,7 +112,7 @@ void check_ports(const config::settings& settings, bool is_running, findings& fo
     }
   };
   if (const auto& address = settings.http.listen)
-    try_port("HTTP", *address, http::listening_on(*address, 1));
+    try_port("HTTP", *address, http::listening_on(settings, 1));
   for (const electrum::entrance& way_in : electrum::entrances_of(settings)) {
     try_port(fmt::format("Electrum by {}", way_in.transport), way_in.address,
              electrum::listening_at(way_in, settings, 1));

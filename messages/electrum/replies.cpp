@@ -1,4 +1,4 @@
-#include "messages/electrum/json_text.hpp"
+#include "messages/electrum/replies.hpp"
 
 namespace dovetail::electrum {
 

@@ -7,8 +7,6 @@
 
 namespace dovetail::electrum {
 
-using dovetail::json_text;
-
 // Clients test whether `error` and `id` are there at all, so each message has only its own keys.
 // An `id` is JSON text.
 
