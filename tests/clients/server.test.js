@@ -56,14 +56,16 @@ test('batches, GET and bad requests', async () => {
   assert.equal((await fetch(`${server.origin}/elsewhere`)).status, 404);
 });
 
-test('CORS is open for GraphQL alone', async () => {
-  const headers = { origin: 'https://wallet.example', 'access-control-request-headers': 'content-type' };
+test('a page of this machine may call it without credentials, and one of another site may not', async () => {
+  const headers = { origin: 'http://localhost:3000', 'access-control-request-headers': 'content-type' };
   const preflight = await fetch(server.url, { method: 'OPTIONS', headers });
   assert.equal(preflight.status, 204);
   assert.equal(preflight.headers.get('access-control-allow-headers'), 'content-type');
-  const allowed = (response) => response.headers.get('access-control-allow-origin');
-  assert.equal(allowed(await fetch(server.url, { method: 'POST', headers, body: '{}' })), headers.origin);
-  assert.equal(allowed(await fetch(`${server.origin}/page/status`, { headers })), null);
+  const answer = await fetch(server.url, { method: 'POST', headers, body: '{}' });
+  assert.equal(answer.headers.get('access-control-allow-origin'), headers.origin);
+  assert.equal(answer.headers.get('access-control-allow-credentials'), null);
+  const stranger = await fetch(server.url, { method: 'POST', headers: { origin: 'https://wallet.example' }, body: '{}' });
+  assert.deepEqual([stranger.status, codeOf(await stranger.json())], [403, 'forbidden-origin']);
 });
 
 test('promtool accepts the metrics', async () => {

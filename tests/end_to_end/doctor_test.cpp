@@ -120,6 +120,37 @@ TEST_CASE_FIXTURE(clinic, "doctor: a server that broadcasts without RPC is told 
          {"warning", "set rpc", "without forcerelay", "broadcast.allow_unknown_fee"});
 }
 
+TEST_CASE_FIXTURE(clinic,
+                  "doctor: a server that shuts wallets out, or lets strangers in, is named") {
+  const auto node = serve(chain, tip);
+  const auto with = [&](const std::string& settings) {
+    return rig::joined({"--node", node.node_argument("home")},
+                       rig::with_settings(database, settings));
+  };
+  for (const std::string setting : {"start_height", "keep_blocks"}) {
+    const std::string partial = fmt::format("scan.{} = 500\n[electrum]\ntcp = 0\n", setting);
+    expect(checkup{*this, with(partial)}.machine("wallets"), {"problem", "no wallet", setting});
+    CHECK(checkup{*this, with(partial + "allow_partial = true")}.machine("wallets").empty());
+  }
+  expect(checkup{*this, with("http.listen = '0.0.0.0:0'")}.machine("broadcast"),
+         {"warning", "no password"});
+  CHECK(checkup{*this, with("http = {listen = '0.0.0.0:0', broadcast = false}")}
+            .machine("broadcast")
+            .empty());
+  CHECK(checkup{*this, with("http.listen = 0")}.machine("broadcast").empty());
+
+  const std::string pem = database.parent_path() / "own.pem";
+  REQUIRE(rig::run({"openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=a",
+                    "-days", "3", "-keyout", pem + ".key", "-out", pem})
+              .status == 0);
+  const std::string secured = fmt::format(
+      "scan.start_height = 500\nelectrum = {{tls = 0, certificate = '{0}', key = '{0}.key'}}", pem);
+  expect(checkup{*this, with(secured)}.machine("certificate"), {"warning", "expires in"});
+  start({node.node_argument("home")}, rig::with_settings(database, secured));
+  await_log({"can serve no wallet"});
+  await_log({"own.pem expires in"});
+}
+
 TEST_CASE_FIXTURE(clinic, "doctor: a pruned node is a warning only if nothing makes up for it") {
   const auto pruned = serve(chain, tip, {.pruned = true, .bloom_service = false});
   const auto full = serve(chain, chain.extend(tip, 20), {.bloom_service = false});

@@ -228,3 +228,10 @@ test('a pruned node alone leaves a gap, which is told with its cure', async () =
   await tab.sees('#partial', 'add an archive node');
   await tab.fitsAPhone();
 });
+
+test('reached by a name, the page shows the line that would let it call the server', async () => {
+  // Chromium itself takes every name under localhost for loopback.
+  const origin = `http://dovetail.localhost:${server.port}`;
+  await tab.visit({ origin });
+  assert.ok((await page.locator('#forbidden:visible').textContent()).includes(`add origins = ["${origin}"] under [http]`));
+});

@@ -1,7 +1,12 @@
-// Streams of payments to 100,000 addresses: catching up, and following 1,000 transactions a second.
+// Streams of payments to 100,000 addresses: catching up, and following 1,000 transactions a second,
+// alone and beside the other two protocols.
+
+#include <future>
 
 #include "messages/chain/address.hpp"
+#include "tools/bench/electrum_client.hpp"
 #include "tools/bench/live_run.hpp"
+#include "tools/rig/http_exchange.hpp"
 #include "tools/rig/test_client.hpp"
 #include "tools/simnode/miner.hpp"
 
@@ -100,16 +105,17 @@ void measure_resuming(context& bench, live_run& run, std::uint16_t port) {
 }
 
 /// Every transaction pays a watched address, and its value says which it is.
-void measure_following(context& bench, live_run& run, std::uint16_t port, simnode::server& node) {
+/// Returns the delay of each, in milliseconds.
+std::vector<double> follow_payments(std::uint16_t port, simnode::server& node, std::uint32_t first,
+                                    const std::function<void()>& on_start) {
   using namespace std::chrono_literals;
-  constexpr std::uint32_t first = 1'000'000;
   constexpr std::uint32_t count = till_payments_per_second * paying_seconds;
   till_stream stream{
       port,
       {{"addresses", till_addresses(till_count)}, {"from", resumed_blocks}, {"follow", true}}};
   stream.read_to_tip();
 
-  const double cpu_before = run.process.cpu_seconds();
+  on_start();
   const auto start = std::chrono::steady_clock::now();
   const auto due = [start](std::uint32_t i) {
     return start + i * 1'000'000us / till_payments_per_second;
@@ -123,9 +129,18 @@ void measure_following(context& bench, live_run& run, std::uint16_t port, simnod
   }};
   std::vector<double> delays;
   while (delays.size() < count) {
-    const std::uint32_t value = stream.next().at("value_satoshis");
+    const nlohmann::json event = stream.next();
+    if (event.at("event") != "payment") continue;
+    const std::uint32_t value = event.at("value_satoshis");
     delays.push_back((std::chrono::steady_clock::now() - due(value - first)) / 1.0ms);
   }
+  return delays;
+}
+
+void measure_following(context& bench, live_run& run, std::uint16_t port, simnode::server& node) {
+  double cpu_before = 0;
+  const auto delays =
+      follow_payments(port, node, 1'000'000, [&] { cpu_before = run.process.cpu_seconds(); });
   const double percent = (run.process.cpu_seconds() - cpu_before) * 100 / paying_seconds;
   const double slow = quantile(delays, 0.95);
   bench.add({"100,000 addresses, paid 1,000 times a second: from the node's mempool to the client",
@@ -136,17 +151,74 @@ void measure_following(context& bench, live_run& run, std::uint16_t port, simnod
              {{"median_ms", median(delays)}, {"p95_ms", slow}, {"cpu_percent", percent}}});
 }
 
+/// Each of its queries reads every output of the chain, or runs out of time.
+void keep_querying(const std::stop_token& stop, std::uint16_t port) {
+  const std::string body =
+      R"({"query": "{ output_aggregate(where: {value_satoshis: {_eq: 7}}) { aggregate { count } } }"})";
+  while (!stop.stop_requested())
+    rig::http_exchange(
+        port, fmt::format("POST /v1/graphql HTTP/1.0\r\nContent-Length: {}\r\n\r\n{}", body.size(),
+                          body));
+}
+
+std::vector<double> keep_asking_balances(const std::stop_token& stop, std::uint16_t port) {
+  wallets::wallet_connection wallet{port};
+  wallet.await_agreement();
+  std::vector<double> delays;
+  for (std::uint64_t number = 0; !stop.stop_requested(); ++number) {
+    const stopwatch clock;
+    const std::string reply = wallet.exchange(
+        fmt::format(R"({{"id":1,"method":"blockchain.scripthash.get_balance","params":["{}"]}})"
+                    "\n",
+                    sha256(simnode::address_script(number % 100)).hex()));
+    if (reply.find("confirmed") == std::string::npos) throw std::runtime_error{reply};
+    delays.push_back(clock.seconds() * 1e3);
+    std::this_thread::sleep_for(std::chrono::milliseconds{20});
+  }
+  return delays;
+}
+
+void measure_all_protocols(context& bench, std::uint16_t http_port, std::uint16_t electrum_port,
+                           simnode::server& node) {
+  constexpr int slow_queries = 60;
+  std::vector<std::future<void>> queries;
+  std::future<std::vector<double>> wallet;
+  // It is destroyed first, so that the others end even after a failure.
+  std::jthread stopper{[](const std::stop_token& /*stop*/) {}};
+  const auto payments = follow_payments(http_port, node, 2'000'000, [&] {
+    while (queries.size() < slow_queries)
+      queries.push_back(
+          std::async(std::launch::async, keep_querying, stopper.get_stop_token(), http_port));
+    wallet = std::async(std::launch::async, keep_asking_balances, stopper.get_stop_token(),
+                        electrum_port);
+  });
+  stopper.request_stop();
+  const auto balances = wallet.get();
+  for (auto& each : queries) each.get();
+  bench.add({"The same, while 60 slow GraphQL queries wait and a wallet asks for balances",
+             fmt::format("a balance in {:.1f} ms at the median and {:.0f} ms at worst; a payment "
+                         "in {:.0f} ms at p95",
+                         median(balances), quantile(balances, 1), quantile(payments, 0.95)),
+             "each within 250 ms",
+             quantile(balances, 1) <= 250 && quantile(payments, 0.95) <= 250,
+             {{"balance_median_ms", median(balances)},
+              {"balance_worst_ms", quantile(balances, 1)},
+              {"payment_p95_ms", quantile(payments, 0.95)}}});
+}
+
 void measure_payments(context& bench) {
   const chain_recipe recipe = till_chain(bench.settings().small);
   const auto settled = bench.synced_database(recipe, {"--until-settled"});
   auto node = serve(bench.chain(recipe));
   const auto port = simnode::unused_port();
+  const auto electrum_port = simnode::unused_port();
   live_run run{fresh_copy(bench, settled),
                {node.node_argument(context::node_name)},
-               fmt::format("[http]\nlisten = {}", port)};
+               fmt::format("[http]\nlisten = {}\n[electrum]\ntcp = {}", port, electrum_port)};
   run.await([&] { return node.with([](simnode::node& core) { return core.peer_count() > 0; }); });
   measure_resuming(bench, run, port);
   measure_following(bench, run, port, node);
+  measure_all_protocols(bench, port, electrum_port, node);
 }
 
 const group payment_group{"payments", 73, measure_payments};

@@ -90,6 +90,16 @@ byId('theme').addEventListener('change', () => {
   applyTheme();
 });
 
+/** Reached by a name or through a proxy, this page counts as another site until the server lists it. */
+async function showIfForbidden() {
+  const reply = await fetch('v1/graphql', { method: 'POST', body: '{"query": "{ __typename }"}' });
+  if (reply.status !== 403) return;
+  byId('forbidden').textContent = `Parts of this page cannot work yet: ${(await reply.json()).errors[0].message}`;
+  byId('forbidden').hidden = false;
+}
+
+// The status says so if the server is not answering.
+showIfForbidden().catch(() => {});
 applyTheme();
 whenAnswered(draw);
 followAddress();
