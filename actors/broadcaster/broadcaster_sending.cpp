@@ -16,8 +16,11 @@ void broadcaster::try_to_send(request_id id, broadcast& open, turn& current) {
   }
   if (!open.txid) return conclude(id, refused_unsent(open.objection), current);
   if (awaits_parent(id, open, current)) return;
-  if (const auto doubt = open.fee.doubt(); doubt && !settings_->broadcast.allow_unknown_fee)
-    return withhold(id, open, not_sent(*doubt), current);
+  if (const auto doubt = open.fee.doubt(); doubt && !settings_->broadcast.allow_unknown_fee) {
+    const bool is_unanswered = open.fee.missing_parent() && !open.parent_denied;
+    const char* cause = is_unanswered ? "the node is not answering. " : "";
+    return withhold(id, open, not_sent(cause + *doubt), current);
+  }
   send_by_p2p(id, open, current);
 }
 

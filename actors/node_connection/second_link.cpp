@@ -104,14 +104,14 @@ void second_link::request(const msg::request_blocks& blocks) {
 }
 
 void second_link::broadcast(const msg::broadcast_transaction& transaction, turn& current) {
-  std::erase_if(punished_, [&](const auto& until) { return until.second <= current.now(); });
   const auto decline = [&](const std::string& why) {
     current.send(to::broadcaster,
                  msg::broadcast_answered{transaction.request, msg::node_word::unsent, why});
   };
   std::size_t waiting_bytes = transaction.raw->size();
   for (const auto& each : broadcasts_) waiting_bytes += each.raw->size();
-  if (punished_.contains(sha256d(*transaction.raw))) {
+  const instant* punished_until = punished_.find(sha256d(*transaction.raw));
+  if (punished_until != nullptr && current.now() < *punished_until) {
     decline(first_->takes_transactions()
                 ? "the node hung up on it less than a minute ago"
                 : fmt::format("the node hung up on it before, as {}", blocks_only_hint));
@@ -154,7 +154,7 @@ void second_link::blame(const risky_request& request, turn& current) {
     if (has_listed()) current.send(to::chain_tracker, msg::listing_moved{node_->id, first_->id()});
     listing_ = listing::refused;
   } else if (request.what == risky_request::kind::broadcast) {
-    punished_[sha256d(*broadcasts_.front().raw)] = current.now() + pause_min;
+    punished_.assign(sha256d(*broadcasts_.front().raw), current.now() + pause_min);
     current.send(
         to::broadcaster,
         msg::broadcast_answered{broadcasts_.front().request, msg::node_word::hung_up,

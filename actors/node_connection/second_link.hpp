@@ -72,7 +72,7 @@ private:
   std::deque<msg::broadcast_transaction> broadcasts_;
   std::size_t broadcasts_sent_ = 0;
   /// Until when each transaction that the node hung up on is not sent again.
-  std::map<hash256, instant> punished_;
+  recent_map<hash256, instant> punished_{broadcasts_waiting_max};
   bool warned_of_address_ = false;
   std::string last_problem_;
 };

@@ -108,6 +108,10 @@ TEST_CASE_FIXTURE(paying_world, "M1: an unknown fee is not sent by P2P, unless t
   CHECK((whitelisted ? took < 200ms : took >= broadcaster::parent_time));
   // The part of a peg-in's fee that is inside MWEB could be of any size.
   CHECK(mentions(outcome_of(*this, with_mweb_body(payment(11))), "MWEB holds part of it"));
+  set_reachable(1, false);
+  run_for(1s);
+  CHECK(broadcast(old_coin) == "unknown");
+  CHECK(reason.starts_with("not sent: the node is not answering"));
   CHECK(core->log.received["tx"] == 0);
 }
 
