@@ -47,6 +47,7 @@ void broadcaster::withhold(request_id id, broadcast& open, const broadcast_outco
   open.sent_by = route::withheld;
   open.objection = open.fee.excess().value_or(open.fee.doubt().value_or(""));
   open.evidence.word = msg::node_word::silent;
+  open.evidence.is_over_cap = open.fee.excess().has_value();
   open.evidence.listing_asked = true;
   current.send(to::connection(open.asked.node), msg::probe_transaction{id, *open.txid, true});
 }

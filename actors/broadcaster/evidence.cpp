@@ -30,7 +30,7 @@ bool broadcast_evidence::is_shown_held() const {
   // With no listing to be had, serving it must do, unless the node's mempool has outbid it.
   const bool is_outbid =
       fee_rate.value_or(usual_relay_rate) < terms.fee_filter && !terms.is_syncing();
-  return listing_asked && probe && !probe->is_listed && !is_outbid;
+  return listing_asked && probe && !probe->is_listed && !is_outbid && !is_over_cap;
 }
 
 std::string broadcast_evidence::cause_of_silence() const {

@@ -39,6 +39,8 @@ struct broadcast_evidence {
 
   bool was_stored = false;
   bool listing_asked = false;
+  /// It pays too much to be sent, so if the node has lost it, it has not been given it back.
+  bool is_over_cap = false;
   /// Since it was broadcast.
   bool announced = false;
   msg::relay_terms terms;

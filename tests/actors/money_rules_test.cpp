@@ -127,6 +127,17 @@ TEST_CASE_FIXTURE(paying_world, "M1: what the node already holds is not called r
   CHECK(core->log.received["tx"] == 0);
 }
 
+TEST_CASE_FIXTURE(paying_world, "M3: serving alone does not accept what the cap holds back") {
+  prepare(kind::lite, false).granted.noban = true;
+  begin();
+  const transaction lavish = payment(1, coin);
+  core->add_transaction(lavish);
+  run_for(1s);
+  core->pool().evict(lavish.txid());
+  REQUIRE(is_stored(lavish));
+  CHECK(broadcast(lavish) == "unknown");
+}
+
 TEST_CASE_FIXTURE(rpc_world, "M1: RPC is given the cap, and leave to burn where it takes that") {
   const transaction paid = (prepare_with_rpc(kind::cash), payment(1));
   json expected = json::array({to_hex(paid.serialize())});
