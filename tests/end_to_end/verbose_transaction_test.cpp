@@ -108,8 +108,10 @@ std::vector<bytes> many_transactions(chain_family family) {
     for (const char* name : {"chipnet-a0152b14", "main-4ff16da9", "tokens-366482c4"})
       all.push_back(read_chain_data(std::string{"txs/bch-"} + name + ".tx"));
   } else {
-    names.insert(names.end(), {"btc-testnet3-1263442", "ltc-test-1821752", "ltc-test-2215584"});
+    names.emplace_back("btc-testnet3-1263442");
   }
+  if (family == chain_family::ltc)
+    names.insert(names.end(), {"ltc-test-1821752", "ltc-test-2215584"});
   for (const std::string& name : names) {
     for (const transaction& each :
          block::parse(read_chain_data("blocks/" + name + ".block")).transactions)
@@ -147,8 +149,14 @@ void compare_with(const rig::node_program& program) {
       json& script = output.at("scriptPubKey");
       if (is_cash || script.at("type") == "multisig" || !script.contains("addresses")) continue;
       CHECK(script.at("addresses") == json::array({script.at("address")}));
-      script.erase("address");
+      // Dovetail gives both keys, and each node only one.
+      script.erase(net.family == chain_family::btc ? "addresses" : "address");
     }
+    return shown;
+  };
+  // Bitcoin Core adds a descriptor to each output, which Dovetail does not.
+  const auto without_descriptors = [](json shown) {
+    for (json& output : shown.at("vout")) output.at("scriptPubKey").erase("desc");
     return shown;
   };
   for (const bytes& raw : many_transactions(net.family)) {
@@ -156,7 +164,7 @@ void compare_with(const rig::node_program& program) {
                                                             : json::array({to_hex(raw), true}));
     theirs["hex"] = to_hex(raw);
     INFO("in ", to_hex(raw).substr(0, 100));
-    CHECK(json::diff(ours(raw, {}), theirs).dump() == "[]");
+    CHECK(json::diff(ours(raw, {}), without_descriptors(theirs)).dump() == "[]");
   }
 
   node.mine(3);
@@ -165,7 +173,7 @@ void compare_with(const rig::node_program& program) {
   json shown = ours(hex(theirs.at("hex").get<std::string>()),
                     {{rig::hash_in(mined.at("hash")), mined.at("time"), 3}});
   shown["in_active_chain"] = true;
-  CHECK(json::diff(shown, theirs).dump() == "[]");
+  CHECK(json::diff(shown, without_descriptors(theirs)).dump() == "[]");
 }
 
 }  // namespace
