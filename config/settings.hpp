@@ -4,6 +4,7 @@
 #include <chrono>
 #include <filesystem>
 
+#include "config/disk_settings.hpp"
 #include "messages/chain/network.hpp"
 
 namespace dovetail::config {
@@ -75,13 +76,6 @@ struct broadcast_settings {
   /// Satoshis per 1,000 virtual bytes. Unset, the cap is the one that the nodes have by default.
   std::optional<std::int64_t> max_fee_rate;
   bool allow_unknown_fee = false;
-};
-
-struct disk_settings {
-  /// Unset, it is 1,000 MB or a twentieth of the disk, whichever is less.
-  std::optional<std::int64_t> reserve_bytes;
-  /// Empty for the store's own folder.
-  std::filesystem::path temporary;
 };
 
 /// The IPv6 addresses that begin with some bits. An IPv4 address is mapped to `::ffff:a.b.c.d`.

@@ -12,10 +12,10 @@ void block_buffer::receive(const message& body, turn& current) {
   if (used() < status_.target_bytes) overflowing_ = false;
   grant(current);
   decoding_.feed(current);
-  if (!entries_.empty() || status_ != reported_) ticker_.arm(*this, current, tick_interval);
+  if (!blocks_.empty() || status_ != reported_) ticker_.arm(*this, current, tick_interval);
 }
 
-void block_buffer::account(const entry& block, std::int64_t sign) {
+void block_buffer::count_bytes(const tracked_block& block, std::int64_t sign) {
   if (block.now == stage::reserved) {
     status_.reserved_bytes += sign * block.bytes;
     nodes_[block.node].reserved += sign * block.bytes;
@@ -26,15 +26,16 @@ void block_buffer::account(const entry& block, std::int64_t sign) {
   status_.peak_bytes = std::max(status_.peak_bytes, used());
 }
 
-void block_buffer::erase(entry_map::iterator at) {
-  account(at->second, -1);
-  entries_.erase(at);
+void block_buffer::erase(block_map::iterator at) {
+  count_bytes(at->second, -1);
+  blocks_.erase(at);
 }
 
 // Sorted, since what the buffer sends must not depend on the order of a hash table.
-std::vector<hash256> block_buffer::select(const std::function<bool(const entry&)>& wanted) const {
+std::vector<hash256> block_buffer::select(
+    const std::function<bool(const tracked_block&)>& wanted) const {
   std::vector<hash256> hashes;
-  for (const auto& [hash, block] : entries_) {
+  for (const auto& [hash, block] : blocks_) {
     if (wanted(block)) hashes.push_back(hash);
   }
   std::ranges::sort(hashes);
@@ -42,7 +43,7 @@ std::vector<hash256> block_buffer::select(const std::function<bool(const entry&)
 }
 
 void block_buffer::abandon(const hash256& hash, msg::outcome why, turn& current) {
-  const auto at = entries_.find(hash);
+  const auto at = blocks_.find(hash);
   current.send(to::scheduler, msg::block_outcomes{at->second.node, {{hash, 0, why}}});
   erase(at);
 }
@@ -70,7 +71,8 @@ void block_buffer::handle(const msg::tick& /*tick*/, turn& current) {
   ticker_.fired();
   if (current.now() >= next_sweep_) {
     next_sweep_ = current.now() + 2s;
-    for (const auto& hash : select([&](const entry& e) { return e.deadline <= current.now(); })) {
+    for (const auto& hash :
+         select([&](const tracked_block& e) { return e.deadline <= current.now(); })) {
       abandon(hash, msg::outcome::lost, current);
     }
   }
@@ -85,31 +87,33 @@ void block_buffer::handle(const msg::actor_restarted& restarted, turn& current) 
   if (kind == actor_kind::node_connection)
     handle(msg::node_disconnected{restarted.who.index}, current);
   if (kind == actor_kind::scheduler) {
-    for (const auto& hash : select([](const entry& e) { return e.now != stage::held; })) {
+    for (const auto& hash : select([](const tracked_block& e) { return e.now != stage::held; })) {
       abandon(hash, msg::outcome::lost, current);
     }
   }
   if (kind == actor_kind::decoder || kind == actor_kind::store_writer) {
     decoding_.reset({});
-    for (const auto& hash : select([](const entry& e) { return e.now == stage::held; })) {
-      const entry& held = entries_.at(hash);
+    for (const auto& hash : select([](const tracked_block& e) { return e.now == stage::held; })) {
+      const tracked_block& held = blocks_.at(hash);
       if (held.block.block.height >= 0) decoding_.add(held.block, held.from);
     }
   }
 }
 
 void block_buffer::handle(const msg::node_disconnected& disconnected, turn& current) {
-  const auto cut_off = [&](const entry& e) { return e.node == disconnected.node && e.arriving; };
+  const auto cut_off = [&](const tracked_block& e) {
+    return e.node == disconnected.node && e.arriving;
+  };
   for (const auto& hash : select(cut_off)) abandon(hash, msg::outcome::lost, current);
 }
 
 void block_buffer::handle(const msg::reserve_space& request, turn& current) {
   msg::block_outcomes present{request.node};
-  node_account& node = nodes_[request.node];
+  node_share& node = nodes_[request.node];
   for (const auto& claim : request.claims) {
     const hash256& hash = claim.block.hash;
-    if (const auto known = entries_.find(hash); known != entries_.end()) {
-      entry& block = known->second;
+    if (const auto known = blocks_.find(hash); known != blocks_.end()) {
+      tracked_block& block = known->second;
       if (block.now == stage::held) {
         if (block.block.block.height < 0) place(block, claim.block.height);
         present.outcomes.push_back({hash, block.bytes, msg::outcome::already_held});
@@ -122,7 +126,9 @@ void block_buffer::handle(const msg::reserve_space& request, turn& current) {
       }
       erase(known);
     }
-    entries_[hash] = {stage::waiting, request.node, claim.ticket, claim.from, claim.known_size};
+    blocks_[hash] = {stage::waiting, request.node, claim.ticket, claim.from, claim.known_size};
+    blocks_[hash].is_old =
+        claim.from != lane::tip && claim.block.height <= node.tip_height - new_blocks;
     (claim.from == lane::tip ? tips_ : node.claims).push_back({claim.ticket, hash});
   }
   if (!present.outcomes.empty()) current.send(to::scheduler, std::move(present));
@@ -130,30 +136,30 @@ void block_buffer::handle(const msg::reserve_space& request, turn& current) {
 
 void block_buffer::handle(const msg::release_space& release, turn& /*current*/) {
   for (const auto& reservation : release.reservations) {
-    const auto at = entries_.find(reservation.hash);
-    if (at == entries_.end() || at->second.now == stage::held) continue;
+    const auto at = blocks_.find(reservation.hash);
+    if (at == blocks_.end() || at->second.now == stage::held) continue;
     if (at->second.ticket == reservation.ticket) erase(at);
   }
 }
 
-block_buffer::entry* block_buffer::front_of(claim_line& line) {
+block_buffer::tracked_block* block_buffer::front_of(claim_line& line) {
   for (; !line.empty(); line.pop_front()) {
-    const auto at = entries_.find(line.front().hash);
-    if (at == entries_.end() || at->second.now != stage::waiting) continue;
+    const auto at = blocks_.find(line.front().hash);
+    if (at == blocks_.end() || at->second.now != stage::waiting) continue;
     if (at->second.ticket == line.front().ticket) return &at->second;
   }
   return nullptr;
 }
 
-std::int64_t block_buffer::size_for(const entry& claim) const {
+std::int64_t block_buffer::size_for(const tracked_block& claim) const {
   if (claim.bytes > 0) return claim.bytes;
-  const node_account& node = nodes_.at(claim.node);
+  const node_share& node = nodes_.at(claim.node);
   if (node.sizes.empty()) return std::min(node.max_block_bytes, status_.target_bytes / 4);
   return std::min(node.sizes.average(claim.from), status_.target_bytes);
 }
 
-bool block_buffer::within_share(const entry& claim, std::int64_t size) {
-  const node_account& own = nodes_.at(claim.node);
+bool block_buffer::within_share(const tracked_block& claim, std::int64_t size) {
+  const node_share& own = nodes_.at(claim.node);
   if (own.reserved == 0) return true;
   if (own.sizes.empty()) return false;
   if (own.reserved + size <= status_.target_bytes / 2) return true;
@@ -163,12 +169,18 @@ bool block_buffer::within_share(const entry& claim, std::int64_t size) {
   });
 }
 
+bool block_buffer::fits_on_disk(const tracked_block& claim, std::int64_t size) const {
+  if (!claim.is_old || !spare_disk_bytes_) return true;
+  return *spare_disk_bytes_ > (used() > 0 ? disk_bytes_per_byte * (used() + size) : 0);
+}
+
 block_buffer::claim_line* block_buffer::next_line() {
   if (front_of(tips_) != nullptr) return &tips_;
   claim_line* oldest = nullptr;
   for (auto& [id, node] : nodes_) {
-    const entry* claim = front_of(node.claims);
+    const tracked_block* claim = front_of(node.claims);
     if (claim == nullptr || !within_share(*claim, size_for(*claim))) continue;
+    if (!fits_on_disk(*claim, size_for(*claim))) continue;
     if (oldest == nullptr || claim->ticket < oldest->front().ticket) oldest = &node.claims;
   }
   return oldest;
@@ -178,14 +190,14 @@ block_buffer::claim_line* block_buffer::next_line() {
 void block_buffer::grant(turn& current) {
   msg::space_granted granted;
   while (claim_line* line = next_line()) {
-    entry& claim = *front_of(*line);
+    tracked_block& claim = *front_of(*line);
     const std::int64_t size = size_for(claim);
     const bool margin = claim.from == lane::tip && size <= status_.target_bytes;
     if (used() > 0 && used() + size > (margin ? ceiling() : status_.target_bytes)) break;
     claim.now = stage::reserved;
     claim.bytes = size;
     claim.deadline = current.now() + reservation_deadline;
-    account(claim, +1);
+    count_bytes(claim, +1);
     granted.reservations.push_back({claim.ticket, line->front().hash, size});
   }
   if (!granted.reservations.empty()) current.send(to::scheduler, std::move(granted));
@@ -193,8 +205,8 @@ void block_buffer::grant(turn& current) {
 
 msg::outcome block_buffer::judge(node_id node, const hash256& hash, std::int64_t size,
                                  turn& current) {
-  const auto at = entries_.find(hash);
-  const entry* claim = at == entries_.end() ? nullptr : &at->second;
+  const auto at = blocks_.find(hash);
+  const tracked_block* claim = at == blocks_.end() ? nullptr : &at->second;
   if (claim != nullptr && claim->now == stage::held) return msg::outcome::duplicate;
   const std::int64_t own = claim != nullptr && claim->now == stage::reserved ? claim->bytes : 0;
   const std::int64_t others = used() - own;
@@ -226,15 +238,15 @@ void block_buffer::handle(const msg::block_offered& offer, turn& current) {
                  msg::block_outcomes{offer.node, {{offer.hash, offer.size, verdict}}});
     return;
   }
-  entry& block = entries_[offer.hash];
+  tracked_block& block = blocks_[offer.hash];
   const bool was_waiting = block.now == stage::waiting && block.ticket;
-  account(block, -1);
+  count_bytes(block, -1);
   block.now = stage::reserved;
   block.node = offer.node;
   block.bytes = offer.size;
   block.arriving = true;
   block.deadline = current.now() + reservation_deadline;
-  account(block, +1);
+  count_bytes(block, +1);
   if (was_waiting) {
     current.send(to::scheduler, msg::space_granted{{{block.ticket, offer.hash, offer.size}}});
   }
@@ -250,7 +262,7 @@ void block_buffer::handle(const msg::blocks_arrived& arrival, turn& current) {
   }
   current.send(to::scheduler, std::move(outcomes));
   if (unlocated_ <= unlocated_max) return;
-  const auto stray = [](const entry& e) {
+  const auto stray = [](const tracked_block& e) {
     return e.now == stage::held && e.block.block.height < 0;
   };
   for (const auto& hash : select(stray)) abandon(hash, msg::outcome::lost, current);
@@ -258,20 +270,20 @@ void block_buffer::handle(const msg::blocks_arrived& arrival, turn& current) {
 
 void block_buffer::hold(const msg::blocks_arrived& arrival, const msg::arrived_block& block,
                         turn& current) {
-  entry& held = entries_[block.block.hash];
+  tracked_block& held = blocks_[block.block.hash];
   const bool late_copy = !held.ticket && block.block.height >= 0;
   if (late_copy) held.from = lane::tails;
   size_estimate& sizes = nodes_[arrival.node].sizes;
   if (!late_copy || sizes.empty()) sizes.add(held.from, block.size);
 
-  account(held, -1);
+  count_bytes(held, -1);
   held = {.now = stage::held,
           .node = arrival.node,
           .from = held.from,
           .bytes = block.size,
           .session = arrival.session,
           .block = block};
-  account(held, +1);
+  count_bytes(held, +1);
   if (block.block.height >= 0) {
     decoding_.add(block, held.from);
   } else {
@@ -281,7 +293,7 @@ void block_buffer::hold(const msg::blocks_arrived& arrival, const msg::arrived_b
   }
 }
 
-void block_buffer::place(entry& held, block_height height) {
+void block_buffer::place(tracked_block& held, block_height height) {
   --unlocated_;
   held.block.block.height = height;
   held.deadline = instant::max();
@@ -289,8 +301,8 @@ void block_buffer::place(entry& held, block_height height) {
 }
 
 void block_buffer::handle(const msg::block_located& located, turn& current) {
-  const auto at = entries_.find(located.block.hash);
-  if (at == entries_.end() || at->second.now != stage::held) return;
+  const auto at = blocks_.find(located.block.hash);
+  if (at == blocks_.end() || at->second.now != stage::held) return;
   if (at->second.block.block.height >= 0) return;
   if (located.block.height < 0) {
     abandon(located.block.hash, msg::outcome::lost, current);
@@ -302,8 +314,8 @@ void block_buffer::handle(const msg::block_located& located, turn& current) {
 void block_buffer::handle(const msg::decoding_done& done, turn& current) {
   decoding_.finished(done.batch);
   for (const auto& [hash, reason] : done.rejected) {
-    const auto at = entries_.find(hash);
-    if (at == entries_.end() || at->second.now != stage::held) continue;
+    const auto at = blocks_.find(hash);
+    if (at == blocks_.end() || at->second.now != stage::held) continue;
     const auto problem = fmt::format("it sent a bad block {}: {}", hash.hex(), reason);
     current.send(to::connection(at->second.node),
                  msg::drop_connection{at->second.session, problem});
@@ -314,16 +326,21 @@ void block_buffer::handle(const msg::decoding_done& done, turn& current) {
 // Passed on from here, so that the scheduler hears of a block's stages in order.
 void block_buffer::handle(const msg::committed& commit, turn& current) {
   for (const hash256& hash : commit.blocks) {
-    const auto at = entries_.find(hash);
-    if (at != entries_.end() && at->second.now == stage::held) erase(at);
+    const auto at = blocks_.find(hash);
+    if (at != blocks_.end() && at->second.now == stage::held) erase(at);
   }
+  for (const node_progress& chain : commit.progress) {
+    if (const auto node = nodes_.find(chain.node); node != nodes_.end())
+      node->second.tip_height = chain.tip.height;
+  }
+  spare_disk_bytes_ = commit.spare_bytes;
   current.send(to::scheduler, commit);
 }
 
 nlohmann::json block_buffer::state() const {
   std::map<node_id, std::int64_t> waiting;
   std::map<node_id, std::int64_t> held;
-  for (const auto& [hash, block] : entries_) {
+  for (const auto& [hash, block] : blocks_) {
     if (block.now == stage::waiting) ++waiting[block.node];
     if (block.now == stage::held) held[block.node] += block.bytes;
   }

@@ -9,7 +9,7 @@
 namespace dovetail {
 
 /// Accounts for every block from its reservation to its commit, and holds its bytes meanwhile.
-/// The rules are B1 to B5 in docs/sync.md.
+/// The rules are B1 to B6 in docs/sync.md.
 class block_buffer final : public actor_logic {
 public:
   using accepts = msg::to_block_buffer;
@@ -19,6 +19,10 @@ public:
   static constexpr duration locate_deadline = 30s;
   static constexpr std::int64_t unlocated_max = 1'000;
   static constexpr duration tick_interval = 250ms;
+  /// So many of a node's highest blocks do not wait for room on the disk.
+  static constexpr block_height new_blocks = 12;
+  /// A block takes room in the log and in the file, each with its index.
+  static constexpr std::int64_t disk_bytes_per_byte = 3;
 
   block_buffer(std::int64_t target_bytes, std::int32_t decoders);
 
@@ -43,7 +47,7 @@ public:
 private:
   enum class stage { waiting, reserved, held };
 
-  struct entry {
+  struct tracked_block {
     stage now = stage::waiting;
     node_id node = 0;
     /// 0 if the scheduler has no claim on it.
@@ -53,50 +57,56 @@ private:
     std::int64_t bytes = 0;
     /// Admitted on an offer, and on its way in.
     bool arriving = false;
+    /// It waits at the disk's reserve.
+    bool is_old = false;
     instant deadline = instant::max();
     session_id session;
     msg::arrived_block block{.block = {-1, {}}};
   };
-  /// Adding an entry may move the others.
-  using entry_map = boost::unordered_flat_map<hash256, entry, std::hash<hash256>>;
+  /// Adding a block may move the others.
+  using block_map = boost::unordered_flat_map<hash256, tracked_block, std::hash<hash256>>;
 
   /// Claims in order. One that has been withdrawn stays until it reaches the front.
   using claim_line = std::deque<msg::reservation>;
 
-  struct node_account {
+  struct node_share {
     std::string name;
     /// A claim can overtake the news of its node.
     std::int64_t max_block_bytes = std::numeric_limits<std::int64_t>::max();
     size_estimate sizes;
     std::int64_t reserved = 0;
     claim_line claims;
+    block_height tip_height = 0;
     bool is_removed = false;
   };
 
   std::int64_t used() const { return status_.held_bytes + status_.reserved_bytes; }
   std::int64_t ceiling() const { return status_.target_bytes + status_.target_bytes / 10; }
-  void account(const entry& block, std::int64_t sign);
-  void erase(entry_map::iterator at);
-  std::vector<hash256> select(const std::function<bool(const entry&)>& wanted) const;
+  void count_bytes(const tracked_block& block, std::int64_t sign);
+  void erase(block_map::iterator at);
+  std::vector<hash256> select(const std::function<bool(const tracked_block&)>& wanted) const;
 
-  entry* front_of(claim_line& line);
-  std::int64_t size_for(const entry& claim) const;
-  bool within_share(const entry& claim, std::int64_t size);
+  tracked_block* front_of(claim_line& line);
+  std::int64_t size_for(const tracked_block& claim) const;
+  bool within_share(const tracked_block& claim, std::int64_t size);
+  bool fits_on_disk(const tracked_block& claim, std::int64_t size) const;
   claim_line* next_line();
   void grant(turn& current);
 
   msg::outcome judge(node_id node, const hash256& hash, std::int64_t size, turn& current);
   void hold(const msg::blocks_arrived& arrival, const msg::arrived_block& block, turn& current);
-  void place(entry& held, block_height height);
+  void place(tracked_block& held, block_height height);
   void abandon(const hash256& hash, msg::outcome why, turn& current);
 
   buffer_status status_;
   buffer_status reported_;
-  entry_map entries_;
-  std::map<node_id, node_account> nodes_;
+  block_map blocks_;
+  std::map<node_id, node_share> nodes_;
   claim_line tips_;
   decode_queue decoding_;
   std::int64_t unlocated_ = 0;
+  /// As in `msg::committed`.
+  std::optional<std::int64_t> spare_disk_bytes_;
   /// A block has been dropped, and the buffer has not been under its target since.
   bool overflowing_ = false;
   instant drops_logged_until_ = instant::min();

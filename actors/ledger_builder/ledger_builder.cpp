@@ -1,7 +1,5 @@
 #include "actors/ledger_builder/ledger_builder.hpp"
 
-#include "actors/shell/setting.hpp"
-
 namespace dovetail {
 
 void ledger_builder::receive(const message& body, turn& current) {
@@ -25,7 +23,7 @@ void ledger_builder::handle(const msg::actor_restarted& restarted, turn& current
     current.send(to::monitor, msg::ledger_report{status_});
   if (restarted.who.kind != actor_kind::store_writer) return;
   builder_.reset();
-  running_is_void_ = running_ != nullptr;
+  running_is_void_ = running_;
   is_due_ = true;
   save(nullptr, current);
 }
@@ -48,41 +46,43 @@ void ledger_builder::save(std::shared_ptr<const ledger::change> change, turn& cu
 
 void ledger_builder::start_step(turn& current) {
   is_due_ = false;
-  running_ = std::make_shared<step>(step{std::move(builder_), settling_});
-  worker_->run([job = running_, open = open_, now = current.now()] {
+  running_ = true;
+  worker_.run([job = step_result{std::move(builder_), settling_}, open = open_,
+               now = current.now()]() mutable {
     using enum ledger::builder::pace;
     try {
-      if (!job->builder) job->builder = open();
-      job->result = job->builder->step(now, job->answers ? hurried : patient);
+      if (!job.builder) job.builder = open();
+      job.result = job.builder->step(now, job.answers ? hurried : patient);
     } catch (const storage::error& failure) {
-      job->problem = fmt::format("{}{}", failure.what(), storage::remedy_for(failure.kind()));
+      job.problem = fmt::format("{}{}", failure.what(), storage::remedy_for(failure.kind()));
     } catch (const std::exception& failure) {
-      job->problem = failure.what();
+      job.problem = failure.what();
     }
-    if (!job->problem.empty()) job->builder.reset();
+    if (!job.problem.empty()) job.builder.reset();
+    return std::move(job);
   });
 }
 
-void ledger_builder::handle(const msg::job_finished& /*finished*/, turn& current) {
-  const auto job = std::exchange(running_, nullptr);
+void ledger_builder::handle(const msg::job_finished& finished, turn& current) {
+  step_result job = worker_.take(finished);
+  running_ = false;
   if (std::exchange(running_is_void_, false)) return;
   ++steps_;
-  builder_ = std::move(job->builder);
-  if (job->answers && (job->result.is_settled || !job->problem.empty())) {
-    current.send(to::monitor,
-                 msg::settled{*job->answers, actor_kind::ledger_builder, job->problem});
-    if (settling_ == job->answers) settling_.reset();
+  builder_ = std::move(job.builder);
+  if (job.answers && (job.result.is_settled || !job.problem.empty())) {
+    current.send(to::monitor, msg::settled{*job.answers, actor_kind::ledger_builder, job.problem});
+    if (settling_ == job.answers) settling_.reset();
   }
-  if (!job->problem.empty()) {
+  if (!job.problem.empty()) {
     current.warn("the ledger waits {} s, and busy addresses may be slow meanwhile: {}",
-                 pause_.begin(current.now()) / 1s, job->problem);
-    return report({status_.nodes, {.problem = job->problem}}, current);
+                 pause_.begin(current.now()) / 1s, job.problem);
+    return report({status_.nodes, {.problem = job.problem}}, current);
   }
-  if (job->result.is_settled) pause_.reset();
-  is_due_ |= job->result.has_more;
-  report(std::move(job->result.status), current);
-  if (!job->result.made.empty())
-    save(std::make_shared<const ledger::change>(std::move(job->result.made)), current);
+  if (job.result.is_settled) pause_.reset();
+  is_due_ |= job.result.has_more;
+  report(std::move(job.result.status), current);
+  if (!job.result.made.empty())
+    save(std::make_shared<const ledger::change>(std::move(job.result.made)), current);
 }
 
 void ledger_builder::report(ledger_status status, turn& current) {
@@ -99,9 +99,7 @@ nlohmann::json ledger_builder::state() const {
 }
 
 std::unique_ptr<actor_logic> make_ledger_builder(const actor_setting& setting) {
-  return std::make_unique<ledger_builder>(
-      setting.world.open_ledger,
-      setting.world.make_worker(setting.poster_for<ledger_builder>(), worker_priority::low));
+  return std::make_unique<ledger_builder>(setting);
 }
 
 }  // namespace dovetail

@@ -2,7 +2,7 @@
 
 #include "actors/shell/growing_pause.hpp"
 #include "actors/shell/logic.hpp"
-#include "actors/shell/ports.hpp"
+#include "actors/shell/result_worker.hpp"
 #include "storage/ledger_build/builder.hpp"
 
 namespace dovetail {
@@ -20,8 +20,9 @@ public:
 
   static constexpr duration tick_interval = 1s;
 
-  ledger_builder(opener open, std::unique_ptr<worker_port> worker)
-      : open_{std::move(open)}, worker_{std::move(worker)} {}
+  explicit ledger_builder(const actor_setting& setting)
+      : open_{setting.world.open_ledger},
+        worker_{setting.world, setting.poster_for<ledger_builder>(), worker_priority::low} {}
 
   void receive(const message& body, turn& current) override;
   nlohmann::json state() const override;
@@ -35,9 +36,8 @@ public:
   void handle(const msg::settle& request, turn& current);
 
 private:
-  /// The thread has it while it runs, the actor before and after.
-  struct step {
-    /// Null until it is opened, and again after a failure.
+  struct step_result {
+    /// Handed back for the next step. Null after a failure.
     std::unique_ptr<ledger::builder> builder;
     std::optional<request_id> answers;
     ledger::builder::result result;
@@ -49,8 +49,9 @@ private:
   void report(ledger_status status, turn& current);
 
   opener open_;
+  /// Null until it is opened, and while the thread has it.
   std::unique_ptr<ledger::builder> builder_;
-  std::shared_ptr<step> running_;
+  bool running_ = false;
   /// The writer has restarted since the running step began.
   bool running_is_void_ = false;
   request_id next_request_;
@@ -61,7 +62,7 @@ private:
   growing_pause pause_{10s, 1h};
   ledger_status status_;
   std::int64_t steps_ = 0;
-  std::unique_ptr<worker_port> worker_;
+  result_worker<step_result> worker_;
 };
 
 }  // namespace dovetail

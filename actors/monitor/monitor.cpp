@@ -84,6 +84,11 @@ void monitor::handle(const msg::chain_view& view, turn& current) {
 
 void monitor::handle(const msg::committed& commit, turn& current) {
   for (const auto& progress : commit.progress) nodes_[progress.node].progress = progress;
+  if (commit.disk.problem.empty() != totals_.disk.problem.empty()) {
+    commit.disk.problem.empty() ? current.info("the disk has room again")
+                                : current.warn("{}", commit.disk.problem);
+  }
+  totals_.disk = commit.disk;
   totals_.blocks_written += std::ssize(commit.blocks);
   totals_.bytes_written += commit.bytes;
   if (commit.blocks.empty()) return;
@@ -211,8 +216,8 @@ node_status monitor::status_of(const msg::tracked_node& view) const {
   status.history_complete = view.heads_from >= 0 && node.progress.missing(view.floor).empty();
   if (view.state == link_state::ready && !view.link.listing_session) {
     status.mempool_advice =
-        "its mempool cannot be listed, so earlier and evicted transactions are missed: add "
-        "whitelist=<Dovetail's address> to its configuration";
+        "its mempool cannot be listed, so earlier and evicted transactions are missed: give "
+        "Dovetail the mempool permission by whitebind, as 'dovetail doctor' shows";
   }
   if (node.samples.size() > 1) {
     const auto [since, before] = node.samples.front();
@@ -338,6 +343,8 @@ void monitor::judge_sync(turn& current) {
   for (const auto& view : view_->nodes) {
     explain(view, status_of(view), missing(view), verdict.problems);
   }
+  if (!verdict.problems.empty() && !totals_.disk.problem.empty())
+    verdict.problems.push_back(totals_.disk.problem);
   verdict.exit_status = verdict.problems.empty() ? 0 : 1;
   log_progress(status(), current);
   publish(status(), current);

@@ -29,7 +29,8 @@ struct runtime::state {
                                                    .mempool_history = settings.mempool.history,
                                                    .detailed_summaries = settings.http.listen ||
                                                                          !settings.electrum.empty(),
-                                                   .readers = gate});
+                                                   .readers = gate,
+                                                   .disk = settings.disk});
     // Before any node is recorded, so that a port that is taken leaves the store as it was.
     listening.emplace(settings, gate, world);
     nodes = register_nodes(*world.store, settings);
@@ -42,7 +43,7 @@ struct runtime::state {
       world.make_rpc = std::bind_front(&io_thread::make_rpc, &rpc_io.emplace());
     }
     world.open_ledger = [this, gate] {
-      return std::make_unique<ledger::builder>(plan.settings.database, gate);
+      return std::make_unique<ledger::builder>(plan.settings.database, plan.settings.disk, gate);
     };
     if (settings.postgres) {
       world.store->note_fed({});

@@ -1,16 +1,18 @@
 #include "actors/store_writer/store_writer.hpp"
 
-#include "actors/shell/setting.hpp"
+#include "config/settings.hpp"
+#include "messages/figures.hpp"
 
 namespace dovetail {
 
-store_writer::store_writer(std::shared_ptr<storage::writer> store,
-                           std::unique_ptr<worker_port> worker, block_height keep_blocks)
-    : store_{std::move(store)}, keep_blocks_{keep_blocks}, worker_{std::move(worker)} {}
+store_writer::store_writer(const actor_setting& setting)
+    : store_{setting.world.store},
+      keep_blocks_{setting.plan.settings.scan.keep_blocks},
+      worker_{setting.world, setting.poster_for<store_writer>(), worker_priority::normal} {}
 
 void store_writer::receive(const message& body, turn& current) {
   dispatch(*this, body, current);
-  if (!running_) start_job(current);
+  if (running_ == task::nothing) start_job(current);
 }
 
 void store_writer::handle(const msg::start& started, turn& current) {
@@ -20,6 +22,7 @@ void store_writer::handle(const msg::start& started, turn& current) {
   current.send(to::publisher, msg::commit_summary{.much_changed = true});
   progress_ = store_->progress();
   pruning_due_ = store_->pruning_due();
+  disk_ = store_->check_disk();
   last_chain_write_ = last_upkeep_ = current.now();
   handle(msg::actor_restarted{}, current);
   current.after(*this, idle_before_upkeep, msg::tick{});
@@ -30,7 +33,30 @@ void store_writer::handle(const msg::tick& /*tick*/, turn& current) {
 }
 
 void store_writer::handle(const msg::actor_restarted& /*restarted*/, turn& current) {
-  current.send_all(msg::committed{.progress = progress_}, to::block_buffer, to::monitor);
+  current.send_all(news(), to::block_buffer, to::monitor);
+}
+
+msg::committed store_writer::news() {
+  msg::committed told{.progress = progress_};
+  disk_told_ = disk_;
+  if (!disk_) return told;
+  told.disk = {disk_->file_bytes, disk_->free_bytes, disk_->reserve_bytes};
+  told.spare_bytes = disk_->spare_bytes();
+  if (disk_->spare_bytes() <= 0) {
+    told.disk.problem = fmt::format(
+        "old blocks and the ledger wait, since the disk is down to its reserve of {}. Free some "
+        "space, or lower `reserve_mb` under [disk]",
+        size_in_words(disk_->reserve_bytes));
+  }
+  return told;
+}
+
+bool store_writer::disk_is_news() const {
+  constexpr std::int64_t change_min = 1'000'000;
+  if (!disk_ || !disk_told_) return false;
+  return std::abs(disk_->free_bytes - disk_told_->free_bytes) >= change_min ||
+         std::abs(disk_->file_bytes - disk_told_->file_bytes) >= change_min ||
+         (disk_->spare_bytes() > 0) != (disk_told_->spare_bytes() > 0);
 }
 
 void store_writer::handle(const msg::write_chain& write, turn& /*current*/) {
@@ -127,9 +153,12 @@ void store_writer::start_job(turn& current) {
   // A steady stream of small writes takes turns with upkeep, or upkeep would never run.
   upkeep_turn_ = !upkeep;
   if (upkeep && pruning_due_) announce_pruning(current);
-  running_ = std::make_shared<write_job>(upkeep ? write_job{.upkeep = true, .settling = settling_}
-                                                : std::exchange(next_, {}));
-  worker_->run([job = running_, store = store_] { job->run(*store); });
+  running_ = upkeep ? task::upkeep : task::committing;
+  write_job job =
+      upkeep ? write_job{.upkeep = true, .settling = settling_} : std::exchange(next_, {});
+  worker_.run([job = std::move(job), store = store_]() mutable {
+    return carry_out(std::move(job), *store);
+  });
 }
 
 void store_writer::announce_pruning(turn& current) {
@@ -137,59 +166,65 @@ void store_writer::announce_pruning(turn& current) {
   current.info("keep_blocks is {}: deleting older blocks, now and as new ones come", keep_blocks_);
 }
 
-void store_writer::handle(const msg::job_finished& /*finished*/, turn& current) {
-  const auto job = std::exchange(running_, nullptr);
-  if (job->failure) {
-    fail(job->failure, current);
+void store_writer::handle(const msg::job_finished& finished, turn& current) {
+  write_outcome done = worker_.take(finished);
+  running_ = task::nothing;
+  if (done.failure) {
+    fail(done.failure, current);
     return;
   }
-  if (job->writes()) ++commits_;
-  if (!job->blocks.empty() || !job->chains.empty()) last_chain_write_ = current.now();
-  if (job->upkeep) {
+  const write_job& job = done.job;
+  if (job.writes()) ++commits_;
+  if (!job.blocks.empty() || !job.chains.empty()) last_chain_write_ = current.now();
+  if (job.upkeep) {
     last_upkeep_ = current.now();
     ++upkeep_steps_;
   }
-  more_upkeep_ = job->more_upkeep;
-  in_debt_ = job->in_debt;
-  report(*job, current);
-  pruning_due_ = job->pruning_due;
+  more_upkeep_ = done.more_upkeep;
+  in_debt_ = done.in_debt;
+  if (done.disk) disk_ = done.disk;
+  report(done, current);
+  pruning_due_ = done.pruning_due;
 }
 
-void store_writer::report(write_job& job, turn& current) {
-  progress_ = job.progress;
+void store_writer::report(write_outcome& done, turn& current) {
+  const write_job& job = done.job;
+  progress_ = done.progress;
   const bool pruned = job.upkeep && pruning_due_;
   if (!job.blocks.empty() || !job.chains.empty() || !job.forgettings.empty() || pruned) {
-    msg::committed commit{.progress = progress_};
+    msg::committed commit = news();
     commit.blocks.reserve(job.blocks.size());
     for (const auto& block : job.blocks) {
       commit.blocks.push_back(block.block.hash);
       commit.bytes += block.size;
     }
     current.send_all(std::move(commit), to::block_buffer, to::monitor, to::ledger_builder);
+  } else if (disk_is_news()) {
+    current.send_all(news(), to::block_buffer, to::monitor);
   }
   for (const auto& save : job.ledger)
     current.send(to::ledger_builder, msg::ledger_saved{save.request});
-  if (job.settling && !job.more_upkeep) {
+  if (job.settling && !done.more_upkeep) {
     current.send(to::monitor, msg::settled{*job.settling, actor_kind::store_writer});
     if (settling_ == job.settling) settling_.reset();
   }
-  if (job.upkeep && std::exchange(upgrade_, job.upgrade) != job.upgrade)
+  if (job.upkeep && std::exchange(upgrade_, done.upgrade) != done.upgrade)
     current.send(to::monitor, msg::upgrade_report{upgrade_});
-  if (!job.summary.empty()) current.send(to::publisher, std::move(job.summary));
+  if (!done.summary.empty()) current.send(to::publisher, std::move(done.summary));
   for (const auto& write : job.chains) {
     const auto progress = std::ranges::find(progress_, write.node, &node_progress::node);
     // Its node has been forgotten.
     if (progress == progress_.end()) continue;
     current.send(to::chain_tracker, msg::chain_written{write.request, *progress});
   }
-  if (!job.mempools.empty() || !job.written.departures.empty()) {
-    msg::mempool_written written{.departures = job.written.departures};
+  if (!job.mempools.empty() || !done.written.departures.empty()) {
+    msg::mempool_written written{.departures = done.written.departures};
     for (const auto& change : job.mempools) written.writes.push_back(change.node);
     current.send(to::mempool_tracker, std::move(written));
   }
-  for (const auto& loaded : job.mempools_loaded) current.send(to::mempool_tracker, loaded);
-  for (const auto& registered : job.registered) current.send(to::admin, registered);
-  for (const auto& forgotten : job.forgotten) current.send(to::admin, forgotten);
+  for (const auto& loaded : done.mempools_loaded) current.send(to::mempool_tracker, loaded);
+  for (const auto& registered : done.registered) current.send(to::admin, registered);
+  for (const auto& forgotten : done.forgotten) current.send(to::admin, forgotten);
 }
 
 // No restart cures a full disk, or a file that is damaged or gone, so these end the run at once.
@@ -207,7 +242,9 @@ void store_writer::fail(const std::exception_ptr& failure, turn& current) {
 }
 
 nlohmann::json store_writer::state() const {
-  const char* doing = !running_ ? "nothing" : running_->upkeep ? "upkeep" : "committing";
+  const char* doing = running_ == task::nothing  ? "nothing"
+                      : running_ == task::upkeep ? "upkeep"
+                                                 : "committing";
   return {{"doing", doing},
           {"blocks_waiting", history_.size() + next_.blocks.size()},
           {"commits", commits_},
@@ -216,10 +253,7 @@ nlohmann::json store_writer::state() const {
 }
 
 std::unique_ptr<actor_logic> make_store_writer(const actor_setting& setting) {
-  return std::make_unique<store_writer>(
-      setting.world.store,
-      setting.world.make_worker(setting.poster_for<store_writer>(), worker_priority::normal),
-      setting.plan.settings.scan.keep_blocks);
+  return std::make_unique<store_writer>(setting);
 }
 
 }  // namespace dovetail

@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "actors/shell/logic.hpp"
-#include "actors/shell/ports.hpp"
+#include "actors/shell/result_worker.hpp"
 #include "actors/store_writer/write_job.hpp"
 
 namespace dovetail {
@@ -17,6 +17,7 @@ namespace dovetail {
 ///    history while there are blocks to delete. When it has fallen too far behind, history waits
 ///    for it; tips, headers and mempools never do.
 /// 4. The ledger's changes wait as history does, and are never saved along with a tip.
+/// 5. It tells the block buffer how much room the disk has, so that old blocks wait there.
 class store_writer final : public actor_logic {
 public:
   using accepts = msg::to_store_writer;
@@ -26,8 +27,7 @@ public:
   static constexpr duration idle_before_upkeep = 200ms;
   static constexpr duration upkeep_interval_max = 1s;
 
-  store_writer(std::shared_ptr<storage::writer> store, std::unique_ptr<worker_port> worker,
-               block_height keep_blocks);
+  explicit store_writer(const actor_setting& setting);
 
   void receive(const message& body, turn& current) override;
   nlohmann::json state() const override;
@@ -54,7 +54,9 @@ private:
   void take_history();
   void start_job(turn& current);
   void announce_pruning(turn& current);
-  void report(write_job& job, turn& current);
+  msg::committed news();
+  bool disk_is_news() const;
+  void report(write_outcome& done, turn& current);
   void fail(const std::exception_ptr& failure, turn& current);
 
   std::shared_ptr<storage::writer> store_;
@@ -64,7 +66,11 @@ private:
   std::vector<msg::save_ledger> ledger_;
   std::optional<request_id> settling_;
   background_work upgrade_;
-  std::shared_ptr<write_job> running_;
+  enum class task { nothing, upkeep, committing };
+  task running_ = task::nothing;
+  /// As last measured, and as last told.
+  std::optional<storage::disk_room> disk_;
+  std::optional<storage::disk_room> disk_told_;
   std::vector<node_progress> progress_;
   bool more_upkeep_ = true;
   bool in_debt_ = false;
@@ -79,7 +85,7 @@ private:
   bool broken_ = false;
   std::int64_t commits_ = 0;
   std::int64_t upkeep_steps_ = 0;
-  std::unique_ptr<worker_port> worker_;
+  result_worker<write_outcome> worker_;
 };
 
 }  // namespace dovetail

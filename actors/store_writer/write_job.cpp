@@ -38,30 +38,35 @@ storage::write_batch batch_of(write_job& job) {
 
 }  // namespace
 
-void write_job::run(storage::writer& store) noexcept {
+write_outcome carry_out(write_job job, storage::writer& store) noexcept {
+  write_outcome done;
   try {
     const auto now = std::chrono::system_clock::now();
-    for (const auto& [request, name] : forgettings)
-      forgotten.push_back({request, name, store.forget_node(name)});
-    for (const auto& request : registrations) registered.push_back(register_in(store, request));
-    if (fed) store.note_fed(*fed);
-    if (writes()) written = store.commit(batch_of(*this), now);
-    for (const node_id node : mempools_to_load) {
-      mempools_loaded.push_back({node, storage::unmined_index{store.connection()}.txids(node)});
-    }
-    for (const auto& save : ledger) {
+    for (const auto& [request, name] : job.forgettings)
+      done.forgotten.push_back({request, name, store.forget_node(name)});
+    for (const auto& request : job.registrations)
+      done.registered.push_back(register_in(store, request));
+    if (job.fed) store.note_fed(*job.fed);
+    if (job.writes()) done.written = store.commit(batch_of(job), now);
+    for (const node_id node : job.mempools_to_load)
+      done.mempools_loaded.push_back(
+          {node, storage::unmined_index{store.connection()}.txids(node)});
+    for (const auto& save : job.ledger) {
       if (save.change.value) store.commit_ledger(*save.change.value);
     }
-    if (settling) store.end_wait_for_quiet();
-    more_upkeep = !upkeep || store.upkeep(now);
-    summary = store.take_summary();
-    progress = store.progress();
-    in_debt = store.in_debt();
-    pruning_due = store.pruning_due();
-    if (upkeep) upgrade = upgrade_in(store);
+    if (job.settling) store.end_wait_for_quiet();
+    done.more_upkeep = !job.upkeep || store.upkeep(now);
+    done.summary = store.take_summary();
+    done.progress = store.progress();
+    done.in_debt = store.in_debt();
+    done.pruning_due = store.pruning_due();
+    if (job.upkeep) done.upgrade = upgrade_in(store);
+    if (job.upkeep || !job.blocks.empty()) done.disk = store.check_disk();
   } catch (...) {
-    failure = std::current_exception();
+    done.failure = std::current_exception();
   }
+  done.job = std::move(job);
+  return done;
 }
 
 }  // namespace dovetail

@@ -5,7 +5,7 @@
 
 namespace dovetail {
 
-/// One visit to the store. The writer's thread has it while it runs, the actor before and after.
+/// What to do in one visit to the store.
 struct write_job {
   std::vector<msg::register_node> registrations;
   std::vector<msg::forget_node> forgettings;
@@ -20,18 +20,6 @@ struct write_job {
   /// Upkeep is not to wait for the store to be quiet.
   std::optional<request_id> settling;
 
-  std::vector<msg::node_registered> registered;
-  std::vector<msg::node_forgotten> forgotten;
-  storage::write_result written;
-  msg::commit_summary summary;
-  std::vector<msg::mempool_loaded> mempools_loaded;
-  std::vector<node_progress> progress;
-  bool more_upkeep = false;
-  bool in_debt = false;
-  bool pruning_due = false;
-  background_work upgrade;
-  std::exception_ptr failure;
-
   bool writes() const {
     return followed || !chains.empty() || !blocks.empty() || !mempools.empty();
   }
@@ -39,8 +27,25 @@ struct write_job {
     return !writes() && registrations.empty() && forgettings.empty() && mempools_to_load.empty() &&
            ledger.empty() && !fed;
   }
-  /// Fills in the second group of members.
-  void run(storage::writer& store) noexcept;
 };
+
+struct write_outcome {
+  /// Its blocks no longer have their contents.
+  write_job job;
+  std::vector<msg::node_registered> registered;
+  std::vector<msg::node_forgotten> forgotten;
+  storage::write_result written;
+  msg::commit_summary summary;
+  std::vector<msg::mempool_loaded> mempools_loaded;
+  std::vector<node_progress> progress;
+  std::optional<storage::disk_room> disk;
+  bool more_upkeep = false;
+  bool in_debt = false;
+  bool pruning_due = false;
+  background_work upgrade;
+  std::exception_ptr failure;
+};
+
+write_outcome carry_out(write_job job, storage::writer& store) noexcept;
 
 }  // namespace dovetail

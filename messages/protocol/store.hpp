@@ -23,13 +23,16 @@ struct save_blocks {
 };
 DOVETAIL_FIELDS(save_blocks, urgent, blocks)
 
-/// Sent after a commit that changed what is saved.
+/// Sent after a commit that changed what is saved, and when the room on the disk has changed.
 struct committed {
   std::vector<hash256> blocks;
   std::int64_t bytes = 0;
   std::vector<node_progress> progress;
+  disk_status disk;
+  /// What is free beyond the disk's reserve. Nothing for a store in memory.
+  std::optional<std::int64_t> spare_bytes;
 };
-DOVETAIL_FIELDS(committed, blocks, bytes, progress)
+DOVETAIL_FIELDS(committed, blocks, bytes, progress, disk, spare_bytes)
 
 /// Answered once it and everything sent before it is committed, even if it changes nothing.
 struct write_chain {
@@ -88,9 +91,12 @@ struct node_forgotten {
 };
 DOVETAIL_FIELDS(node_forgotten, request, name, was_stored)
 
-/// The writer's own thread has finished a job.
-struct job_finished {};
-DOVETAIL_FIELDS(job_finished)
+/// An actor's own thread has finished a job.
+struct job_finished {
+  /// Set by a `result_worker`, which also reads it.
+  opaque<void> result;
+};
+DOVETAIL_FIELDS(job_finished, result)
 
 /// Commit everything waiting, then answer `drained`.
 struct drain {

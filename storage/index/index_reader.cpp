@@ -104,6 +104,42 @@ struct number_list {
   std::vector<transaction_number> numbers;
 };
 
+/// Passes on to `found` only the entries of some transactions.
+template <class List>
+class entries_within {
+public:
+  entries_within(List& found, std::span<const transaction_range> ranges)
+      : found_{found}, ranges_{ranges} {}
+
+  void push_back(const index_entry& entry) {
+    if (has(entry.number)) found_.push_back(entry);
+  }
+  std::size_t size() const { return found_.size(); }
+
+private:
+  bool has(transaction_number number) {
+    // Most look-ups find too few entries to be worth sorting the ranges for.
+    constexpr std::size_t entries_before_sorting = 16;
+    if (ranges_.size() == 1 || ++entries_seen_ < entries_before_sorting) {
+      return std::ranges::any_of(ranges_, [&](transaction_range each) {
+        return each.first <= number && number <= each.last;
+      });
+    }
+    if (sorted_.empty()) {
+      sorted_.assign(ranges_.begin(), ranges_.end());
+      std::ranges::sort(sorted_, {}, &transaction_range::last);
+    }
+    const auto range = std::ranges::lower_bound(sorted_, number, {}, &transaction_range::last);
+    return range != sorted_.end() && range->first <= number;
+  }
+
+  List& found_;
+  /// They do not overlap.
+  std::span<const transaction_range> ranges_;
+  std::vector<transaction_range> sorted_;
+  std::size_t entries_seen_ = 0;
+};
+
 }  // namespace
 
 struct index_reader::run : run_row {
@@ -155,8 +191,9 @@ void index_reader::find(const key_range& keys, std::vector<index_entry>& found,
                         std::span<const transaction_range> within) {
   const std::uint64_t kept = mask(keys.kind);
   const std::size_t found_max = found.size() + entries_max_;
+  entries_within wanted{found, within};
   for (run& each : runs()) {
-    if (each.overlaps(within)) each.find(connection_, keys, kept, found, found_max);
+    if (each.overlaps(within)) each.find(connection_, keys, kept, wanted, found_max);
   }
 }
 
@@ -167,8 +204,9 @@ std::vector<transaction_number> index_reader::mined(const key_range& keys) {
 std::vector<transaction_number> index_reader::mined(const key_range& keys,
                                                     std::span<const transaction_range> within) {
   number_list found;
+  entries_within wanted{found, within};
   for (run& each : runs()) {
-    if (each.overlaps(within)) each.find(connection_, keys, mask(keys.kind), found, entries_max_);
+    if (each.overlaps(within)) each.find(connection_, keys, mask(keys.kind), wanted, entries_max_);
   }
   return ascending_distinct(std::move(found.numbers));
 }

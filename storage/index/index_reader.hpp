@@ -25,8 +25,7 @@ public:
 
   /// Appends the entries in `keys`: sorted within each run, and some twice during a merge.
   void find(const key_range& keys, std::vector<index_entry>& found);
-  /// The same, probing only runs that may hold some of the transactions `within`. Entries of other
-  /// transactions in those runs are appended too.
+  /// The same, for the transactions `within` alone. No others count towards the limit.
   void find(const key_range& keys, std::vector<index_entry>& found,
             std::span<const transaction_range> within);
   /// Mined candidates, ascending and distinct.

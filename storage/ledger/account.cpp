@@ -20,6 +20,7 @@ void unpack_parts(const segment& of, byte_view payload, std::vector<account_part
     account_part& part = parts.emplace_back(account_part{of});
     for (std::uint64_t& word : part.owner.words) word = in.u64();
     unpack(in, part.sums);
+    if (of.counts_outputs) part.sums.outputs = static_cast<std::int64_t>(unpack_number(in));
     for (bytes& list : part.chunk_lists) list = to_bytes(in.sized_bytes());
   }
 }
@@ -66,7 +67,7 @@ void list_cursor<Item>::load_next() {
   if (way_ == direction::forwards) std::ranges::reverse(items_);
 }
 
-template class list_cursor<entry>;
+template class list_cursor<account_entry>;
 template class list_cursor<coin>;
 template class list_cursor<spent_coin>;
 
@@ -112,9 +113,10 @@ std::uint64_t key_mask_of(storage::database& connection) {
   return storage::key_mask(storage::key_kind::script, storage::stored_key_bits(connection));
 }
 
-account read_account(storage::database& connection, const stack& segments, const subject& owner) {
+account_record read_account(storage::database& connection, const stack& segments,
+                            const subject& owner) {
   const key wanted = owner.key_under(key_mask_of(connection));
-  account found;
+  account_record found;
   for (const segment& each : segments) {
     directory_reader directory{connection, each};
     const listing* listed = directory.find(wanted);

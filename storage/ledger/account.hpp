@@ -18,11 +18,11 @@ struct account_part {
 };
 
 template <class Item>
-inline constexpr std::size_t list_of = std::is_same_v<Item, entry>  ? 0
-                                       : std::is_same_v<Item, coin> ? 1
-                                                                    : 2;
+inline constexpr std::size_t list_of = std::is_same_v<Item, account_entry> ? 0
+                                       : std::is_same_v<Item, coin>        ? 1
+                                                                           : 2;
 
-/// Appends the parts in a listing's payload, which are in order of owner.
+/// Appends the parts in a listing's payload.
 void unpack_parts(const segment& of, byte_view payload, std::vector<account_part>& parts);
 
 /// One of the three lists, through some parts of an account.
@@ -79,7 +79,7 @@ private:
 };
 
 /// What a stack says of a subject.
-struct account {
+struct account_record {
   /// Outputs under the subject's key, counted up to `busy_outputs` in each segment.
   int outputs = 0;
   /// Lowest first.
@@ -90,7 +90,8 @@ struct account {
   bool is_whole() const { return outputs == 0 || outputs >= busy_outputs; }
 };
 
-account read_account(storage::database& connection, const stack& segments, const subject& owner);
+account_record read_account(storage::database& connection, const stack& segments,
+                            const subject& owner);
 
 /// The part of a subject's hash that this store keeps in a key, as its index does.
 std::uint64_t key_mask_of(storage::database& connection);

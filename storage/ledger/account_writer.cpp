@@ -35,6 +35,7 @@ void account_writer::release(list<Item>& source) {
     const std::uint32_t number = chunks_used_++;
     pack_number(source.chunk_list, number - std::exchange(source.listed_number, number));
     pack(source.chunk_list, first, std::exchange(source.listed_place, first));
+    source.fingerprint = storage::checksum(data, source.fingerprint);
     storage::seal(data, segment_.seal_of(segment_.row_id(number)));
     rows_.chunks.push_back({segment_.row_id(number), std::move(data)});
   }
@@ -44,24 +45,32 @@ template <class Item>
 void account_writer::end_list(list<Item>& source) {
   release(source);
   byte_writer{payload_}.sized_bytes(source.chunk_list);
+  fingerprint_ += source.fingerprint;
   source = {};
 }
 
-void account_writer::add(const entry& item) { add_to(entries_, item); }
+void account_writer::add(const account_entry& item) { add_to(entries_, item); }
 void account_writer::add(const coin& item) { add_to(coins_, item); }
 void account_writer::add(const spent_coin& item) { add_to(spends_, item); }
 
 void account_writer::end_account(const subject& owner, const totals& sums) {
+  const std::size_t start = payload_.size();
   for (const std::uint64_t word : owner.words) byte_writer{payload_}.u64(word);
   pack(payload_, sums);
+  if (segment_.counts_outputs) pack_number(payload_, static_cast<std::uint64_t>(sums.outputs));
+  const std::size_t size = payload_.size() - start;
   end_list(entries_);
   end_list(coins_);
   end_list(spends_);
+  rows_.fingerprint +=
+      storage::checksum(byte_view{payload_}.subspan(start, size), std::exchange(fingerprint_, 0));
 }
 
 void account_writer::end_key(key listed, int outputs) {
-  if (outputs > 0 || !payload_.empty())
-    directory_.add({listed, outputs, payload_}, chunks_used_, rows_);
+  if (outputs == 0 && payload_.empty()) return;
+  directory_.add({listed, outputs, payload_}, chunks_used_, rows_);
+  rows_.fingerprint += storage::checksum_of_numbers(
+      {static_cast<std::int64_t>(listed), std::min(outputs, busy_outputs)});
   payload_.clear();
 }
 

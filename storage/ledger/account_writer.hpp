@@ -5,7 +5,7 @@
 namespace dovetail::ledger {
 
 /// Turns accounts into the rows of a segment, in bounded memory. Keys come in rising order, as do
-/// the owners under a key and the items of each list. The same accounts always give the same rows.
+/// the items of each list. The same accounts always give the same sum of fingerprints.
 class account_writer {
 public:
   account_writer(storage::database& connection, const segment& of);
@@ -13,13 +13,15 @@ public:
   /// Lower keys were written before a restart.
   key resumes_at() const { return directory_.resumes_at(); }
 
-  void add(const entry& item);
+  void add(const account_entry& item);
   void add(const coin& item);
   void add(const spent_coin& item);
   /// Follows its items.
   void end_account(const subject& owner, const totals& sums);
   /// Follows its accounts, if it has any.
   void end_key(key listed, int outputs);
+  /// Writes what it has kept back, so that a restart goes on from this key.
+  void end_keys_below(key next) { directory_.end_page_below(next, rows_); }
   void finish() { directory_.finish(rows_); }
 
   /// The rows that are ready.
@@ -34,6 +36,7 @@ private:
     bytes chunk_list;
     std::uint32_t listed_number = 0;
     place listed_place;
+    std::uint64_t fingerprint = list_of<Item>;
   };
 
   template <class Item>
@@ -46,10 +49,12 @@ private:
   segment segment_;
   directory_writer directory_;
   std::uint32_t chunks_used_;
-  list<entry> entries_;
+  list<account_entry> entries_;
   list<coin> coins_;
   list<spent_coin> spends_;
   bytes payload_;
+  /// Of the open account's lists that have ended.
+  std::uint64_t fingerprint_ = 0;
   change rows_;
 };
 

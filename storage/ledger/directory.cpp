@@ -117,6 +117,10 @@ void directory_writer::end_page(key last_covered, change& out) {
   previous_ = page_first_ = last_covered + 1;
 }
 
+void directory_writer::end_page_below(key next, change& out) {
+  if (page_first_ < next) end_page(next - 1, out);
+}
+
 void directory_writer::finish(change& out) {
   segment_.state = segment_state::complete;
   end_page(last_key, out);

@@ -55,6 +55,8 @@ public:
 
   /// `chunks_used` counts those of this key too.
   void add(const listing& next, std::uint32_t chunks_used, change& out);
+  /// Ends the open page just below `next`, which is a multiple of 256, unless it is past that.
+  void end_page_below(key next, change& out);
   /// Completes the segment.
   void finish(change& out);
 

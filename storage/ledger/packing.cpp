@@ -42,14 +42,14 @@ void unpack(byte_reader& in, place& at) {
   at.output = unpack_number<std::uint32_t>(in);
 }
 
-void pack(bytes& out, const entry& item, const entry& before) {
+void pack(bytes& out, const account_entry& item, const account_entry& before) {
   pack_transaction(out, item.at, before.at);
   byte_writer{out}.hash(item.txid);
   pack_signed(out, item.received);
   pack_signed(out, item.sent);
 }
 
-void unpack(byte_reader& in, entry& item) {
+void unpack(byte_reader& in, account_entry& item) {
   unpack_transaction(in, item.at);
   item.txid = in.hash();
   item.received = unpack_signed(in);

@@ -26,14 +26,14 @@ Unsigned unpack_number(byte_reader& in) {
 }
 
 void pack(bytes& out, const place& at, const place& before);
-void pack(bytes& out, const entry& item, const entry& before);
+void pack(bytes& out, const account_entry& item, const account_entry& before);
 void pack(bytes& out, const coin& item, const coin& before);
 void pack(bytes& out, const spent_coin& item, const spent_coin& before);
 void pack(bytes& out, const totals& sums);
 
 /// Each of these changes the item before into the next one.
 void unpack(byte_reader& in, place& at);
-void unpack(byte_reader& in, entry& item);
+void unpack(byte_reader& in, account_entry& item);
 void unpack(byte_reader& in, coin& item);
 void unpack(byte_reader& in, spent_coin& item);
 void unpack(byte_reader& in, totals& sums);

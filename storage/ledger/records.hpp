@@ -1,6 +1,6 @@
 #pragma once
 
-// What the ledger says of a script or a token category. docs/storage.md gives the format.
+// What the ledger says of a script or a token category. docs/ledger.md gives the format.
 
 #include <boost/endian/conversion.hpp>
 
@@ -53,7 +53,7 @@ struct place {
 __extension__ using wide_amount = __int128;
 
 /// A transaction that pays the subject, spends from it, or both.
-struct entry {
+struct account_entry {
   place at;
   hash256 txid;
   wide_amount received = 0;
@@ -80,6 +80,8 @@ struct spent_coin {
 struct totals {
   wide_amount received = 0;
   std::int64_t entries = 0;
+  /// All that were ever paid to the subject. See `segment::counts_outputs`.
+  std::int64_t outputs = 0;
   wide_amount balance = 0;
   std::int64_t coins = 0;
   wide_amount token_balance = 0;
@@ -96,6 +98,7 @@ struct totals {
   void operator+=(const totals& more) {
     received += more.received;
     entries += more.entries;
+    outputs += more.outputs;
     balance += more.balance;
     coins += more.coins;
     token_balance += more.token_balance;

@@ -23,20 +23,24 @@ void store_segment(storage::database& connection, const segment& each) {
       .hash(each.previous_hash)
       .hash(each.last_hash)
       .i32(each.first_token_height);
+  if (each.counts_outputs) byte_writer{description}.i64(each.block_bytes);
   storage::seal(description, each.id);
   connection.run("INSERT OR REPLACE INTO ledger_segment VALUES(?, ?)", each.id, description);
 }
 
 segment segment_in(std::int64_t id, byte_reader in) {
-  return {id,
-          static_cast<segment_kind>(in.u8()),
-          static_cast<segment_state>(in.u8()),
-          in.i64(),
-          in.i64(),
-          in.i64(),
-          in.hash(),
-          in.hash(),
-          in.i32()};
+  segment found{id,
+                static_cast<segment_kind>(in.u8()),
+                static_cast<segment_state>(in.u8()),
+                in.i64(),
+                in.i64(),
+                in.i64(),
+                in.hash(),
+                in.hash(),
+                in.i32()};
+  found.counts_outputs = !in.empty();
+  if (found.counts_outputs) found.block_bytes = in.i64();
+  return found;
 }
 
 void store_rows(storage::database& connection, std::string_view sql, const std::vector<row>& rows) {
@@ -158,6 +162,14 @@ stack mempool_stack(std::span<const segment> all) {
   };
   segments.erase(std::ranges::find_if(segments, breaks), segments.end());
   return segments;
+}
+
+std::int64_t change::size_bytes() const {
+  std::int64_t size = 0;
+  for (const auto* rows : {&directory, &chunks}) {
+    for (const row& each : *rows) size += std::ssize(each.data);
+  }
+  return size;
 }
 
 void apply(storage::database& connection, const change& made) {

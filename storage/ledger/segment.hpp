@@ -31,6 +31,9 @@ struct segment {
   hash256 previous_hash;
   hash256 last_hash;
   block_height first_token_height = never;
+  /// Format 2 recorded neither the size of the blocks nor how many outputs an account has had.
+  std::int64_t block_bytes = 0;
+  bool counts_outputs = true;
 
   /// The `place` under which its row `row_id` is sealed, whatever its state.
   std::uint64_t seal_of(std::int64_t row_id) const;
@@ -72,8 +75,11 @@ struct change {
   std::vector<row> chunks;
   /// A large one takes several changes to go.
   std::vector<segment> dropped;
+  /// Stands for what the keys that end in this change say, however that is laid out in rows.
+  std::uint64_t fingerprint = 0;
 
   bool empty() const { return !written && dropped.empty(); }
+  std::int64_t size_bytes() const;
 };
 
 /// These two work inside the caller's transaction.

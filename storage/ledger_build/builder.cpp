@@ -4,7 +4,6 @@
 #include <set>
 
 #include "storage/ledger_build/plan.hpp"
-#include "storage/ledger_build/scratch_file.hpp"
 #include "storage/read/account/account.hpp"
 #include "storage/upgrade/opening/upgrade_progress.hpp"
 
@@ -15,19 +14,19 @@ constexpr std::int64_t blocks_planned_in_wait = 1000;
 
 }  // namespace
 
-std::filesystem::path scratch_beside(const std::filesystem::path& file) {
-  return std::filesystem::weakly_canonical(file).string() + "-ledger";
-}
-
-builder::builder(const std::filesystem::path& file, std::shared_ptr<storage::reader_gate> gate)
-    : source_{file}, gate_{std::move(gate)}, scratch_{scratch_beside(file)} {}
+builder::builder(const std::filesystem::path& file, const config::disk_settings& disk,
+                 std::shared_ptr<storage::reader_gate> gate)
+    : source_{file},
+      gate_{std::move(gate)},
+      scratch_{storage::ledger_folder(file, disk)},
+      limits_{.reserve_bytes = disk.reserve_bytes} {}
 
 builder::builder(storage::database& connection, std::filesystem::path scratch,
                  const build_limits& limits)
     : source_{connection}, scratch_{std::move(scratch)}, limits_{limits} {}
 
 bool builder::works_on_disk(const segment& target) const {
-  return !scratch_.empty() && target.transactions > limits_.small_pass_transactions;
+  return !scratch_.empty() && !limits_.is_small(target);
 }
 
 std::filesystem::path builder::folder_of(const segment& target) const {
@@ -54,16 +53,16 @@ void builder::review_jobs() {
     const auto found = std::ranges::find_if(chains_, [&](chain& candidate) {
       return serves(each.kind, each.work->target(), candidate);
     });
-    each.served = found == chains_.end() ? nullptr : &*found;
+    each.node = found == chains_.end() ? nullptr : &*found;
   }
-  if (std::erase_if(jobs_, [](const running& each) { return each.served == nullptr; }) > 0)
+  if (std::erase_if(jobs_, [](const running& each) { return each.node == nullptr; }) > 0)
     scratch_is_tidy_ = false;
 }
 
-void builder::start(job_kind kind, segment target, stack basis, chain& served) {
-  running started{kind, nullptr, &served, target.id != 0};
+void builder::start(job_kind kind, segment target, stack basis, chain& node) {
+  running started{kind, nullptr, &node, target.id != 0};
   if (target.id == 0) {
-    target.id = segments_.empty() ? 1 : segments_.back().id + 1;
+    target.id = stored_.empty() ? 1 : stored_.back().id + 1;
     for (const running& other : jobs_) target.id = std::max(target.id, other.work->target().id + 1);
   }
   if (kind == job_kind::merge) {
@@ -71,11 +70,16 @@ void builder::start(job_kind kind, segment target, stack basis, chain& served) {
   } else if (kind == job_kind::unmined) {
     started.work = make_unmined_listing(target, std::move(basis), limits_);
   } else {
+    // Hours of work would be lost if the room ran out at the end.
+    std::error_code absent;
+    if (target.first == 0 && works_on_disk(target) && !exists(folder_of(target), absent))
+      storage::require_room(scratch_.parent_path(), limits_.room_for(target),
+                            limits_.reserve_bytes);
     try {
-      started.work = make_pass(target, basis, folder_of(target), limits_);
+      started.work = make_pass(target, basis, {folder_of(target)}, limits_);
     } catch (const scratch_lost&) {
       std::filesystem::remove_all(folder_of(target));
-      started.work = make_pass(target, basis, folder_of(target), limits_);
+      started.work = make_pass(target, basis, {folder_of(target)}, limits_);
     }
   }
   jobs_.push_back(std::move(started));
@@ -104,6 +108,22 @@ bool builder::is_ready(const query::stored_node& node, time now) {
   return (top == node.chain.tip.height && !node.standing.behind) || now - since >= chain_patience;
 }
 
+bool builder::stands_within_another(chain& lower) {
+  const query::stored_node& node = lower.view.node();
+  return std::ranges::any_of(chains_, [&](chain& other) {
+    const query::stored_node& higher = other.view.node();
+    if (!higher.standing.followed || higher.first_token_height != node.first_token_height)
+      return false;
+    const auto reaches_past = [&](const running& each) {
+      const segment& target = each.work->target();
+      return each.node == &other && target.first == 0 && target.last > node.chain.tip.height;
+    };
+    return ((!other.served.empty() && other.served.front().last > node.chain.tip.height) ||
+            std::ranges::any_of(jobs_, reaches_past)) &&
+           source_.header_hash(higher.id, node.chain.tip.height) == node.chain.tip.hash;
+  });
+}
+
 void builder::plan_blocks(chain& next, time now, pace speed) {
   if (!is_ready(next.view.node(), now) && speed == pace::patient) return;
   const auto is_large_pass = [&](job_kind kind, const segment& target) {
@@ -114,13 +134,21 @@ void builder::plan_blocks(chain& next, time now, pace speed) {
   // Sizing up a whole chain is too slow to do at every step of the wait.
   const bool must_wait = one_runs && unbroken_top(next.view.node().chain) - top_of(next.settled) >
                                          blocks_planned_in_wait;
+  std::vector<query::stored_node> others;
+  for (const chain& each : chains_) {
+    const query::stored_node& other = each.view.node();
+    // One that is left without a ledger has no use for a boundary.
+    const bool is_left_out = each.served.empty() && !next.settled.empty();
+    if (&each != &next && other.standing.followed && !is_left_out) others.push_back(other);
+  }
+  const span_rule spans{next.view, others};
   if (!must_wait && !has_job(job_kind::pass, next)) {
-    const auto target = plan_pass(next.view, next.settled, limits_);
+    const auto target = plan_pass(next.view, next.settled, spans, limits_);
     if (target && !(one_runs && is_large_pass(job_kind::pass, *target)))
       start(job_kind::pass, *target, target->first > 0 ? next.settled : stack{}, next);
   }
   if (has_job(job_kind::merge, next)) return;
-  if (const auto parts = plan_merge(next.settled, next.view.node().chain.tip.height))
+  if (const auto parts = plan_merge(next.settled, spans))
     start(job_kind::merge, joined(*parts), *parts, next);
 }
 
@@ -132,14 +160,17 @@ void builder::plan_unmined(chain& next, time now) {
   }
   stack earlier = mempool_stack(segments_);
   segment target{.kind = segment_kind::mempool, .first = top_of(earlier) + 1};
+  std::int64_t size = 0;
   source_.scan({query::first_mempool_id + target.first}, query::direction::forwards,
-               [&](query::transaction_id id, byte_view) {
+               [&](query::transaction_id id, byte_view raw) {
                  target.last = id - query::first_mempool_id;
-                 return ++target.transactions < limits_.small_pass_transactions;
+                 ++target.transactions;
+                 return (size += std::ssize(raw)) < limits_.small_pass_bytes;
                });
   if (target.transactions == 0) return;
   if (!unmined_since_) unmined_since_ = now;
-  if (target.transactions < limits_.unmined_batch && now - *unmined_since_ < unmined_patience)
+  if (target.transactions < limits_.unmined_batch && size < limits_.small_pass_bytes &&
+      now - *unmined_since_ < unmined_patience)
     return;
   unmined_since_.reset();
   start(job_kind::unmined, target, std::move(earlier), next);
@@ -150,13 +181,16 @@ std::vector<segment> builder::unused_segments() const {
   const auto keep = [&](const stack& segments) {
     for (const segment& each : segments) used.insert(each.id);
   };
-  for (const chain& each : chains_) keep(each.settled);
+  for (const chain& each : chains_) {
+    keep(each.settled);
+    if (top_of(each.served) > top_of(each.settled)) keep(each.served);
+  }
   if (!used.empty()) keep(mempool_stack(segments_));
   for (const running& each : jobs_) {
     used.insert(each.work->target().id);
     keep(each.work->basis());
   }
-  std::vector<segment> unused = segments_;
+  std::vector<segment> unused = stored_;
   std::erase_if(unused, [&](const segment& each) { return used.contains(each.id); });
   return unused;
 }
@@ -173,7 +207,13 @@ void builder::tidy_scratch() {
   if (!absent && std::filesystem::is_empty(scratch_)) std::filesystem::remove(scratch_);
 }
 
+void builder::require_room(std::int64_t bytes) {
+  if (!scratch_.empty())
+    storage::require_room(source_.connection().name(), bytes, limits_.reserve_bytes);
+}
+
 change builder::advance(running& chosen) {
+  require_room(0);
   const segment target = chosen.work->target();
   const bool on_disk = chosen.kind == job_kind::pass && works_on_disk(target);
   // Its row is how a restart finds the folder.
@@ -181,12 +221,14 @@ change builder::advance(running& chosen) {
   change made;
   bool has_ended = true;
   try {
-    made = chosen.work->step(chosen.served->view);
+    made = chosen.work->step(chosen.node->view);
     has_ended = made.written && made.written->state == segment_state::complete;
   } catch (const scratch_lost&) {
     chosen.work.reset();
     std::filesystem::remove_all(folder_of(target));
   }
+  // Each row is written twice: to the log, and then to the file.
+  if (!made.empty()) require_room(2 * made.size_bytes());
   if (has_ended) {
     jobs_.erase(jobs_.begin() + (&chosen - jobs_.data()));
     scratch_is_tidy_ &= !on_disk;
@@ -195,16 +237,32 @@ change builder::advance(running& chosen) {
 }
 
 builder::result builder::step(time now, pace speed) {
+  try {
+    return plan_and_advance(now, speed);
+  } catch (const storage::error& problem) {
+    if (problem.kind() != storage::fault::disk_full) throw;
+    jobs_.clear();
+    std::error_code ignored;
+    std::filesystem::remove_all(scratch_, ignored);
+    throw;
+  }
+}
+
+builder::result builder::plan_and_advance(time now, pace speed) {
   std::optional<storage::reader_gate::pass> pass;
   if (gate_) pass.emplace(*gate_, storage::reader_gate::reader::lasting);
   const query::reader::snapshot current{source_};
-  segments_ = read_segments(source_.connection());
+  stored_ = read_segments(source_.connection());
+  segments_ = stored_;
+  std::erase_if(segments_, [](const segment& each) { return !each.counts_outputs; });
   chains_.clear();
   result done;
   for (const query::stored_node& node : source_.nodes()) {
-    chains_.push_back({{source_, node}, query::ledger_of(source_, node, segments_)});
-    done.status.nodes.push_back(
-        {node.id, static_cast<block_height>(top_of(chains_.back().settled))});
+    stack settled = query::ledger_of(source_, node, segments_);
+    stack served =
+        segments_.size() < stored_.size() ? query::ledger_of(source_, node, stored_) : settled;
+    done.status.nodes.push_back({node.id, static_cast<block_height>(top_of(served))});
+    chains_.push_back({{source_, node}, std::move(served), std::move(settled)});
   }
   review_jobs();
   resume_jobs();
@@ -213,6 +271,7 @@ builder::result builder::step(time now, pace speed) {
   bool is_behind = false;
   for (chain& each : chains_) {
     if (!each.view.node().standing.followed) continue;
+    if (each.served.empty() && stands_within_another(each)) continue;
     if (is_upgraded) plan_blocks(each, now, speed);
     plan_unmined(each, now);
     is_behind |= top_of(each.settled) < unbroken_top(each.view.node().chain);

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "messages/status.hpp"
+#include "storage/core/disk_space.hpp"
 #include "storage/core/reader_gate.hpp"
 #include "storage/ledger_build/job.hpp"
 
@@ -19,6 +20,9 @@ namespace dovetail::ledger {
 /// 3. One large pass runs at a time.
 /// 4. A segment that is being built is taken up again after a restart.
 /// 5. A segment that no stored node uses is deleted.
+/// 6. A node that stands too low to use another's ledger of the same chain gets none of its own.
+/// 7. Segments of format 2 are built again, and serve meanwhile.
+/// 8. At the disk's reserve it deletes its temporary files, and throws `fault::disk_full`.
 class builder {
 public:
   using time = std::chrono::microseconds;
@@ -26,7 +30,8 @@ public:
   static constexpr time unmined_patience = std::chrono::seconds{8};
 
   /// Opens its own read-only connection, whose snapshots pass the gate.
-  builder(const std::filesystem::path& file, std::shared_ptr<storage::reader_gate> gate);
+  builder(const std::filesystem::path& file, const config::disk_settings& disk,
+          std::shared_ptr<storage::reader_gate> gate);
   /// Borrows one. With an empty `scratch`, every pass works in memory.
   builder(storage::database& connection, std::filesystem::path scratch, const build_limits& limits);
 
@@ -50,6 +55,8 @@ private:
   /// What one step knows of a stored node.
   struct chain {
     query::node_view view;
+    /// What its readers use, and the part of the ledger that new segments are built on.
+    stack served;
     stack settled;
   };
   enum class job_kind { pass, merge, unmined };
@@ -57,7 +64,7 @@ private:
     job_kind kind;
     std::unique_ptr<job> work;
     /// One that it serves.
-    chain* served = nullptr;
+    chain* node = nullptr;
     bool is_stored = false;
   };
 
@@ -65,8 +72,9 @@ private:
   bool has_job(job_kind kind, chain& candidate);
   void review_jobs();
   void resume_jobs();
-  void start(job_kind kind, segment target, stack basis, chain& served);
+  void start(job_kind kind, segment target, stack basis, chain& node);
   bool is_ready(const query::stored_node& node, time now);
+  bool stands_within_another(chain& lower);
   void plan_blocks(chain& next, time now, pace speed);
   void plan_unmined(chain& next, time now);
   std::vector<segment> unused_segments() const;
@@ -74,6 +82,8 @@ private:
   bool works_on_disk(const segment& target) const;
   std::filesystem::path folder_of(const segment& target) const;
   void tidy_scratch();
+  void require_room(std::int64_t bytes);
+  result plan_and_advance(time now, pace speed);
 
   query::reader source_;
   std::shared_ptr<storage::reader_gate> gate_;
@@ -86,11 +96,10 @@ private:
   std::optional<time> unmined_since_;
 
   // Of the step under way.
+  std::vector<segment> stored_;
+  /// Those that are not of format 2.
   std::vector<segment> segments_;
   std::vector<chain> chains_;
 };
-
-/// The folder beside a store in which large passes work.
-std::filesystem::path scratch_beside(const std::filesystem::path& file);
 
 }  // namespace dovetail::ledger

@@ -3,7 +3,8 @@
 namespace dovetail::ledger {
 namespace {
 
-constexpr std::size_t batch_bytes_max = 1'000'000;
+/// A view that has held more inputs and outputs than this gives their memory back.
+constexpr std::size_t kept_width_max = 64;
 
 }  // namespace
 
@@ -17,64 +18,80 @@ output_owners output_owners::of(const output_view& output, const hash256& script
   return {script, subject::of(subject_kind::category, token->category)};
 }
 
-void chain_batch::copy(query::node_view& chain, const segment& within, place& next) {
+const storage::block_place& chain_blocks::at(block_height height) {
+  if (last_ && last_->height == height) return *last_;
+  last_ = chain_.source().nearest_block(chain_.node().id, height, query::direction::forwards);
+  if (!last_ || last_->height != height)
+    chain_.source().connection().damaged("a saved block is missing");
+  return *last_;
+}
+
+byte_view chain_blocks::transaction(const place& where) {
+  const storage::block_place& block = at(where.height);
+  return reader_.transaction(block, block.first_transaction + where.transaction);
+}
+
+void chain_batch::clear() {
+  for (item& each : items()) {
+    if (each.view.inputs().size() + each.view.outputs().size() > kept_width_max) each.view = {};
+  }
   raw_.clear();
   ends_.clear();
-  const auto has_room = [&] {
-    return ends_.size() < transactions_max && raw_.size() < batch_bytes_max;
-  };
-  while (has_room() && next.height <= within.last) {
-    const auto block =
-        chain.source().nearest_block(chain.node().id, next.height, query::direction::forwards);
-    if (!block || block->height != next.height)
-      chain.source().connection().damaged("a saved block is missing");
-    chain.source().scan({block->first_transaction + next.transaction, block->last_transaction()},
-                        query::direction::forwards, [&](query::transaction_id, byte_view raw) {
-                          items_[ends_.size()].at = next;
-                          raw_.insert(raw_.end(), raw.data(), raw.data() + raw.size());
-                          ends_.push_back(raw_.size());
-                          ++next.transaction;
-                          return has_room();
-                        });
-    if (next.transaction == block->transaction_count) {
-      next = {next.height + 1};
-    } else if (has_room()) {
-      chain.source().connection().damaged("transactions of a saved block are missing");
-    }
+}
+
+void chain_batch::add(const place& at, byte_view raw) {
+  if (items_.size() == ends_.size()) items_.emplace_back();
+  items_[ends_.size()].at = at;
+  raw_.insert(raw_.end(), raw.data(), raw.data() + raw.size());
+  ends_.push_back(raw_.size());
+}
+
+void chain_batch::fill(chain_blocks& blocks, place& next, std::int64_t last) {
+  clear();
+  while (has_room() && next.height <= last) {
+    add(next, blocks.transaction(next));
+    if (++next.transaction == blocks.at(next.height).transaction_count) next = {next.height + 1};
   }
 }
 
-std::span<const chain_batch::item> chain_batch::read(query::node_view& chain, const segment& within,
-                                                     place& next, hashes wanted) {
-  copy(chain, within, next);
-  const bool with_txids = wanted == hashes::of_scripts_and_txids;
-  const std::span items{items_.data(), ends_.size()};
+std::span<const chain_batch::item> chain_batch::parse() {
+  for (std::size_t at = 0, start = 0; at < ends_.size(); start = ends_[at++])
+    items_[at].view.parse(byte_view{raw_}.subspan(start, ends_[at] - start));
+  return items();
+}
+
+void chain_batch::find_owners(block_height first_token_height) {
   jobs_.clear();
-  stripped_.clear();
-  for (std::size_t at = 0, start = 0; at < items.size(); start = ends_[at++]) {
-    transaction_view& view = items[at].view;
-    view.parse(byte_view{raw_}.subspan(start, ends_[at] - start));
-    if (with_txids) {
-      jobs_.push_back(
-          {view.is_stripped() ? view.raw() : stripped_.emplace_back(view.stripped()), true});
-    }
-    for (const output_view& output : view.outputs())
+  for (const item& each : items()) {
+    for (const output_view& output : each.view.outputs())
       jobs_.push_back({locking_bytecode_of(output.script)});
   }
   hasher_.run(jobs_);
-
   owners_.clear();
   owners_.reserve(jobs_.size());
   auto job = jobs_.begin();
-  for (item& each : items) {
-    if (with_txids) each.txid = job++->result;
+  for (item& each : items()) {
     for (const output_view& output : each.view.outputs()) {
       owners_.push_back(
-          output_owners::of(output, job++->result, each.at.height >= within.first_token_height));
+          output_owners::of(output, job++->result, each.at.height >= first_token_height));
     }
     each.owners = std::span{owners_}.last(each.view.outputs().size());
   }
-  return items;
+}
+
+void chain_batch::find_txids(const std::function<bool(const item&)>& wanted) {
+  jobs_.clear();
+  std::vector<item*> hashed;
+  std::vector<bytes> stripped;
+  for (item& each : items()) {
+    if (!wanted(each)) continue;
+    const transaction_view& view = each.view;
+    jobs_.push_back(
+        {view.is_stripped() ? view.raw() : stripped.emplace_back(view.stripped()), true});
+    hashed.push_back(&each);
+  }
+  hasher_.run(jobs_);
+  for (std::size_t at = 0; at < hashed.size(); ++at) hashed[at]->txid = jobs_[at].result;
 }
 
 }  // namespace dovetail::ledger

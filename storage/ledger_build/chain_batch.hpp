@@ -1,6 +1,7 @@
 #pragma once
 
 #include "messages/chain/hash_batch.hpp"
+#include "storage/core/block_reader.hpp"
 #include "storage/ledger/segment.hpp"
 #include "storage/read/node_view.hpp"
 
@@ -23,11 +24,26 @@ struct output_owners {
   }
 };
 
-/// Consecutive transactions of a node's chain, parsed and hashed together.
+/// The saved blocks of a node's chain, by height. Use it within one snapshot.
+class chain_blocks {
+public:
+  explicit chain_blocks(query::node_view& chain)
+      : chain_{chain}, reader_{chain.source().connection()} {}
+
+  const storage::block_place& at(block_height height);
+  /// Valid until the next call.
+  byte_view transaction(const place& where);
+
+private:
+  query::node_view& chain_;
+  storage::block_reader reader_;
+  std::optional<storage::block_place> last_;
+};
+
+/// Some transactions, which are copied out of the store by one thread at a time, and then parsed
+/// and hashed by all threads at once.
 class chain_batch {
 public:
-  static constexpr std::size_t transactions_max = 256;
-
   struct item {
     place at;
     transaction_view view;
@@ -35,20 +51,30 @@ public:
     /// For each output.
     std::span<const output_owners> owners;
   };
-  enum class hashes { of_scripts, of_scripts_and_txids };
 
-  /// Reads from `next`, which it advances, within the segment's heights. Empty at their end.
-  std::span<const item> read(query::node_view& chain, const segment& within, place& next,
-                             hashes wanted);
+  void clear();
+  bool has_room() const { return ends_.size() < transactions_max && raw_.size() < bytes_max; }
+  void add(const place& at, byte_view raw);
+  /// Clears it, and fills it from `next`, which it advances, up to the end of block `last`.
+  void fill(chain_blocks& blocks, place& next, std::int64_t last);
+  std::int64_t size_bytes() const { return std::ssize(raw_); }
+
+  /// This comes before the other two, which fill in members of the items.
+  std::span<const item> parse();
+  void find_owners(block_height first_token_height);
+  void find_txids(const std::function<bool(const item&)>& wanted);
 
 private:
-  void copy(query::node_view& chain, const segment& within, place& next);
+  static constexpr std::size_t transactions_max = 1024;
+  static constexpr std::size_t bytes_max = 400'000;
+
+  std::span<item> items() { return {items_.data(), ends_.size()}; }
 
   bytes raw_;
   std::vector<std::size_t> ends_;
-  std::vector<item> items_ = std::vector<item>(transactions_max);
+  /// Those past `ends_` are kept for their memory.
+  std::vector<item> items_;
   std::vector<hash_job> jobs_;
-  std::vector<bytes> stripped_;
   std::vector<output_owners> owners_;
   hash_batcher hasher_;
 };

@@ -1,168 +1,145 @@
 #pragma once
 
-#include <boost/sort/pdqsort/pdqsort.hpp>
-#include <random>
+// Sorts more records than memory holds. Each bucket's records are written in sorted, packed runs,
+// and reading merges a bucket's runs. `work_records.hpp` says what a record must offer.
 
-#include "messages/chain/codec.hpp"
-#include "storage/core/checksum.hpp"
-#include "storage/ledger_build/scratch_file.hpp"
+#include <boost/sort/pdqsort/pdqsort.hpp>
+#include <functional>
+
+#include "storage/ledger_build/run_files.hpp"
 
 namespace dovetail::ledger {
 
-/// Sorts more records than memory holds. They are written in sorted runs; reading merges the runs,
-/// and takes one block of memory for each.
 template <class Record>
-class disk_sorter {
+class disk_sorter final : public run_files {
 public:
-  explicit disk_sorter(std::filesystem::path file) : file_{std::move(file)} {}
+  using run_files::run_files;
 
-  void add(const Record& record) { added_.push_back(record); }
-  std::size_t added_bytes() const { return added_.size() * sizeof(Record); }
-  /// So that adding about this much never copies what is there.
-  void reserve(std::size_t size) { added_.reserve(size / sizeof(Record)); }
-
-  /// Makes a run of the records added since the last. It is whole once `write_run` has followed.
-  void end_run() {
-    if (added_.empty()) return;
-    unwritten_run_ = runs_.emplace_back(run{end_, std::random_device{}(), std::ssize(added_)});
-    end_ +=
-        added_bytes() + (std::ssize(added_) + per_block - 1) / per_block * storage::checksum_bytes;
-    unwritten_.reserve(added_.capacity());
-    std::swap(added_, unwritten_);
+  void add(const Record& record, int bucket) { added_[bucket].push_back(record); }
+  std::size_t added_bytes() const {
+    std::size_t count = 0;
+    for (const auto& records : added_) count += records.size();
+    return count * sizeof(Record);
   }
-  /// It may run on another thread, while more records are added.
-  void write_run() {
-    boost::sort::pdqsort_branchless(unwritten_.begin(), unwritten_.end());
-    const std::int64_t count = std::ssize(unwritten_);
-    bytes blocks;
-    for (std::int64_t first = 0; first < count; first += per_block) {
-      const byte_view block{reinterpret_cast<const std::uint8_t*>(&unwritten_[first]),
-                            std::min(per_block, count - first) * sizeof(Record)};
-      blocks.insert(blocks.end(), block.data(), block.data() + block.size());
-      byte_writer{blocks}.u32(storage::checksum(block, unwritten_run_.salt + first));
-      if (blocks.size() < write_bytes && first + per_block < count) continue;
-      file_.append(blocks);
-      blocks.clear();
+
+  void pack(int bucket) override {
+    std::vector<Record> records = std::exchange(added_[bucket], {});
+    if (records.empty()) return;
+    boost::sort::pdqsort_branchless(records.begin(), records.end());
+    if constexpr (requires { Record::join_equals(records); }) Record::join_equals(records);
+    run_frame frame;
+    if constexpr (requires { records[0].widen(frame); }) {
+      for (const Record& each : records) each.widen(frame);
     }
-    unwritten_.clear();
-  }
-
-  /// The least record that has not been taken, until the next `pop`; null at the end. Nothing may
-  /// be added once reading has begun.
-  const Record* peek() {
-    if (!reading_) begin_reading();
-    return heap_.empty() ? nullptr : heap_.front()->head;
-  }
-  void pop() {
-    std::ranges::pop_heap(heap_, comes_later);
-    run& source = *heap_.back();
-    if (++source.taken == source.count) {
-      source.block = std::vector<Record>{};
-      return heap_.pop_back();
+    begin_run(bucket, frame);
+    bytes block;
+    std::size_t used = 0;
+    Record before;
+    for (const Record& each : records) {
+      if (block.size() < used + each.packed_bytes_max())
+        block.resize(block_bytes + each.packed_bytes_max());
+      std::uint8_t* out = block.data() + used;
+      each.pack(out, before, frame);
+      used = out - block.data();
+      if (used >= block_bytes) add_block(bucket, {block.data(), std::exchange(used, 0)});
     }
-    source.taken % per_block == 0 ? load(source) : void(++source.head);
-    std::ranges::push_heap(heap_, comes_later);
-  }
-  void rewind() {
-    for (run& each : runs_) each.taken = 0;
-    reading_ = false;
-  }
-  /// From 0 to 1.
-  double share_taken() const {
-    double taken = 0;
-    double count = 0;
-    for (const run& each : runs_) {
-      taken += static_cast<double>(each.taken);
-      count += static_cast<double>(each.count);
-    }
-    return count > 0 ? taken / count : 1;
-  }
-
-  /// Frees the disk of the blocks that were taken before the last `save`, which rules out a
-  /// `rewind`.
-  void release_taken() {
-    for (run& each : runs_) {
-      const std::uint64_t passed = block_start(each, each.taken_when_saved);
-      if (std::exchange(each.released, passed) < passed)
-        file_.release(each.start, passed - each.start);
-    }
-  }
-  void clear() {
-    heap_.clear();
-    runs_ = std::vector<run>{};
-    file_.cut_to(end_ = 0);
-  }
-
-  /// What is in runs and what has been taken, for `restore` to go on from.
-  void save(byte_writer& out) {
-    out.u64(end_).u64(runs_.size());
-    for (run& each : runs_)
-      out.u64(each.start).u64(each.salt).i64(each.count).i64(each.taken_when_saved = each.taken);
-  }
-  void restore(byte_reader& in) {
-    file_.cut_to(end_ = in.u64());
-    runs_.resize(in.u64());
-    for (run& each : runs_) each = {in.u64(), in.u64(), in.i64(), in.i64()};
+    if (used > 0) add_block(bucket, {block.data(), used});
   }
 
 private:
-  static_assert(std::has_unique_object_representations_v<Record>, "records are copied as bytes");
-  static constexpr std::int64_t per_block = 16'000 / sizeof(Record);
-  static constexpr std::size_t write_bytes = 1 << 20;
+  std::array<std::vector<Record>, bucket_count> added_;
+};
 
-  struct run {
-    std::uint64_t start = 0;
-    /// Keeps the blocks of an earlier attempt from passing for its own.
-    std::uint64_t salt = 0;
-    std::int64_t count = 0;
-    std::int64_t taken = 0;
-    std::int64_t taken_when_saved = 0;
-    std::uint64_t released = 0;
-    /// With room for the checksum.
-    std::vector<Record> block;
-    const Record* head = nullptr;
+/// The written records of some buckets, one bucket after another and each in order. It takes one
+/// block of memory for each run of the bucket that it is in.
+template <class Record>
+class sorted_stream {
+public:
+  using filter = std::function<bool(const Record&)>;
+
+  sorted_stream(disk_sorter<Record>& source, bucket_range buckets, filter wanted = {})
+      : source_{source}, left_{buckets}, size_{source.size(buckets)}, wanted_{std::move(wanted)} {}
+
+  /// The next record, until the next `pop`; null at the end.
+  const Record* peek() {
+    while (heap_.empty() && !has_ended_) open_next_bucket();
+    return heap_.empty() ? nullptr : &heap_.front().from->record;
+  }
+  void pop() {
+    if (advance(*heap_.front().from)) return sink({heap_.front().from});
+    const head last = heap_.back();
+    heap_.pop_back();
+    if (!heap_.empty()) sink(last);
+  }
+  /// From 0 to 1.
+  double share_read() const {
+    return size_ > 0 ? static_cast<double>(bytes_read_) / static_cast<double>(size_) : 1;
+  }
+
+private:
+  struct cursor {
+    run_files::run_reader run;
+    const std::uint8_t* at = nullptr;
+    const std::uint8_t* end = nullptr;
+    Record record;
+  };
+  struct head {
+    cursor* from;
+    /// Settles most comparisons without a look at the record.
+    std::uint64_t lead = from->record.lead();
+
+    bool operator<(const head& other) const {
+      return lead != other.lead ? lead < other.lead : from->record < other.from->record;
+    }
   };
 
-  static bool comes_later(const run* one, const run* other) { return *other->head < *one->head; }
-  static std::uint64_t block_start(const run& source, std::int64_t record) {
-    return source.start +
-           record / per_block * (per_block * sizeof(Record) + storage::checksum_bytes);
+  bool advance(cursor& next) {
+    do {
+      if (next.at == next.end) {
+        const byte_view block = next.run.next_block();
+        if (block.empty()) return false;
+        next.at = block.data();
+        next.end = block.data() + block.size();
+        bytes_read_ += std::ssize(block);
+      }
+      next.record.unpack(next.at, next.run.frame());
+    } while (wanted_ && !wanted_(next.record));
+    return true;
   }
 
-  void begin_reading() {
-    added_ = std::vector<Record>{};
-    unwritten_ = std::vector<Record>{};
-    heap_.clear();
-    for (run& each : runs_) {
-      if (each.taken == each.count) continue;
-      load(each);
-      heap_.push_back(&each);
+  /// Puts it in place of the heap's least.
+  void sink(const head moved) {
+    std::size_t hole = 0;
+    for (std::size_t child = 1; child < heap_.size(); child = 2 * hole + 1) {
+      child += child + 1 < heap_.size() && heap_[child + 1] < heap_[child];
+      if (!(heap_[child] < moved)) break;
+      heap_[std::exchange(hole, child)] = heap_[child];
     }
-    std::ranges::make_heap(heap_, comes_later);
-    reading_ = true;
+    heap_[hole] = moved;
   }
 
-  void load(run& source) {
-    const std::int64_t first = source.taken - source.taken % per_block;
-    const std::int64_t count = std::min(per_block, source.count - first);
-    source.block.resize(count + 1);
-    const std::span sealed{reinterpret_cast<std::uint8_t*>(source.block.data()),
-                           count * sizeof(Record) + storage::checksum_bytes};
-    file_.read(block_start(source, first), sealed);
-    if (!storage::unseal(sealed, source.salt + first))
-      throw scratch_lost{"a temporary file fails its checksum"};
-    source.head = &source.block[source.taken - first];
+  void open_next_bucket() {
+    if (!cursors_.empty()) source_.close(left_.first - 1);
+    cursors_.clear();
+    has_ended_ = left_.first == left_.end;
+    if (has_ended_) return;
+    const int bucket = left_.first++;
+    cursors_.reserve(source_.run_count(bucket));
+    for (std::size_t run = 0; run < source_.run_count(bucket); ++run) {
+      cursors_.push_back({{source_, bucket, run}});
+      if (advance(cursors_.back())) heap_.push_back({&cursors_.back()});
+    }
+    std::sort(heap_.begin(), heap_.end());
   }
 
-  scratch_file file_;
-  /// Where the last run ends, even if it is not written yet.
-  std::uint64_t end_ = 0;
-  std::vector<Record> added_;
-  std::vector<Record> unwritten_;
-  run unwritten_run_;
-  std::vector<run> runs_;
-  std::vector<run*> heap_;
-  bool reading_ = false;
+  disk_sorter<Record>& source_;
+  bucket_range left_;
+  bool has_ended_ = false;
+  std::int64_t size_;
+  std::int64_t bytes_read_ = 0;
+  filter wanted_;
+  std::vector<cursor> cursors_;
+  std::vector<head> heap_;
 };
 
 }  // namespace dovetail::ledger

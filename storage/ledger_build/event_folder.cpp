@@ -1,18 +1,18 @@
 #include "storage/ledger_build/event_folder.hpp"
 
-#include "messages/chain/token.hpp"
-
 namespace dovetail::ledger {
 
-change event_folder::fold_some(key_census& census, std::int64_t records) {
+bool event_folder::fold_some(storage::database& connection, const stack& below,
+                             std::int64_t records) {
+  key_census census{connection, below, keys_};
   for (; records > 0; --records) {
-    const event_record* event = space_.events.peek();
+    const event_record* event = events_.peek();
     const auto event_key =
-        event != nullptr ? std::optional{event->owner.key_under(key_mask_)} : std::nullopt;
+        event != nullptr ? std::optional{space_.key_of(event->tag)} : std::nullopt;
     const bool is_new = key_ && key_->listed >= writer_.resumes_at();
     if (key_ && event_key == key_->listed) {
       if (is_new && key_->outputs.is_busy()) add(*event);
-      space_.events.pop();
+      events_.pop();
       continue;
     }
     end_account();
@@ -20,43 +20,34 @@ change event_folder::fold_some(key_census& census, std::int64_t records) {
     key_.reset();
     auto next = census.next();
     if (!next || (event_key && event_key < next)) next = event_key;
-    if (!next) {
-      writer_.finish();
-      break;
-    }
+    if (!next) return false;
     key_ = open_key{*next, census.take(*next)};
   }
-  return writer_.take_rows();
+  return true;
 }
 
 void event_folder::add(const event_record& event) {
-  if (owner_ != event.owner) end_account();
-  owner_ = event.owner;
-  const output_facts& facts = event.facts;
-  if ((event.effects & (event_record::receives | event_record::sends)) != 0) {
+  if (tag_ != event.tag) end_account();
+  tag_ = event.tag;
+  if (event.owner != subject{} && event.owner != owner_) {
+    if (owner_ != subject{}) throw scratch_lost{"two subjects have one tag"};
+    owner_ = event.owner;
+  }
+  if ((event.effects & (effect::receives | effect::sends)) != 0) {
     if (entry_ && !entry_->at.same_transaction(event.at)) end_entry();
-    if (!entry_) entry_ = entry{{event.at.height, event.at.transaction}, event.txid};
-    ((event.effects & event_record::receives) != 0 ? entry_->received : entry_->sent) +=
-        facts.value;
+    if (!entry_) entry_ = account_entry{{event.at.height, event.at.transaction}, event.txid};
+    const bool receives = (event.effects & effect::receives) != 0;
+    (receives ? entry_->received : entry_->sent) += event.value;
+    if (receives) ++sums_.outputs;
   }
-  if ((event.effects & event_record::keeps_coin) != 0) add_coin(event);
-  if ((event.effects & event_record::loses_coin) != 0) {
+  if ((event.effects & effect::keeps_coin) != 0) {
+    writer_.add(coin{event.at, event.txid, event.value, event.is_spendable, event.detail});
+    if (event.is_spendable) sums_.count_coin(1, event.value, event.has_token);
+  }
+  if ((event.effects & effect::loses_coin) != 0) {
     writer_.add(spent_coin{event.at});
-    if (facts.spendable) sums_.count_coin(-1, facts.value, facts.has_token);
+    if (event.is_spendable) sums_.count_coin(-1, event.value, event.has_token);
   }
-}
-
-void event_folder::add_coin(const event_record& event) {
-  const output_facts& facts = event.facts;
-  coin kept{event.at, event.txid, facts.value, bool(facts.spendable)};
-  if (facts.has_token) {
-    const byte_view script = space_.token_script(facts.script_position);
-    kept.detail = event.owner.kind() == subject_kind::category
-                      ? script.subspan(sizeof token_prefix_marker + sizeof(hash256))
-                      : script.first(script.size() - locking_bytecode_of(script).size());
-  }
-  writer_.add(kept);
-  if (facts.spendable) sums_.count_coin(1, facts.value, facts.has_token);
 }
 
 void event_folder::end_entry() {
@@ -68,9 +59,9 @@ void event_folder::end_entry() {
 }
 
 void event_folder::end_account() {
-  if (!owner_) return;
+  if (!std::exchange(tag_, std::nullopt)) return;
   end_entry();
-  writer_.end_account(*std::exchange(owner_, std::nullopt), std::exchange(sums_, {}));
+  writer_.end_account(std::exchange(owner_, {}), std::exchange(sums_, {}));
 }
 
 }  // namespace dovetail::ledger

@@ -6,15 +6,18 @@
 
 namespace dovetail::ledger {
 
-/// Adds up a pass's sorted events into accounts, and lists every key that the pass has seen.
+/// Adds up one round's sorted events into accounts, and lists every key of the round.
 class event_folder {
 public:
-  event_folder(storage::database& connection, const segment& target, std::uint64_t key_mask,
-               workspace& space)
-      : key_mask_{key_mask}, space_{space}, writer_{connection, target} {}
+  event_folder(workspace& space, account_writer& writer)
+      : space_{space},
+        writer_{writer},
+        keys_{space.keys, space.progress.round},
+        events_{space.events, space.progress.round} {}
 
-  /// Works through about `records` events and keys. The last change completes the segment.
-  change fold_some(key_census& census, std::int64_t records);
+  /// Works through about so many events and keys. Returns whether any are left.
+  bool fold_some(storage::database& connection, const stack& below, std::int64_t records);
+  double share_done() const { return keys_.share_read(); }
 
 private:
   struct open_key {
@@ -23,16 +26,17 @@ private:
   };
 
   void add(const event_record& event);
-  void add_coin(const event_record& event);
   void end_entry();
   void end_account();
 
-  std::uint64_t key_mask_;
   workspace& space_;
-  account_writer writer_;
+  account_writer& writer_;
+  sorted_stream<key_count> keys_;
+  sorted_stream<event_record> events_;
   std::optional<open_key> key_;
-  std::optional<subject> owner_;
-  std::optional<entry> entry_;
+  std::optional<subject_tag> tag_;
+  subject owner_;
+  std::optional<account_entry> entry_;
   totals sums_;
 };
 

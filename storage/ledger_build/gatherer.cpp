@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "storage/read/coin.hpp"
 #include "storage/read/lookups.hpp"
 
 namespace dovetail::ledger {
@@ -35,17 +34,31 @@ output_owners gatherer::owners_of(const earlier& payer, std::uint32_t index) con
                            payer.first.height >= target_.first_token_height);
 }
 
+void gatherer::add_input(const outpoint& point, const place& at) {
+  const short_outpoint shortened = space_.shorten(point);
+  if (space_.progress.round.contains(shortened.bucket()))
+    inputs_.push_back({shortened, at.height, at.transaction});
+}
+
 void gatherer::add_output(const hash256& txid, const place& at, const output_view& output,
-                          const subject& owner, bool settled) {
-  const output_view plain{output.value, output.script};
-  output_facts facts{.value = output.value,
-                     .has_token = may_have_token(plain.script) && split_output(plain).token,
-                     .is_coin = !query::is_overlong(plain),
-                     .spendable = query::is_spendable(plain, at.height),
-                     .settled = settled};
-  if (facts.has_token && facts.is_coin)
-    facts.script_position = space_.keep_token_script(plain.script);
-  space_.outputs.add({space_.shorten({txid, at.output}), at, owner, txid, facts});
+                          const subject& owner, bool is_settled) {
+  const short_outpoint point = space_.shorten({txid, at.output});
+  if (!space_.progress.round.contains(point.bucket())) return;
+  outputs_.push_back({{point, at.height, at.transaction},
+                      at.output,
+                      owner.kind(),
+                      is_settled,
+                      space_.tag_of(owner),
+                      output.value});
+}
+
+std::int64_t gatherer::hand_over() {
+  const std::int64_t count = std::ssize(outputs_) + std::ssize(inputs_);
+  for (const output_record& each : outputs_) space_.outputs.add(each, each.head.point.bucket());
+  for (const input_record& each : inputs_) space_.inputs.add(each, each.point.bucket());
+  outputs_.clear();
+  inputs_.clear();
+  return count;
 }
 
 void gatherer::add_settled(const earlier& payer, std::uint32_t index) {
@@ -88,15 +101,26 @@ void gatherer::add_sources(std::vector<outpoint> spent) {
   }
 }
 
-void gatherer::add(std::span<const chain_batch::item> batch,
-                   const std::function<bool(key)>& may_be_busy) {
+std::int64_t gatherer::add(chain_batch& batch, const busy_filter& busy) {
   const bool looks_below = target_.first > 0;
+  const auto may_be_busy = [&](const std::optional<subject>& owner) {
+    return owner && busy.may_have(owner->key_under(space_.key_mask));
+  };
+  const auto items = batch.parse();
+  batch.find_owners(target_.first_token_height);
+  batch.find_txids([&](const chain_batch::item& each) {
+    return each.view.is_coinbase() || std::ranges::any_of(each.owners, [&](const auto& owners) {
+             return may_be_busy(owners.script) || may_be_busy(owners.category);
+           });
+  });
+  std::int64_t inputs = 0;
   std::vector<outpoint> spent;
-  for (const chain_batch::item& each : batch) {
+  for (const chain_batch::item& each : items) {
+    inputs += std::ssize(each.view.inputs());
     std::vector<bool> gone;
     if (!each.view.is_coinbase()) {
       for (const input_view& input : each.view.inputs()) {
-        space_.inputs.add({space_.shorten(input.previous), each.at, each.txid});
+        add_input(input.previous, each.at);
         if (looks_below) spent.push_back(input.previous);
       }
     } else if (looks_below) {
@@ -105,12 +129,13 @@ void gatherer::add(std::span<const chain_batch::item> batch,
     for (place at = each.at; at.output < each.owners.size(); ++at.output) {
       if (!gone.empty() && gone[at.output]) continue;
       each.owners[at.output].each([&](const subject& owner) {
-        if (may_be_busy(owner.key_under(key_mask_)))
+        if (may_be_busy(owner))
           add_output(each.txid, at, each.view.outputs()[at.output], owner, false);
       });
     }
   }
   add_sources(std::move(spent));
+  return inputs;
 }
 
 std::vector<query::transaction_id> gatherer::payers_of(key busy) {
@@ -128,7 +153,7 @@ void gatherer::add_earlier_history(query::transaction_id id, std::span<const key
   std::vector<outpoint> points;
   for (place at = payer->first; at.output < payer->copy.view.outputs().size(); ++at.output) {
     owners_of(*payer, at.output).each([&](const subject& owner) {
-      if (!std::ranges::binary_search(busy, owner.key_under(key_mask_))) return;
+      if (!std::ranges::binary_search(busy, owner.key_under(space_.key_mask))) return;
       add_output(payer->copy.hash, at, payer->copy.view.outputs()[at.output], owner, false);
       points.push_back({payer->copy.hash, at.output});
     });
@@ -136,9 +161,7 @@ void gatherer::add_earlier_history(query::transaction_id id, std::span<const key
   const auto spenders = earlier_spenders(points);
   for (std::size_t at = 0; at < points.size(); ++at) {
     if (const auto& spender = spenders[at]) {
-      space_.inputs.add({space_.shorten(points[at]),
-                         {spender->at.height, static_cast<std::uint32_t>(spender->at.index)},
-                         spender->txid});
+      add_input(points[at], {spender->at.height, static_cast<std::uint32_t>(spender->at.index)});
     }
   }
 }

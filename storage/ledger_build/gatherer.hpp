@@ -1,9 +1,27 @@
 #pragma once
 
+#include <bit>
+
 #include "storage/ledger_build/chain_batch.hpp"
 #include "storage/ledger_build/workspace.hpp"
 
 namespace dovetail::ledger {
+
+/// Tells most quiet keys from the busy ones.
+class busy_filter {
+public:
+  /// At most 32 MB: a few bits for each output, which leaves most of them clear.
+  explicit busy_filter(std::uint64_t outputs)
+      : bits_{std::min(static_cast<int>(std::bit_width(outputs)) + 1, 28)},
+        marks_(std::size_t{1} << bits_) {}
+
+  void add(key busy) { marks_[busy >> (key_bits - bits_)] = true; }
+  bool may_have(key listed) const { return marks_[listed >> (key_bits - bits_)]; }
+
+private:
+  int bits_;
+  std::vector<bool> marks_;
+};
 
 /// Notes the outputs and inputs that a pass has to join. Use it within one snapshot.
 ///
@@ -12,16 +30,19 @@ namespace dovetail::ledger {
 /// of each key that it makes busy. Noting a thing twice does no harm.
 class gatherer {
 public:
-  gatherer(query::node_view& chain, const segment& target, std::uint64_t key_mask, workspace& space)
-      : chain_{chain}, target_{target}, key_mask_{key_mask}, space_{space} {}
+  gatherer(query::node_view& chain, const segment& target, workspace& space)
+      : chain_{chain}, target_{target}, space_{space} {}
 
-  /// `may_be_busy` spares the outputs of most quiet keys.
-  void add(std::span<const chain_batch::item> batch, const std::function<bool(key)>& may_be_busy);
+  /// For a batch that has just been filled. Returns the number of its inputs. Only a pass that
+  /// starts above genesis reads the store here.
+  std::int64_t add(chain_batch& batch, const busy_filter& busy);
   /// The transactions that may have outputs under a key.
   std::vector<query::transaction_id> payers_of(key busy);
   /// If it lies below the segment: its outputs under these keys, which are sorted, and their
   /// spends.
   void add_earlier_history(query::transaction_id id, std::span<const key> busy);
+  /// Moves what has been noted to the workspace. Returns how many records that is.
+  std::int64_t hand_over();
 
 private:
   /// A transaction of the chain below the segment.
@@ -35,8 +56,9 @@ private:
   std::optional<earlier> load_earlier(query::transaction_id id);
   std::optional<earlier> find_earlier(const hash256& txid);
   output_owners owners_of(const earlier& payer, std::uint32_t index) const;
+  void add_input(const outpoint& point, const place& at);
   void add_output(const hash256& txid, const place& at, const output_view& output,
-                  const subject& owner, bool settled);
+                  const subject& owner, bool is_settled);
   void add_settled(const earlier& payer, std::uint32_t index);
   /// For each of the outputs, its spender below the segment.
   std::vector<std::optional<query::node_view::spender>> earlier_spenders(
@@ -47,8 +69,9 @@ private:
 
   query::node_view& chain_;
   const segment& target_;
-  std::uint64_t key_mask_;
   workspace& space_;
+  std::vector<output_record> outputs_;
+  std::vector<input_record> inputs_;
 };
 
 }  // namespace dovetail::ledger

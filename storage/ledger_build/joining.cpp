@@ -5,66 +5,94 @@
 namespace dovetail::ledger {
 namespace {
 
-/// `copies` are of one output and one owner, earliest first. A repeated coinbase is in the history
-/// where it first came, and its coin is where it came last.
-void add_events(std::span<const output_record> copies, const std::optional<input_record>& spender,
-                disk_sorter<event_record>& events) {
-  const output_record& first = copies.front();
-  const output_record& last = copies.back();
-  const bool is_kept = !spender && last.facts.is_coin;
-  const bool is_kept_in_place = is_kept && last.at == first.at;
-  if (!first.facts.settled) {
-    events.add({first.owner, first.at,
-                event_record::receives | (is_kept_in_place ? event_record::keeps_coin : 0),
-                first.txid, first.facts});
-  } else if (first.facts.is_coin) {
-    events.add({first.owner, first.at, event_record::loses_coin, first.txid, first.facts});
-  }
-  if (is_kept && !is_kept_in_place)
-    events.add({last.owner, last.at, event_record::keeps_coin, last.txid, last.facts});
-  if (spender)
-    events.add({last.owner, spender->at, event_record::sends, spender->txid, last.facts});
-}
-
 bool by_owner_and_age(const output_record& one, const output_record& other) {
-  return std::tuple{one.owner, one.at, bool(one.facts.settled)} <
-         std::tuple{other.owner, other.at, bool(other.facts.settled)};
+  return std::tuple{one.owner, one.kind, one.at(), one.is_settled} <
+         std::tuple{other.owner, other.kind, other.at(), other.is_settled};
 }
 
 }  // namespace
 
-bool join_some(workspace& space, std::int64_t records) {
-  std::vector<output_record> copies;
-  while (records > 0) {
-    const output_record* output = space.outputs.peek();
-    const input_record* input = space.inputs.peek();
-    if (input != nullptr && (output == nullptr || input->point < output->point)) {
-      space.inputs.pop();
-      --records;
-      continue;
-    }
-    if (output == nullptr) return false;
-    const short_outpoint point = output->point;
-    std::optional<input_record> spender;
-    for (; input != nullptr && input->point == point; input = space.inputs.peek()) {
-      if (!spender || input->at < spender->at) spender = *input;
-      space.inputs.pop();
-    }
-    for (copies.clear(); output != nullptr && output->point == point;
-         output = space.outputs.peek()) {
-      copies.push_back(*output);
-      space.outputs.pop();
-    }
-    std::ranges::sort(copies, by_owner_and_age);
-    for (auto first = copies.begin(); first != copies.end();) {
-      const auto end = std::find_if(first, copies.end(),
-                                    [&](const auto& each) { return each.owner != first->owner; });
-      add_events({first, end}, spender, space.events);
-      first = end;
-    }
-    records -= 2;
+bucket_join::bucket_join(workspace& space, int bucket)
+    : space_{space},
+      bucket_{bucket},
+      joined_below_{space.progress.joined_below.at(bucket)},
+      outputs_{space.outputs, {bucket, bucket + 1}},
+      inputs_{space.inputs, {bucket, bucket + 1}} {}
+
+// `copies` are of one output and one owner, earliest first. A repeated coinbase is in the history
+// where it first came, and its coin is where it came last.
+void bucket_join::note(std::span<const output_record> copies, const std::optional<place>& spender) {
+  const output_record& first = copies.front();
+  const output_record& last = copies.back();
+  const auto bucket = static_cast<std::uint8_t>(bucket_of_key(space_.key_of(first.owner)));
+  const auto add = [&](const place& at, int effects) {
+    notes_.push_back(
+        {at, static_cast<std::uint8_t>(effects), bucket, last.kind, last.owner, last.value});
+  };
+  const bool is_kept_in_place = !spender && last.at() == first.at();
+  add(first.at(), first.is_settled
+                      ? effect::loses_coin
+                      : effect::receives | (is_kept_in_place ? effect::keeps_coin : 0));
+  if (spender) {
+    add(*spender, effect::sends);
+  } else if (!is_kept_in_place) {
+    add(last.at(), effect::keeps_coin);
   }
-  return true;
+}
+
+void bucket_join::join_next_output() {
+  const short_outpoint point = outputs_.peek()->head.point;
+  std::optional<place> spender;
+  for (const input_record* input = inputs_.peek(); input != nullptr && input->point == point;
+       input = inputs_.peek()) {
+    if (!spender || input->at() < *spender) spender = input->at();
+    inputs_.pop();
+  }
+  copies_.clear();
+  for (const output_record* output = outputs_.peek();
+       output != nullptr && output->head.point == point; output = outputs_.peek()) {
+    copies_.push_back(*output);
+    outputs_.pop();
+  }
+  // It was joined before a restart.
+  if (point.leading < space_.progress.joined_below[bucket_]) return;
+  std::ranges::sort(copies_, by_owner_and_age);
+  for (auto first = copies_.begin(); first != copies_.end();) {
+    const auto end = std::find_if(first, copies_.end(), [&](const output_record& each) {
+      return each.owner != first->owner || each.kind != first->kind;
+    });
+    note({first, end}, spender);
+    first = end;
+  }
+}
+
+bool bucket_join::join_some(std::int64_t records) {
+  std::uint64_t last_joined = 0;
+  while (const output_record* output = outputs_.peek()) {
+    const std::uint64_t leading = output->lead();
+    if (--records < 0 && leading != last_joined) {
+      joined_below_ = std::max(joined_below_, leading);
+      return true;
+    }
+    if (const input_record* input = inputs_.peek(); input != nullptr && *input < output->head) {
+      inputs_.pop();
+    } else {
+      join_next_output();
+      last_joined = leading;
+    }
+  }
+  space_.inputs.close(bucket_);
+  return false;
+}
+
+void bucket_join::hand_over(const segment& target) {
+  for (const event_note& each : notes_) {
+    const std::int64_t blocks = std::max<std::int64_t>(each.at.height - target.first, 0);
+    space_.notes.add(each,
+                     static_cast<int>(blocks * bucket_count / (target.last + 1 - target.first)));
+  }
+  notes_.clear();
+  space_.progress.joined_below[bucket_] = joined_below_;
 }
 
 }  // namespace dovetail::ledger

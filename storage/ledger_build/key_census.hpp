@@ -2,6 +2,7 @@
 
 #include "storage/ledger/directory.hpp"
 #include "storage/ledger_build/disk_sorter.hpp"
+#include "storage/ledger_build/work_records.hpp"
 
 namespace dovetail::ledger {
 
@@ -9,7 +10,7 @@ namespace dovetail::ledger {
 /// Use it within one snapshot.
 class key_census {
 public:
-  key_census(storage::database& connection, const stack& below, disk_sorter<key>& keys)
+  key_census(storage::database& connection, const stack& below, sorted_stream<key_count>& keys)
       : keys_{keys} {
     for (const segment& each : below) below_.emplace_back(connection, each);
   }
@@ -26,14 +27,15 @@ public:
 
   /// The lowest key of the pass that has not been taken.
   std::optional<key> next() {
-    const key* lowest = keys_.peek();
-    return lowest != nullptr ? std::optional{*lowest} : std::nullopt;
+    const key_count* lowest = keys_.peek();
+    return lowest != nullptr ? std::optional{lowest->listed()} : std::nullopt;
   }
 
   /// `wanted` is no higher than `next()`.
   count take(key wanted) {
     count found;
-    for (; next() == wanted; keys_.pop()) ++found.in_pass;
+    for (; next() == wanted; keys_.pop())
+      found.in_pass += static_cast<std::int64_t>(keys_.peek()->count());
     for (directory_reader& directory : below_) {
       if (found.below >= busy_outputs) break;
       if (const listing* listed = directory.find(wanted)) found.below += listed->outputs;
@@ -42,7 +44,7 @@ public:
   }
 
 private:
-  disk_sorter<key>& keys_;
+  sorted_stream<key_count>& keys_;
   std::vector<directory_reader> below_;
 };
 

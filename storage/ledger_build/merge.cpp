@@ -1,4 +1,4 @@
-// Makes one segment from several that lie end to end. It gives the rows that a pass would.
+// Makes one segment from several that lie end to end. It gives the accounts that a pass would.
 
 #include <algorithm>
 
@@ -43,7 +43,7 @@ private:
   struct account_copy {
     subject owner;
     totals sums;
-    list_cursor<entry> entries;
+    list_cursor<account_entry> entries;
     coin_cursor coins;
   };
 

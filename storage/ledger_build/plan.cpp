@@ -1,33 +1,63 @@
 #include "storage/ledger_build/plan.hpp"
 
+#include <ranges>
+
 namespace dovetail::ledger {
 namespace {
 
 constexpr std::int64_t merge_size_ratio = 8;
 constexpr std::int64_t look_up_cost_ratio = 50;
 
-bool may_span(std::int64_t first, std::int64_t last, block_height tip) {
-  const std::int64_t depth = std::min<std::int64_t>(tip - last + 1, 1000);
-  return last - first < depth * depth * depth * depth;
+constexpr std::int64_t shallow_depth = 6;
+/// Sharing with a node that is further down would cost a look-up for every input above it.
+constexpr block_height parting_depth_max = 1000;
+
+}  // namespace
+
+span_rule::span_rule(query::node_view& chain, std::span<const query::stored_node> others)
+    : tip_{chain.node().chain.tip.height} {
+  const block_height lowest = std::max(tip_ - parting_depth_max, 0);
+  for (const query::stored_node& other : others) {
+    const auto is_shared = [&](block_height height) {
+      return chain.source().header_hash(other.id, height) ==
+             chain.source().header_hash(chain.node().id, height);
+    };
+    const block_height highest = std::min(tip_, other.chain.tip.height);
+    if (highest < lowest || !is_shared(lowest)) continue;
+    const auto heights = std::views::iota(lowest, highest + 1);
+    const block_height parting =
+        is_shared(highest) ? highest : *std::ranges::partition_point(heights, is_shared) - 1;
+    // Chains that share only their first block have nothing worth sharing.
+    if (parting > 0) partings_.push_back(parting);
+  }
 }
 
-std::int64_t highest_end(std::int64_t first, std::int64_t last, block_height tip) {
-  while (last > first && !may_span(first, last, tip)) --last;
+bool span_rule::allows(std::int64_t first, std::int64_t last) const {
+  const std::int64_t depth = std::min<std::int64_t>(tip_ - last + 1, 1000);
+  const std::int64_t beyond = std::max<std::int64_t>(depth - shallow_depth + 1, 1);
+  const auto is_spanned = [&](block_height parting) { return first <= parting && parting < last; };
+  return last - first < depth * beyond * beyond * beyond &&
+         std::ranges::none_of(partings_, is_spanned);
+}
+
+std::int64_t span_rule::highest_end(std::int64_t first, std::int64_t last) const {
+  while (last > first && !allows(first, last)) --last;
   return last;
 }
 
-/// The blocks from `first`, up to `last` or as many as hold `transactions_max`, and at least one.
 segment blocks_from(query::node_view& chain, std::int64_t first, std::int64_t last,
-                    std::int64_t transactions_max) {
+                    std::int64_t bytes_max) {
   segment blocks{.first = first,
                  .last = first - 1,
                  .first_token_height = chain.node().first_token_height.value_or(never)};
   auto row = chain.source().connection().query(
-      "SELECT transaction_count FROM node_block CROSS JOIN block ON internal_id = block_internal_id"
+      "SELECT transaction_count, size_bytes FROM node_block CROSS JOIN block"
+      " ON internal_id = block_internal_id"
       " WHERE node_internal_id = ? AND block_internal_id BETWEEN ? AND ?",
       chain.node().id, storage::block_id_floor(first), storage::block_id_floor(last + 1));
   for (; row.step(); ++blocks.last) {
-    if (blocks.last >= first && blocks.transactions + row.integer(0) > transactions_max) break;
+    if (blocks.last >= first && row.integer(1) > bytes_max - blocks.block_bytes) break;
+    blocks.block_bytes += row.integer(1);
     blocks.transactions += row.integer(0);
   }
   const auto hash_at = [&](std::int64_t height) {
@@ -42,31 +72,28 @@ segment blocks_from(query::node_view& chain, std::int64_t first, std::int64_t la
   return blocks;
 }
 
-}  // namespace
-
 std::optional<segment> plan_pass(query::node_view& chain, const stack& settled,
-                                 const build_limits& limits) {
-  const block_height tip = chain.node().chain.tip.height;
+                                 const span_rule& spans, const build_limits& limits) {
   const block_height top = unbroken_top(chain.node().chain);
   const std::int64_t first = top_of(settled) + 1;
   if (top < first) return {};
-  if (const std::int64_t end = highest_end(0, top, tip); end >= first) {
-    const std::int64_t waiting =
-        settled.empty() ? 0 : blocks_from(chain, first, end, INT64_MAX).transactions;
-    if (settled.empty() || (waiting > limits.small_pass_transactions &&
-                            waiting * look_up_cost_ratio > joined(settled).transactions)) {
-      return blocks_from(chain, 0, end, INT64_MAX);
+  if (const std::int64_t end = spans.highest_end(0, top); end >= first) {
+    if (settled.empty()) return blocks_from(chain, 0, end);
+    const segment waiting = blocks_from(chain, first, end);
+    if (!limits.is_small(waiting) &&
+        waiting.block_bytes * look_up_cost_ratio > joined(settled).block_bytes) {
+      return blocks_from(chain, 0, end);
     }
   }
-  return blocks_from(chain, first, highest_end(first, top, tip), limits.small_pass_transactions);
+  return blocks_from(chain, first, spans.highest_end(first, top), limits.small_pass_bytes);
 }
 
-std::optional<stack> plan_merge(const stack& settled, block_height tip) {
+std::optional<stack> plan_merge(const stack& settled, const span_rule& spans) {
   for (std::size_t upper = 1; upper < settled.size(); ++upper) {
     const segment& low = settled[upper - 1];
     const segment& high = settled[upper];
-    if (low.transactions <= merge_size_ratio * high.transactions &&
-        may_span(low.first, high.last, tip)) {
+    if (low.block_bytes <= merge_size_ratio * high.block_bytes &&
+        spans.allows(low.first, high.last)) {
       return stack{low, high};
     }
   }
@@ -79,7 +106,11 @@ segment joined(const stack& parts) {
                 .previous_hash = parts.front().previous_hash,
                 .last_hash = parts.back().last_hash,
                 .first_token_height = parts.front().first_token_height};
-  for (const segment& part : parts) whole.transactions += part.transactions;
+  for (const segment& part : parts) {
+    whole.transactions += part.transactions;
+    whole.block_bytes += part.block_bytes;
+    whole.counts_outputs &= part.counts_outputs;
+  }
   return whole;
 }
 

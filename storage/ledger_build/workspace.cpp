@@ -2,110 +2,127 @@
 
 #include <xxhash.h>
 
-namespace dovetail::ledger {
-namespace {
+#include <cmath>
+#include <random>
 
-std::filesystem::path file_in(const std::filesystem::path& folder, const char* name) {
-  return folder.empty() ? folder : folder / name;
+#include "storage/core/checksum.hpp"
+#include "storage/core/disk_space.hpp"
+#include "storage/ledger_build/parallel.hpp"
+
+namespace dovetail::ledger {
+
+workspace::workspace(scratch_place where, const segment& target, const build_limits& limits)
+    : keys{where, "keys"},
+      outputs{where, "outputs"},
+      inputs{where, "inputs"},
+      notes{where, "notes"},
+      events{where, "events"},
+      where_{std::move(where)},
+      limits_{limits},
+      target_seal_{target.seal_of(0)},
+      threads_{limits.is_small(target) ? 1 : limits.threads},
+      // A second round would repeat the look-ups of a pass that starts above genesis.
+      room_{where_.folder.empty() || target.first > 0 ? INT64_MAX / 2 : limits.room_for(target)} {
+  progress.next = {static_cast<block_height>(target.first)};
+  progress.salt = std::uint64_t{std::random_device{}()} << 32 | std::random_device{}();
+  if (where_.is_resumable()) restore();
+  saved_ = progress;
 }
 
-}  // namespace
+subject_tag workspace::tag_of(const subject& owner) const {
+  const std::uint64_t of_key = key_mask >> (64 - key_bits) << (64 - key_bits);
+  return (owner.words[0] & of_key) |
+         (XXH3_64bits_withSeed(&owner, sizeof owner, progress.salt) & ~of_key);
+}
 
-workspace::workspace(const std::filesystem::path& folder, const segment& target)
-    : next{static_cast<block_height>(target.first)},
-      keys{file_in(folder, "keys")},
-      outputs{file_in(folder, "outputs")},
-      inputs{file_in(folder, "inputs")},
-      events{file_in(folder, "events")},
-      folder_{folder},
-      target_seal_{target.seal_of(0)},
-      salt_{std::uint64_t{std::random_device{}()} << 32 | std::random_device{}()},
-      token_scripts_{file_in(folder, "token-scripts")} {
-  if (!folder.empty()) restore();
+void workspace::size_outpoints(std::int64_t outputs_gathered) {
+  constexpr double safety_bits = 26;
+  const auto count = static_cast<double>(outputs_gathered);
+  const double pairs = count * (static_cast<double>(progress.inputs) + count / 2);
+  const double bits = std::log2(pairs + 1) + safety_bits;
+  last_word_mask_ = bits <= 80 ? 0xffff : bits <= 88 ? 0xff'ffff : UINT32_MAX;
 }
 
 short_outpoint workspace::shorten(const outpoint& point) const {
   static_assert(std::has_unique_object_representations_v<outpoint>);
-  const auto [low, high] = XXH3_128bits_withSeed(&point, sizeof point, salt_);
-  return {{static_cast<std::uint32_t>(low >> 32), static_cast<std::uint32_t>(low),
-           static_cast<std::uint32_t>(high)}};
+  const auto [low, high] = XXH3_128bits_withSeed(&point, sizeof point, progress.salt);
+  return {low, static_cast<std::uint32_t>(high) & last_word_mask_};
 }
 
-std::uint64_t workspace::keep_token_script(byte_view script) {
-  const std::uint64_t position = token_scripts_.size() + unsaved_scripts_.size();
-  byte_writer{unsaved_scripts_}
-      .u32(script.size())
-      .raw(script)
-      .u32(storage::checksum(script, salt_ + position));
-  return position;
+void workspace::keep_detail(bytes detail) {
+  detail_bytes_ += 2 * sizeof detail + detail.size();
+  details_.push_back(std::move(detail));
 }
 
-byte_view workspace::token_script(std::uint64_t position) {
-  std::array<std::uint8_t, sizeof(std::uint32_t)> size{};
-  token_scripts_.read(position, size);
-  script_.resize(std::min<std::uint64_t>(byte_reader{size}.u32(), token_scripts_.size()) +
-                 storage::checksum_bytes);
-  token_scripts_.read(position + size.size(), script_);
-  const auto script = storage::unseal(script_, salt_ + position);
-  if (!script) throw scratch_lost{"a temporary file fails its checksum"};
-  return *script;
+bool workspace::is_full() const {
+  return keys.added_bytes() + outputs.added_bytes() + inputs.added_bytes() + notes.added_bytes() +
+             events.added_bytes() + detail_bytes_ >=
+         limits_.sort_bytes;
 }
 
-std::size_t workspace::unsaved_bytes() const {
-  return keys.added_bytes() + outputs.added_bytes() + inputs.added_bytes() + events.added_bytes() +
-         unsaved_scripts_.size();
+void workspace::narrow_round(double share_read) {
+  const bool is_gathering = progress.stage == pass_stage::gathering;
+  if (!is_gathering && progress.stage != pass_stage::reading_events) return;
+  // However much earlier rounds have left, this one gets enough room to be worth its reading.
+  const std::int64_t room = std::max(room_ - keys.size() - notes.size(), room_ / 4);
+  constexpr double leeway = 0.03;
+  const double allowed = static_cast<double>(room) * std::min(share_read + leeway, 1.0);
+  const auto taken = [&] {
+    return static_cast<double>(outputs.size() + inputs.size() + events.size());
+  };
+  bucket_range& round = progress.round;
+  while (round.end > round.first + 1 && taken() > allowed) {
+    --round.end;
+    for (run_files* sorter : std::array<run_files*, 3>{&outputs, &inputs, &events})
+      sorter->forget(round.end);
+  }
+  if (std::exchange(saved_.round.end, round.end) != round.end) save(saved_);
 }
 
-void workspace::checkpoint() {
-  await_checkpoint();
-  token_scripts_.append(std::exchange(unsaved_scripts_, {}));
-  bytes state;
-  byte_writer out{state};
-  out.u8(static_cast<std::uint8_t>(stage)).i32(next.height).u32(next.transaction);
-  out.i64(transactions_read).u64(salt_).u64(token_scripts_.size());
-  each_sorter([&](auto& sorter) {
-    sorter.end_run();
-    sorter.save(out);
+void workspace::checkpoint(double share_read) {
+  for_each_in_parallel(threads_, bucket_count, [&](int bucket) {
+    for (run_files* sorter : sorters()) sorter->pack(bucket);
   });
-  storage::seal(state, target_seal_);
-  checkpoint_ =
-      std::async(folder_.empty() ? std::launch::deferred : std::launch::async, [this, state] {
-        each_sorter([](auto& sorter) { sorter.write_run(); });
-        if (!folder_.empty()) write_state(state);
-      });
+  details_.clear();
+  detail_bytes_ = 0;
+  if (progress.stage == saved_.stage) narrow_round(share_read);
+  std::int64_t unwritten = 0;
+  for (const run_files* sorter : sorters()) unwritten += sorter->unwritten_size();
+  if (!where_.folder.empty() && unwritten > 0)
+    storage::require_room(where_.folder, unwritten, limits_.reserve_bytes);
+  for_each_in_parallel(unwritten > 0 ? threads_ : 1, bucket_count, [&](int bucket) {
+    for (run_files* sorter : sorters()) sorter->write(bucket);
+  });
+  save(saved_ = progress);
 }
 
-void workspace::await_checkpoint() {
-  if (!checkpoint_.valid()) return;
-  checkpoint_.get();
-  outputs.release_taken();
-  inputs.release_taken();
-}
-
-void workspace::write_state(const bytes& state) {
-  scratch_file draft{folder_ / "state.new"};
-  draft.cut_to(0);
-  draft.append(state);
-  std::filesystem::rename(folder_ / "state.new", folder_ / "state");
+// Files are cut only once no saved state needs them.
+void workspace::save(const pass_progress& reached) {
+  if (where_.is_resumable()) {
+    bytes state;
+    byte_writer out{state};
+    out.raw(std::bit_cast<std::array<std::uint8_t, sizeof reached>>(reached));
+    for (const run_files* sorter : sorters()) sorter->save(out);
+    storage::seal(state, target_seal_);
+    scratch_file draft{where_, "state.new"};
+    draft.cut_to(0);
+    draft.append(state);
+    std::filesystem::rename(where_.folder / "state.new", where_.folder / "state");
+  }
+  for (run_files* sorter : sorters()) sorter->trim();
 }
 
 void workspace::restore() {
-  const scratch_file file{folder_ / "state"};
+  std::filesystem::create_directories(where_.folder);
+  scratch_file file{where_, "state"};
   bytes sealed(file.size());
-  file.read(0, sealed);
-  const auto state = storage::unseal(sealed, target_seal_);
-  if (!state) {
-    each_sorter([](auto& sorter) { sorter.clear(); });
-    token_scripts_.cut_to(0);
-    return;
+  if (!sealed.empty()) file.read(0, sealed);
+  if (const auto state = storage::unseal(sealed, target_seal_)) {
+    byte_reader in{*state};
+    std::ranges::copy(in.take(sizeof progress), reinterpret_cast<std::uint8_t*>(&progress));
+    for (run_files* sorter : sorters()) sorter->restore(in);
   }
-  byte_reader in{*state};
-  stage = static_cast<pass_stage>(in.u8());
-  next = {in.i32(), in.u32()};
-  transactions_read = in.i64();
-  salt_ = in.u64();
-  token_scripts_.cut_to(in.u64());
-  each_sorter([&](auto& sorter) { sorter.restore(in); });
+  for (run_files* sorter : sorters()) sorter->trim();
 }
 
 }  // namespace dovetail::ledger

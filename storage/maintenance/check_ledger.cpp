@@ -1,13 +1,11 @@
-// A pass and a merge give the same rows for the same blocks. So each node's segments are merged,
-// its blocks are passed over again, and the two results are compared without storing either.
+// A pass and a merge give the same accounts for the same blocks. So each node's segments are
+// merged, its blocks are passed over again, and the two results are compared without storing
+// either.
 
 #include <fmt/format.h>
-#include <unistd.h>
 
-#include <boost/scope_exit.hpp>
 #include <set>
 
-#include "storage/core/checksum.hpp"
 #include "storage/core/sqlite.hpp"
 #include "storage/ledger/directory.hpp"
 #include "storage/ledger_build/builder.hpp"
@@ -18,39 +16,42 @@
 namespace dovetail::storage {
 namespace {
 
-std::uint64_t fingerprint_of_rows(ledger::job& work, query::node_view& chain,
-                                  std::string_view stage, const progress_callback& progress) {
+std::uint64_t fingerprint_of(ledger::job& work, query::node_view& chain, std::string_view stage,
+                             const progress_callback& progress) {
   constexpr double steps_shown = 1000;
   std::uint64_t sum = 0;
   for (;;) {
     const ledger::change made = work.step(chain);
-    for (const ledger::row& each : made.directory) sum += checksum(each.data, each.id);
-    for (const ledger::row& each : made.chunks)
-      sum += std::uint64_t{checksum(each.data, each.id)} << 32;
+    sum += made.fingerprint;
     progress(stage, std::llround(steps_shown * work.share_done()), std::llround(steps_shown));
     if (made.written && made.written->state == ledger::segment_state::complete) return sum;
   }
 }
 
 bool matches_blocks(query::node_view& chain, const ledger::stack& segments, std::uint64_t stored,
-                    const progress_callback& progress) {
-  const ledger::segment whole = ledger::joined(segments);
-  const ledger::build_limits limits;
+                    const progress_callback& progress, const config::disk_settings& disk) {
+  ledger::segment whole = ledger::blocks_from(chain, 0, ledger::top_of(segments));
+  whole.counts_outputs = ledger::joined(segments).counts_outputs;
+  const ledger::build_limits limits{.reserve_bytes = disk.reserve_bytes};
   const std::string file = sqlite3_db_filename(chain.source().connection().handle(), "main");
-  std::filesystem::path folder;
-  if (!file.empty() && whole.transactions > limits.small_pass_transactions)
-    folder = fmt::format("{}-verify-{}", file, ::getpid());
-  BOOST_SCOPE_EXIT_ALL(&) {
-    std::error_code ignored;
-    std::filesystem::remove_all(folder, ignored);
-  };
-  const auto pass = ledger::make_pass(whole, {}, folder, limits);
-  return fingerprint_of_rows(*pass, chain, "parts of the ledger against the blocks", progress) ==
-         stored;
+  ledger::scratch_place where{.has_names = false};
+  if (!file.empty() && !limits.is_small(whole)) {
+    where.folder = temporary_folder(file, disk);
+    require_room(where.folder, limits.room_for(whole), disk.reserve_bytes);
+  }
+  for (int attempts_left = 2;; --attempts_left) {
+    try {
+      const auto pass = ledger::make_pass(whole, {}, where, limits);
+      return fingerprint_of(*pass, chain, "parts of the ledger against the blocks", progress) ==
+             stored;
+    } catch (const ledger::scratch_lost&) {
+      if (attempts_left == 0) throw;
+    }
+  }
 }
 
-void check_segments(database& connection, damage_report& report,
-                    const progress_callback& progress) {
+void check_segments(database& connection, damage_report& report, const progress_callback& progress,
+                    const config::disk_settings& disk) {
   const bool blocks_are_sound = report.sound();
   const auto all = ledger::read_segments(connection);
   for (const ledger::segment& each : ledger::mempool_stack(all)) {
@@ -66,9 +67,8 @@ void check_segments(database& connection, damage_report& report,
     if (segments.empty() || !checked.insert(segments.back().id).second) continue;
     query::node_view chain{source, node};
     const auto merge = ledger::make_merge(ledger::joined(segments), segments, {});
-    const std::uint64_t stored =
-        fingerprint_of_rows(*merge, chain, "parts of the ledger", progress);
-    if (blocks_are_sound && !matches_blocks(chain, segments, stored, progress)) {
+    const std::uint64_t stored = fingerprint_of(*merge, chain, "parts of the ledger", progress);
+    if (blocks_are_sound && !matches_blocks(chain, segments, stored, progress, disk)) {
       report.note(fmt::format("node {}: its ledger differs from its blocks", node.name));
       report.bad_ledger = true;
     }
@@ -77,9 +77,10 @@ void check_segments(database& connection, damage_report& report,
 
 }  // namespace
 
-void check_ledger(database& connection, damage_report& report, const progress_callback& progress) {
+void check_ledger(database& connection, damage_report& report, const progress_callback& progress,
+                  const config::disk_settings& disk) {
   try {
-    check_segments(connection, report, progress);
+    check_segments(connection, report, progress, disk);
   } catch (const error& problem) {
     if (problem.kind() != fault::damaged) throw;
     report.note(fmt::format("the ledger cannot be read: {}", problem.what()));

@@ -2,6 +2,7 @@
 
 // The stages of `verify`, in the order that they run.
 
+#include "config/disk_settings.hpp"
 #include "storage/core/block_reader.hpp"
 #include "storage/index/keys.hpp"
 #include "storage/maintenance/damage.hpp"
@@ -24,7 +25,8 @@ void check_index(database& connection, std::span<key_balance> blocks, damage_rep
                  const progress_callback& progress);
 void check_chains(database& connection, damage_report& report);
 void check_mempool(database& connection, damage_report& report);
-void check_ledger(database& connection, damage_report& report, const progress_callback& progress);
+void check_ledger(database& connection, damage_report& report, const progress_callback& progress,
+                  const config::disk_settings& disk);
 
 /// Notes a `fault::damaged` as beyond repair, and throws any other error again.
 void note_broken_file(damage_report& report, const error& problem);

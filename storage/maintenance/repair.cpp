@@ -48,12 +48,12 @@ void mend_settings(database& connection) {
 
 /// Mends what cut the checks short, then runs the rest of them. Returns both reports as one.
 damage_report finish_checks(database& connection, const damage_report& first,
-                            const progress_callback& progress) {
+                            const progress_callback& progress, const config::disk_settings& disk) {
   for (const std::string& index : first.bad_sql_indexes) {
     connection.execute(fmt::format("REINDEX \"{}\"", index));
   }
   if (first.bad_settings) mend_settings(connection);
-  damage_report report = verify(connection, progress);
+  damage_report report = verify(connection, progress, disk);
   if (report.cut_short()) report.beyond_repair = true;
   for (const std::string& problem : first.problems) report.note(problem);
   return report;
@@ -81,8 +81,9 @@ void clear_blocks(database& connection, const damage_report& report) {
 }
 
 void rebuild_ledger(database& connection, const std::filesystem::path& file,
-                    const progress_callback& progress) {
-  ledger::builder builder{connection, ledger::scratch_beside(file), {}};
+                    const progress_callback& progress, const config::disk_settings& disk) {
+  ledger::builder builder{
+      connection, ledger_folder(file, disk), {.reserve_bytes = disk.reserve_bytes}};
   builder.finish([&](const ledger::builder::result& step) {
     if (progress) progress("rebuilding the ledger", step.status.work.percent, 100);
     write_transaction transaction{connection};
@@ -109,20 +110,20 @@ bool cured_by_clearing_mempools(database& connection) {
   }
 }
 
-damage_report verify_and_clear(const std::filesystem::path& file,
-                               const progress_callback& progress) {
-  writable_file store{file, {}};
+damage_report verify_and_clear(const std::filesystem::path& file, const progress_callback& progress,
+                               const config::disk_settings& disk) {
+  writable_file store{file, {.disk = disk}};
   database& connection = store.connection();
-  damage_report report = verify(connection, progress);
+  damage_report report = verify(connection, progress, disk);
   if (report.beyond_repair && cured_by_clearing_mempools(connection)) {
     const std::vector<std::string> cured = std::move(report.problems);
-    report = verify(connection, progress);
+    report = verify(connection, progress, disk);
     for (const std::string& problem : cured) report.note(problem);
   }
   if (report.sound() || report.beyond_repair) return report;
 
   write_transaction transaction{connection};
-  if (report.cut_short()) report = finish_checks(connection, report, progress);
+  if (report.cut_short()) report = finish_checks(connection, report, progress, disk);
   if (report.beyond_repair) return report;
   if (report.bad_index_pages) mend_index(connection);
   clear_blocks(connection, report);
@@ -132,17 +133,18 @@ damage_report verify_and_clear(const std::filesystem::path& file,
   if (!afterwards.sound()) clear_mempools(connection);
   if (report.bad_ledger) ledger::erase_ledger(connection);
   transaction.commit();
-  if (report.bad_ledger) rebuild_ledger(connection, file, progress);
+  if (report.bad_ledger) rebuild_ledger(connection, file, progress, disk);
   return report;
 }
 
 }  // namespace
 
-damage_report repair(const std::filesystem::path& file, const progress_callback& progress) {
+damage_report repair(const std::filesystem::path& file, const progress_callback& progress,
+                     const config::disk_settings& disk) {
   try {
     // The writer would create an absent file.
     { const database existing{file}; }
-    return verify_and_clear(file, progress);
+    return verify_and_clear(file, progress, disk);
   } catch (const error& problem) {
     damage_report report;
     note_broken_file(report, problem);

@@ -49,7 +49,8 @@ void note_broken_file(damage_report& report, const error& problem) {
   report.beyond_repair = true;
 }
 
-damage_report verify(database& connection, const progress_callback& progress) {
+damage_report verify(database& connection, const progress_callback& progress,
+                     const config::disk_settings& disk) {
   const progress_callback tell =
       progress ? progress : [](std::string_view, std::int64_t, std::int64_t) {};
   damage_report report;
@@ -65,17 +66,18 @@ damage_report verify(database& connection, const progress_callback& progress) {
     tell("chains and mempools", 0, 0);
     check_chains(connection, report);
     check_mempool(connection, report);
-    check_ledger(connection, report, tell);
+    check_ledger(connection, report, tell, disk);
   } catch (const error& problem) {
     note_broken_file(report, problem);
   }
   return report;
 }
 
-damage_report verify(const std::filesystem::path& file, const progress_callback& progress) {
+damage_report verify(const std::filesystem::path& file, const progress_callback& progress,
+                     const config::disk_settings& disk) {
   try {
     database connection{file};
-    return verify(connection, progress);
+    return verify(connection, progress, disk);
   } catch (const error& problem) {
     damage_report report;
     note_broken_file(report, problem);

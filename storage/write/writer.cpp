@@ -395,6 +395,8 @@ void writer::note_fed(const std::vector<fed_chain>& chains) {
 
 bool writer::pruning_due() const { return state_->backlog.pruning; }
 
+std::optional<disk_room> writer::check_disk() { return state_->file.check_disk(); }
+
 std::vector<node_progress> writer::progress() const {
   std::vector<node_progress> all;
   all.reserve(state_->chains.size());

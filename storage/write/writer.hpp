@@ -7,6 +7,7 @@
 #include "messages/chain/network.hpp"
 #include "messages/protocol/changes.hpp"
 #include "messages/standing.hpp"
+#include "storage/core/disk_space.hpp"
 #include "storage/core/error.hpp"
 #include "storage/core/reader_gate.hpp"
 #include "storage/write/prepared_block.hpp"
@@ -33,6 +34,7 @@ struct writer_options {
   bool detailed_summaries = false;
   /// Where this process's queries can be paused, so that the log can start again.
   std::shared_ptr<reader_gate> readers;
+  config::disk_settings disk;
 
   // The rest are for tests, to make collisions, merges and partial steps happen in small stores.
 
@@ -109,6 +111,10 @@ public:
   void note_fed(const std::vector<fed_chain>& chains);
   /// Whether `upkeep` has blocks to delete.
   bool pruning_due() const;
+
+  /// Nothing for a store in memory. On a nearly full disk, this also makes the log start again
+  /// sooner, so call it often.
+  std::optional<disk_room> check_disk();
 
   /// Every registered node, from memory.
   std::vector<node_progress> progress() const;

@@ -70,6 +70,20 @@ TEST_CASE_FIXTURE(watched_world,
   CHECK(buffer().peak_bytes <= target * 101 / 100);
 }
 
+TEST_CASE_FIXTURE(lone_buffer, "B6: old blocks take only the room that the disk has") {
+  const auto leave = [&](std::int64_t spare) {
+    tell(msg::committed{.progress = {{.node = 1, .tip = {100}}}, .spare_bytes = spare});
+  };
+  introduce(1);
+  leave(0);
+  claim(1, 95, 1'000, lane::heads);
+  for (std::uint8_t number = 1; number <= 5; ++number) claim(1, number, 1'000);
+  claim(1, 100, 1'000, lane::tip);
+  CHECK(granted == std::vector{95, 100});
+  leave(13'000);
+  CHECK(granted == std::vector{95, 100, 1, 2});
+}
+
 TEST_CASE_FIXTURE(lone_buffer, "B2: a claim that comes before the news of its node has space too") {
   claim(3, 1, 0);
   CHECK(used() == target / 4);

@@ -69,7 +69,7 @@ TEST_CASE_FIXTURE(clinic, "doctor: a sound setup passes, and nothing is written"
     expect(result.node(check), {"ok: "});
   expect(result.node("tip"), {fmt::format("ok: height {},", chain[tip].height)});
   CHECK(result.lines() == "[]");
-  for (const char* check : {"database", "disk", "descriptors", "port"})
+  for (const char* check : {"database", "file system", "disk", "descriptors", "port"})
     expect(result.machine(check), {"ok: "});
   CHECK(is_empty(database.parent_path()));
 
@@ -78,7 +78,7 @@ TEST_CASE_FIXTURE(clinic, "doctor: a sound setup passes, and nothing is written"
   const std::string disk = result.machine("disk");
   const std::string before = "the ledger takes ";
   CHECK(std::stod(disk.substr(disk.find(before) + before.size())) ==
-        doctest::Approx(stored[0]["kb"].get<double>()).epsilon(0.1));
+        doctest::Approx(0.145 * stored[0]["kb"].get<double>()).epsilon(0.1));
 }
 
 TEST_CASE_FIXTURE(clinic, "doctor: permissions are told from how the mempool is listed") {

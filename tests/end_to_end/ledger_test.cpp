@@ -40,6 +40,42 @@ TEST_CASE_FIXTURE(busy_scene, "--until-settled builds the ledger, which changes 
   check_verifies();
 }
 
+TEST_CASE_FIXTURE(busy_scene,
+                  "at the disk's reserve, old blocks and the ledger wait and tips go on") {
+  start({node.node_argument("a")}, rig::with_settings(database, "[disk]\nreserve_mb = 1000000"));
+  await_log({"old blocks and the ledger wait", "reserve_mb"});
+  tip = node.with([&](simnode::node& core) {
+    core.set_tip(chain.extend(core.tip(), 1));
+    return core.tip();
+  });
+  await("the tip", [&] { return tables.has_block(41, chain[tip].hash); });
+  const auto status = rig::dovetail_json({"admin", "status", "--db", database});
+  CHECK(status["disk"]["file_bytes"] > 0);
+  CHECK(status["disk"]["free_bytes"] > 0);
+  CHECK(status["disk"]["problem"] != "");
+  interrupt();
+  CHECK(tables.block_count() <= 13);
+  CHECK(settle().status == 0);
+  CHECK(node_status()[0]["settled_height"] == 41);
+}
+
+TEST_CASE_FIXTURE(busy_scene, "temporary files go where [disk] says, and verify leaves none") {
+  const auto elsewhere = directory / "elsewhere";
+  create_directory(elsewhere);
+  directory.write(scratch.filename(), "in the way");
+  const auto left_over = database.string() + "-verify-4711";
+  std::filesystem::create_directory(left_over);
+  const auto settings =
+      rig::with_settings(database, fmt::format("[disk]\ntemporary = '{}'", elsewhere.string()));
+  rig::sync(database, {node.node_argument("a")}, rig::joined(settings, {"--until-settled"}));
+  CHECK(!std::filesystem::exists(left_over));
+  const auto verify = rig::dovetail_command(rig::joined({"verify", "--db", database}, settings));
+  CHECK(rig::run(verify).status == 0);
+  CHECK(is_empty(elsewhere));
+  remove(elsewhere);
+  CHECK(lines_with(rig::run(verify).err, {elsewhere, "[disk]"}) == 1);
+}
+
 TEST_CASE_FIXTURE(busy_scene, "the ledger survives a kill, and follows the tip through a fork") {
   poll_interval = std::chrono::milliseconds{1};
   start({node.node_argument("a")});

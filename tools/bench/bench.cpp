@@ -116,8 +116,8 @@ fs::path context::cached(const chain_recipe& recipe, std::string_view extension)
                                       recipe.each.transactions, recipe.each.bytes, extension);
 }
 
-group::group(std::string name, int position, void (*measure)(context&))
-    : name{std::move(name)}, position{position}, measure{measure} {
+group::group(std::string name, int position, void (*measure)(context&), running when)
+    : name{std::move(name)}, position{position}, measure{measure}, when{when} {
   all().insert(std::ranges::upper_bound(all(), position, {}, &group::position), this);
 }
 

@@ -21,6 +21,8 @@ struct options {
   /// The sizes, in transactions, of the two chains of mainnet's shape.
   std::int64_t small = 1'000'000;
   std::int64_t large = 10'000'000;
+  /// That of the chain whose store is larger than memory.
+  std::int64_t vast = 60'000'000;
   /// Bitcoin Cash Node's bitcoind, for Electrum servers to follow instead of the simulated node.
   std::filesystem::path bchn;
   /// Another Electrum server: a shell command that runs it, its loopback address, or both.
@@ -97,14 +99,18 @@ private:
 ///
 ///     const group queries{"queries", 40, measure_queries};
 struct group {
+  enum class running { by_default, by_name };
+
   /// Groups run in order of `position`.
-  group(std::string name, int position, void (*measure)(context&));
+  group(std::string name, int position, void (*measure)(context&),
+        running when = running::by_default);
 
   static std::vector<const group*>& all();
 
   std::string name;
   int position;
   void (*measure)(context&);
+  running when;
 };
 
 /// Serves a "bch-regtest" tree up to its newest block.

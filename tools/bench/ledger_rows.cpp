@@ -1,10 +1,13 @@
 // What an answer reads from a cold disk, and the time that it takes warm, on settled stores.
 
+#include "tools/bench/ledger_rows.hpp"
+
 #include <fmt/format.h>
 
 #include <fstream>
 
 #include "storage/answers/answers.hpp"
+#include "storage/core/database.hpp"
 #include "storage/read/account/address_history.hpp"
 #include "storage/read/merkle_proofs.hpp"
 #include "tools/bench/disk_floor.hpp"
@@ -15,6 +18,27 @@ namespace {
 
 /// Asks, and returns whether the answer was right.
 using question = std::function<bool(query::node_view&)>;
+
+/// Places in a store to ask about, found before anything is measured.
+struct landmarks {
+  explicit landmarks(const std::filesystem::path& database) {
+    query::reader source{database};
+    const query::reader::snapshot current{source};
+    const query::stored_node node = query::choose_node(source, {});
+    const auto first_full =
+        source.connection().integer("SELECT min(height) FROM block WHERE transaction_count > 1");
+    middle = static_cast<block_height>((first_full.value() + node.chain.tip.height) / 2);
+    const auto block = source.nearest_block(node.id, middle, query::direction::forwards).value();
+    const auto copy = source.load(block.first_transaction + block.transaction_count / 2).value();
+    txid = copy.hash;
+    spent = copy.view.inputs().at(0).previous;
+  }
+
+  /// Of the blocks that have transactions.
+  block_height middle;
+  hash256 txid;
+  outpoint spent;
+};
 
 struct cost {
   double cold_reads = 0;
@@ -99,11 +123,10 @@ bool ask_balance(query::node_view& view) {
   return account_of(view, busy_script.script()).totals().coins == busy_script.unspent();
 }
 
-question history_page(std::optional<double> share_of_chain) {
-  return [share_of_chain](query::node_view& view) {
+question history_page(std::optional<block_height> before) {
+  return [before](query::node_view& view) {
     query::history_request request;
-    if (share_of_chain)
-      request.before = {static_cast<block_height>(*share_of_chain * view.node().chain.tip.height)};
+    if (before) request.before = {*before};
     return query::address_history(view, busy_script.script(), request).entries.size() ==
            request.length;
   };
@@ -114,12 +137,12 @@ bool ask_token(query::node_view& view) {
                              {.list_max = 100})["holder_count"] == planted_token_holders;
 }
 
-bool ask_proof(query::node_view& view) {
-  const auto block = view.source()
-                         .nearest_block(view.node().id, view.node().chain.tip.height / 3,
-                                        query::direction::forwards)
-                         .value();
-  return query::prove_position(view.source(), block, block.transaction_count / 3).has_value();
+question ask_proof(block_height height) {
+  return [height](query::node_view& view) {
+    const auto block =
+        view.source().nearest_block(view.node().id, height, query::direction::forwards).value();
+    return query::prove_position(view.source(), block, block.transaction_count / 3).has_value();
+  };
 }
 
 /// Limits of 0 are not judged.
@@ -181,26 +204,45 @@ row huge_address_row(const std::filesystem::path& small, const std::filesystem::
           {{"seconds", taken}, {"small_seconds", base}}};
 }
 
-void measure_ledger(context& bench) {
-  const auto settled = [&](std::int64_t transactions) {
-    return bench.synced_database(planted_chain(transactions), {"--until-settled"});
-  };
-  const auto small = settled(bench.settings().small);
-  const auto large = settled(bench.settings().large);
-  const std::vector<read_target> targets{
+std::vector<read_target> targets_among(const landmarks& known) {
+  return {
       {"A script of 100,000 entries: its whole history", whole_history(busy_script), 10, 50},
       {"Its balance", ask_balance, 0.4, 1},
       {"Its newest 100 entries", history_page({}), 0.4, 1},
-      {"100 entries from the middle", history_page(0.5), 0.4, 1},
+      {"100 entries from the middle", history_page(known.middle), 0.4, 1},
       {"Its 9,000 unspent outputs", unspent_outputs(busy_script), 2, 7},
       {"Supply and holders of a token with 20,000 outputs", ask_token, 2, 7},
       {"History and unspent outputs of a script of 2,000 entries", everything_of(middling_script),
        1},
       {"The same for one of 20", everything_of(small_script), 1},
       {.name = "An unused script", .ask = about_unused(0), .reads = 4},
-      {.name = "A merkle proof", .ask = ask_proof, .reads = 20}};
-  for (const read_target& target : targets) {
-    const cost base = cost_of(small, target.ask);
+      {.name = "A merkle proof", .ask = ask_proof(known.middle), .reads = 20},
+      {.name = "A transaction by its txid",
+       .ask = [known](query::node_view& view) { return view.find(known.txid).has_value(); },
+       .reads = 40},
+      {.name = "An output's spender",
+       .ask = [known](query::node_view& view) { return view.spend_of(known.spent).has_value(); },
+       .reads = 40}};
+}
+
+void measure_ledger(context& bench) {
+  const auto settled = [&](std::int64_t transactions) {
+    return bench.synced_database(planted_chain(transactions), {"--until-settled"});
+  };
+  const auto small = settled(bench.settings().small);
+  compare_cold_reads(bench, small, settled(bench.settings().large));
+}
+
+const group ledger_rows{"ledger", 65, measure_ledger};
+
+}  // namespace
+
+void compare_cold_reads(context& bench, const std::filesystem::path& small,
+                        const std::filesystem::path& large) {
+  const std::vector<read_target> of_small = targets_among(landmarks{small});
+  auto same = of_small.begin();
+  for (const read_target& target : targets_among(landmarks{large})) {
+    const cost base = cost_of(small, same++->ask);
     const cost taken = cost_of(large, target.ask);
     const double growth = target.growth(base, taken);
     bench.add(
@@ -215,7 +257,4 @@ void measure_ledger(context& bench) {
   bench.add(huge_address_row(small, large));
 }
 
-const group ledger_rows{"ledger", 65, measure_ledger};
-
-}  // namespace
 }  // namespace dovetail::bench

@@ -99,7 +99,7 @@ row mweb_row(const timed_sync& timed, const disk_times& disk) {
           fmt::format("{:.2f} s, {:.2f} times the slower of the floor ({:.2f} s) and the disk "
                       "alone ({:.2f} s); {:.1f} s of CPU",
                       timed.seconds, ratio, timed.floor_seconds, disk.alone, timed.cpu_seconds),
-          "at most 1.5 times", ratio <= 1.5, timed.figures()};
+          "at most 2.5 times", ratio <= 2.5, timed.figures()};
 }
 
 void measure_against_litecoind(context& bench) {

@@ -12,7 +12,8 @@ report measure_groups(const options& settings, const std::vector<std::string>& c
   report results;
   context shared{settings, results};
   for (const auto* each : group::all()) {
-    if (!chosen.empty() && std::ranges::find(chosen, each->name) == chosen.end()) continue;
+    const bool is_named = std::ranges::find(chosen, each->name) != chosen.end();
+    if (chosen.empty() ? each->when == group::running::by_name : !is_named) continue;
     results.sections.push_back({each->name, {}});
     shared.attempt(each->name, [&] { each->measure(shared); });
   }
@@ -40,7 +41,8 @@ int main(int argc, char** argv) {
   bool as_json = false;
   CLI::App app{"Measures Dovetail against its targets. Exits 1 if one is missed."};
   app.option_defaults()->always_capture_default();
-  app.add_option("groups", chosen, "Groups to run; all by default")->check(CLI::IsMember(names));
+  app.add_option("groups", chosen, "Groups to run; by default all but past-memory")
+      ->check(CLI::IsMember(names));
   app.add_option("--cache", settings.cache, "Where generated chains and databases are kept");
   app.add_option("--litecoin-chain", settings.litecoin_chain,
                  "A regtest chain for litecoind to load instead of a generated one")
@@ -51,6 +53,8 @@ int main(int argc, char** argv) {
       ->check(CLI::Range(25'000, 1'000'000'000));
   app.add_option("--large", settings.large, "Transactions in the large chain")
       ->check(CLI::Range(25'000, 1'000'000'000));
+  app.add_option("--vast", settings.vast, "Transactions in the largest chain of past-memory")
+      ->check(CLI::Range(25'000, 2'000'000'000));
   auto* bchn = app.add_option("--bchn", settings.bchn,
                               "Bitcoin Cash Node's bitcoind, for Electrum servers to follow")
                    ->envname("DOVETAIL_BCHN")

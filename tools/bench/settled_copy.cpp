@@ -14,7 +14,7 @@ std::filesystem::path settled_copy(const std::filesystem::path& synced,
   const auto opened = std::chrono::system_clock::now();
   writer.upkeep(opened);
   while (writer.upkeep(opened + std::chrono::minutes{1})) continue;
-  ledger::builder builder{writer.connection(), ledger::scratch_beside(copy), {}};
+  ledger::builder builder{writer.connection(), storage::ledger_folder(copy), {}};
   builder.finish([&](const ledger::builder::result& step) { writer.commit_ledger(step.made); });
   return copy;
 }

@@ -1,11 +1,11 @@
 // How a sync from the simulated node fares as chains and blocks grow and shrink.
 
 #include <fmt/format.h>
-#include <sys/stat.h>
 
-#include "storage/ledger_build/builder.hpp"
+#include "storage/core/disk_space.hpp"
 #include "tools/bench/live_run.hpp"
 #include "tools/bench/rival_sync.hpp"
+#include "tools/bench/temporary_watch.hpp"
 #include "tools/simnode/miner.hpp"
 
 namespace dovetail::bench {
@@ -39,55 +39,34 @@ struct mainnet {
   double transactions;
   double block_gigabytes;
 };
-constexpr std::array mainnets{mainnet{"BCH", 416e6, 207}, mainnet{"BTC", 947e6, 600},
+constexpr std::array mainnets{mainnet{"BCH", 416e6, 207}, mainnet{"BTC", 1400e6, 750},
                               mainnet{"LTC", 283e6, 180}};
 
-/// What a sync that goes on to settle costs beyond `synced`, for each transaction.
-struct settling_cost {
-  double seconds = 0;
-  double file_bytes = 0;
-  double temporary_bytes = 0;
-};
-
-std::int64_t disk_bytes_in(const std::filesystem::path& folder) {
-  constexpr std::int64_t stat_block_bytes = 512;
-  std::int64_t total = 0;
-  std::error_code gone;
-  for (std::filesystem::recursive_directory_iterator each{folder, gone}, end; !gone && each != end;
-       each.increment(gone)) {
-    if (struct stat found{}; ::stat(each->path().c_str(), &found) == 0)
-      total += found.st_blocks * stat_block_bytes;
-  }
-  return total;
-}
-
-settling_cost measure_settling(context& bench, std::int64_t transactions,
-                               const timed_sync& synced) {
+/// Returns the seconds.
+double measure_settling(context& bench, std::int64_t transactions, const timed_sync& synced) {
   const auto node = serve(bench.chain(chain_recipe::mainnet_shape(transactions)));
-  const auto scratch = ledger::scratch_beside(bench.fresh_database());
-  std::atomic<std::int64_t> temporary = 0;
-  const std::jthread watcher{[&](const std::stop_token& stop) {
-    for (; !stop.stop_requested(); std::this_thread::sleep_for(std::chrono::milliseconds{50}))
-      temporary = std::max<std::int64_t>(temporary, disk_bytes_in(scratch));
-  }};
-  const timed_sync settled{
-      bench, node.port(), simnode::network_named("bch-regtest"), 1, {"--until-settled"}};
-  bench.add({"The largest with `--until-settled`",
-             fmt::format("{:.1f} s; temporary files of {:.2f} times the blocks", settled.seconds,
-                         megabytes(temporary) / megabytes(settled.block_bytes)),
-             "", true, settled.figures()});
+  const temporary_watch watch{storage::ledger_folder(bench.fresh_database())};
+  const timed_sync settled{bench,
+                           node.port(),
+                           simnode::network_named("bch-regtest"),
+                           bench.settings().repeats,
+                           {"--until-settled"}};
+  const double ratio = settled.seconds / synced.seconds;
+  bench.add(
+      {fmt::format("{:g} million with `--until-settled`", static_cast<double>(transactions) / 1e6),
+       fmt::format("{:.1f} s, {:.2f} times the sync alone", settled.seconds, ratio),
+       "at most 2 times", ratio <= 2, settled.figures()});
+  bench.add(watch.as_row("Its temporary files", settled.block_bytes));
   bench.add(settled.memory_row("Its peak RSS"));
   bench.add(settled.file_row("Its file", timed_sync::settled_file_ratio_max));
-  const auto count = static_cast<double>(settled.transactions);
-  return {(settled.seconds - synced.seconds) / count,
-          static_cast<double>(settled.file_bytes - settled.block_bytes) / count,
-          static_cast<double>(temporary) / count};
+  bench.add(verify_row(settled.database, settled.block_bytes));
+  return settled.seconds;
 }
 
 /// Assumes that every tenfold growth adds as much time per transaction as the measured one did,
 /// and that larger transactions take longer in proportion.
 row mainnet_estimate(const mainnet& chain, const timed_sync& small, const timed_sync& large,
-                     const settling_cost& settling) {
+                     double settled_seconds) {
   const auto count = static_cast<double>(large.transactions);
   const auto decades = std::log10(count / static_cast<double>(small.transactions));
   const auto added_per_decade = std::max(0.0, 1 / large.rate() - 1 / small.rate()) / decades;
@@ -95,9 +74,10 @@ row mainnet_estimate(const mainnet& chain, const timed_sync& small, const timed_
       1 + large.rate() * added_per_decade * std::log10(chain.transactions / count);
   const double scale = chain.block_gigabytes * 1e3 / megabytes(large.block_bytes);
   const double sync_seconds = large.seconds * scale * slowing;
-  const double settle_seconds = settling.seconds * count * scale * slowing;
-  const double file = chain.block_gigabytes + settling.file_bytes * chain.transactions / 1e9;
-  const double temporary = settling.temporary_bytes * chain.transactions / 1e9;
+  const double settle_seconds = (settled_seconds - large.seconds) * scale * slowing;
+  const storage::disk_estimate disk{std::llround(chain.block_gigabytes * 1e9)};
+  const double file = megabytes(disk.file_bytes) / 1e3;
+  const double temporary = megabytes(disk.temporary_bytes) / 1e3;
   return {fmt::format("Estimate, not measured: {} mainnet, {:.0f} GB of blocks", chain.name,
                       chain.block_gigabytes),
           fmt::format("{:.0f} minutes to sync and {:.0f} to settle if node and disk keep up; "
@@ -131,9 +111,10 @@ void measure_scale(context& bench) {
              {{"ratio", growth}}});
   bench.add(large.memory_row("Peak RSS of the largest"));
   bench.add(large.file_row("File size of the largest"));
-  const settling_cost settling = measure_settling(bench, settings.large, large);
+  measure_settling(bench, settings.small, small);
+  const double settled = measure_settling(bench, settings.large, large);
   for (const mainnet& chain : mainnets) {
-    if (settings.large > settings.small) bench.add(mainnet_estimate(chain, small, large, settling));
+    if (settings.large > settings.small) bench.add(mainnet_estimate(chain, small, large, settled));
   }
   if (settings.baseline) {
     compare_with_fts(bench, settings.small, small);
@@ -161,6 +142,36 @@ void measure_huge_blocks(context& bench) {
                          timed.rate() / 1e3),
              "", true, timed.figures()});
   bench.add(timed.memory_row("Their peak RSS", recipe.each.bytes));
+}
+
+/// The ledger is built first for a small chain, so that it catches up rather than starts.
+void measure_wide_transactions(context& bench) {
+  constexpr int outputs_each = 2900;
+  simnode::random_source random{7};
+  chain_recipe recipe{.name = "wide", .blocks = 340, .empty_blocks = 340};
+  recipe.extras = [&](block_height height) {
+    std::vector<simnode::raw_transaction> made;
+    while (height > 46 && made.size() < 10) {
+      transaction wide{.inputs = {{{sha256(simnode::address_script(random.next())), 0}}}};
+      for (int output = 0; output < outputs_each; ++output)
+        wide.outputs.push_back({1000, simnode::address_script(random.below(1'000'000))});
+      made.emplace_back(wide);
+    }
+    return made;
+  };
+  const auto tree = bench.chain(recipe);
+  const auto database = bench.fresh_database();
+  rig::outcome last;
+  for (const simnode::block_id tip : {46, tree->newest()}) {
+    const simnode::server node{simnode::network_named("bch-regtest"), tree, tip};
+    last = rig::sync(database, {node.node_argument(context::node_name)}, {"--until-settled"},
+                     std::chrono::hours{1});
+  }
+  bench.add({"Catching up on 290 MB in 2,940 wide transactions, with the ledger",
+             fmt::format("{:.1f} s, {:.0f} MB", last.wall_seconds, megabytes(last.peak_rss_bytes)),
+             "at most 460 MB",
+             megabytes(last.peak_rss_bytes) <= 460,
+             {{"seconds", last.wall_seconds}, {"peak_rss_bytes", last.peak_rss_bytes}}});
 }
 
 void measure_tip_delay(context& bench) {
@@ -196,6 +207,7 @@ void measure_block_sizes(context& bench) {
   bench.attempt("A block at the tip", [&] { measure_tip_delay(bench); });
 }
 
+const group wide_group{"wide", 35, measure_wide_transactions};
 const group scale_group{"scale", 20, measure_scale};
 const group blocks_group{"blocks", 30, measure_block_sizes};
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <optional>
 #include <set>
 #include <string>
@@ -71,6 +72,9 @@ struct permissions {
 
 /// How a node acts. Every field may change at any time.
 struct behaviour {
+  /// For a tree of headers alone: makes the whole `block` message for a height.
+  std::function<bytes(block_height)> makes_block;
+
   /// From a request to the start of its answer.
   duration latency{};
   /// Per connection; 0 is unlimited.

@@ -241,7 +241,9 @@ void session::send(std::string_view command, byte_view payload) {
 void session::send_block(block_id id, p2p::inv_type form) {
   const auto& held = node_.tree()[id];
   outgoing message;
-  if (node_.acts.misbehaves != fault::none) {
+  if (node_.acts.makes_block) {
+    message.head = node_.acts.makes_block(held.height);
+  } else if (node_.acts.misbehaves != fault::none) {
     message = spoiled_block(node_.acts.misbehaves, magic(), held.raw);
   } else if (form != p2p::inv_type::block || node_.network_.family == chain_family::bch) {
     const auto size = static_cast<std::uint32_t>(held.raw.size());

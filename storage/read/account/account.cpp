@@ -56,7 +56,7 @@ std::optional<account> account::from_ledger(node_view& view, const account_name&
   // A script that looks like a token prefix may be filed under another.
   if (name.locking_bytecode && may_have_token(*name.locking_bytecode)) return {};
   if (outline.settled.empty()) return {};
-  ledger::account settled =
+  ledger::account_record settled =
       ledger::read_account(view.source().connection(), outline.settled, name.subject());
   if (!settled.is_whole()) return {};
   auto unsettled = unsettled_activity(view, name, settled, outline);
@@ -70,7 +70,7 @@ std::optional<account> account::from_ledger(node_view& view, const output_match&
   return match.category ? from_ledger(view, account_name::category(*match.category)) : std::nullopt;
 }
 
-account::account(node_view& view, account_name name, ledger::account settled,
+account::account(node_view& view, account_name name, ledger::account_record settled,
                  std::vector<payment> unsettled)
     : connection_{&view.source().connection()},
       name_{std::move(name)},
@@ -97,6 +97,7 @@ account::account(node_view& view, account_name name, ledger::account settled,
     if (each.standing != payment::accepted) continue;
     parts.push_back({output.point.hash, each.paid_at, {output.value}, {}});
     sums.received += output.value;
+    ++sums.outputs;
     if (each.spender || is_overlong(output.output())) continue;
     count(1, output);
     coins_.push_back(std::move(output));
@@ -114,6 +115,8 @@ account::account(node_view& view, account_name name, ledger::account settled,
              sums.token_coins,
              totals_.unconfirmed,
              totals_.token_unconfirmed};
+  const auto counts_outputs = [](const auto& part) { return part.of.counts_outputs; };
+  if (std::ranges::all_of(settled_.parts, counts_outputs)) totals_.outputs = sums.outputs;
 }
 
 account::history_cursor::history_cursor(const account& owner, direction way,
@@ -134,7 +137,7 @@ const history_entry* account::history_cursor::next() {
 }
 
 const history_entry* account::history_cursor::next_settled() {
-  const ledger::entry* entry = settled_.peek();
+  const ledger::account_entry* entry = settled_.peek();
   if (entry == nullptr) return nullptr;
   current_ = {
       entry->txid, {entry->at.height, entry->at.transaction}, {entry->received}, {entry->sent}};

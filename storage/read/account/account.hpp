@@ -27,6 +27,9 @@ struct account_totals {
   /// What the mempool adds to each of the two balances, or takes from it.
   amount_sum unconfirmed;
   amount_sum token_unconfirmed;
+  /// Every output that was ever paid to it, spent or not, the mempool's too. Unknown for as long as
+  /// a ledger that format 2 wrote serves.
+  std::optional<std::int64_t> outputs;
 };
 
 class account {
@@ -57,7 +60,7 @@ public:
     const history_entry* next_unsettled();
 
     direction way_;
-    ledger::list_cursor<ledger::entry> settled_;
+    ledger::list_cursor<ledger::account_entry> settled_;
     std::span<const history_entry> unsettled_;
     history_entry current_;
   };
@@ -83,12 +86,12 @@ public:
 private:
   static std::optional<account> from_ledger(node_view& view, const account_name& name,
                                             const ledger_outline& outline);
-  account(node_view& view, account_name name, ledger::account settled,
+  account(node_view& view, account_name name, ledger::account_record settled,
           std::vector<payment> unsettled);
 
   storage::database* connection_;
   account_name name_;
-  ledger::account settled_;
+  ledger::account_record settled_;
   // What lies above the settled block, each in rising order.
   std::vector<history_entry> entries_;
   std::vector<coin> coins_;

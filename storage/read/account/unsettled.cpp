@@ -82,7 +82,7 @@ public:
                  std::vector<payment>& found)
       : view_{view}, name_{name}, settled_height_{settled_height}, found_{found} {}
 
-  void ask_about_coins(const ledger::account& settled, transaction_ranges within) {
+  void ask_about_coins(const ledger::account_record& settled, transaction_ranges within) {
     ledger::coin_cursor coins{view_.source().connection(), settled.parts, direction::forwards};
     for (bool has_more = true; has_more;) {
       std::vector<coin> batch;
@@ -169,8 +169,9 @@ bool have_inputs_within(reader& source, std::span<const transaction_range> range
   return true;
 }
 
-void add_settled_spends(node_view& view, const account_name& name, const ledger::account& settled,
-                        const ledger_outline& outline, std::vector<payment>& found) {
+void add_settled_spends(node_view& view, const account_name& name,
+                        const ledger::account_record& settled, const ledger_outline& outline,
+                        std::vector<payment>& found) {
   reader& source = view.source();
   const auto& blocks = outline.unsettled_blocks;
   settled_spends spends{view, name, outline.settled_height(), found};
@@ -208,7 +209,7 @@ std::vector<payment> all_activity(node_view& view, const account_name& name) {
 }
 
 std::optional<std::vector<payment>> unsettled_activity(node_view& view, const account_name& name,
-                                                       const ledger::account& settled,
+                                                       const ledger::account_record& settled,
                                                        const ledger_outline& outline) {
   reader& source = view.source();
   const auto& blocks = outline.unsettled_blocks;

@@ -37,7 +37,7 @@ std::vector<payment> all_activity(node_view& view, const account_name& name);
 /// The same above the settled block, up to which `settled` is the account. Nothing in the rare case
 /// that the two cannot be joined: a settled payer has come again.
 std::optional<std::vector<payment>> unsettled_activity(node_view& view, const account_name& name,
-                                                       const ledger::account& settled,
+                                                       const ledger::account_record& settled,
                                                        const ledger_outline& outline);
 
 }  // namespace dovetail::query

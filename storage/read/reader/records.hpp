@@ -36,7 +36,7 @@ inline constexpr transaction_id first_mempool_id = transaction_id{1} << 52;
 using storage::block_place;
 using storage::transaction_range;
 
-/// Where a look-up should search. It may find more, since it skips only whole runs of the index.
+/// Where a look-up should search. The ranges must not overlap.
 using transaction_ranges = std::span<const transaction_range>;
 inline constexpr std::array<transaction_range, 1> every_transaction{};
 

@@ -7,15 +7,20 @@
 #include "storage/core/sqlite.hpp"
 
 namespace dovetail::storage {
+namespace {
+
+constexpr std::int64_t limit_frames_min = 8;
+
+}  // namespace
 
 checkpointer::checkpointer(database& writing, const writer_options& options)
     : writing_{writing},
       copying_{sqlite3_db_filename(writing.handle(), "main"), SQLITE_OPEN_READWRITE},
       flusher_{sqlite3_db_filename(writing.handle(), "main")},
       page_bytes_{copying_.integer("PRAGMA page_size").value_or(1)},
-      limit_frames_{std::max<std::int64_t>(options.log_bytes / page_bytes_, 8)},
       gate_{options.readers},
       before_pass_{options.before_checkpoint},
+      limit_frames_{std::max(options.log_bytes / page_bytes_, limit_frames_min)},
       full_at_{limit_frames_},
       warn_at_{2 * limit_frames_} {
   copying_.execute("PRAGMA synchronous = NORMAL; SELECT 1 FROM store");
@@ -48,6 +53,15 @@ void checkpointer::committed(std::int64_t frames) {
     warn_at_ = 2 * limit_frames_;
   }
   frames_ = frames;
+  if (is_due()) changed_.notify_all();
+}
+
+void checkpointer::limit_to(std::int64_t log_bytes) {
+  const std::lock_guard lock{mutex_};
+  const std::int64_t limit = std::max(log_bytes / page_bytes_, limit_frames_min);
+  // Once the log has been full, the thread that copies it decides when it is full again.
+  if (full_at_ == limit_frames_ && frames_ < full_at_) full_at_ = limit;
+  limit_frames_ = limit;
   if (is_due()) changed_.notify_all();
 }
 

@@ -33,6 +33,7 @@ public:
   /// Hold the result during each write transaction.
   std::unique_lock<std::mutex> begin_writing() { return std::unique_lock{writing_mutex_}; }
 
+  void limit_to(std::int64_t log_bytes);
   bool full() const;
   /// So far past the limit that even a caller that does no upkeep must wait.
   bool overfull() const;
@@ -52,7 +53,6 @@ private:
   database copying_;
   file_flusher flusher_;
   std::int64_t page_bytes_;
-  std::int64_t limit_frames_;
   bool failing_ = false;
   std::shared_ptr<reader_gate> gate_;
   std::function<void()> before_pass_;
@@ -60,6 +60,7 @@ private:
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;
+  std::int64_t limit_frames_;
   std::int64_t frames_ = 0;
   /// How many of them are in the file, and how often the log has started again.
   std::int64_t copied_ = 0;

@@ -17,8 +17,10 @@ constexpr int file_page_bytes = 16384;
 constexpr int writer_cache_kib = 48 * 1024;
 
 /// SQLite would open a file that it cannot write as read-only, and say only that.
-std::unique_ptr<writer_lock> claim(const std::filesystem::path& file) {
+std::unique_ptr<writer_lock> claim(const std::filesystem::path& file,
+                                   const config::disk_settings& disk) {
   auto lock = std::make_unique<writer_lock>(file);
+  remove_leftovers(file, disk);
   const auto refusal = [](const std::string& path) {
     const bool writable = ::faccessat(AT_FDCWD, path.c_str(), R_OK | W_OK, AT_EACCESS) == 0;
     return writable || errno == ENOENT ? std::string{} : std::generic_category().message(errno);
@@ -41,8 +43,10 @@ std::unique_ptr<writer_lock> claim(const std::filesystem::path& file) {
 }  // namespace
 
 writable_file::writable_file(const std::filesystem::path& file, const writer_options& options)
-    : lock_{file == ":memory:" ? nullptr : claim(file)},
-      connection_{file, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE} {
+    : lock_{file == ":memory:" ? nullptr : claim(file, options.disk)},
+      connection_{file, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE},
+      reserve_bytes_{options.disk.reserve_bytes},
+      log_bytes_max_{options.log_bytes} {
   if (!lock_) {
     create_or_migrate(connection_, options.key_bits);
     return;
@@ -67,6 +71,7 @@ writable_file::writable_file(const std::filesystem::path& file, const writer_opt
   path_ = sqlite3_db_filename(connection_.handle(), "main");
   file_ = identity::of(path_);
   log_file_ = identity::of(path_ + "-wal");
+  check_disk();
 }
 
 // SQLite leaves the log of a file that has gone, and would apply it to the next of that name.
@@ -107,6 +112,15 @@ void writable_file::check_in_place() {
   throw error{fault::replaced,
               fmt::format("{} {} while Dovetail was writing to it, so nothing more can be saved",
                           connection_.name(), event)};
+}
+
+std::optional<disk_room> writable_file::check_disk() {
+  if (!lock_) return {};
+  // A log may reach three times its limit, and all of it may then be copied into the file.
+  constexpr std::int64_t logs_per_disk = 8;
+  const disk_room room = measure_disk(path_, reserve_bytes_);
+  log_->limit_to(std::min(log_bytes_max_, (room.free_bytes + room.log_bytes) / logs_per_disk));
+  return room;
 }
 
 void writable_file::announce_commit() const {

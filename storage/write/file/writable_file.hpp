@@ -19,6 +19,8 @@ public:
   /// Throws `fault::replaced` if what is written would no longer be found under the file's name.
   void check_in_place();
   void announce_commit() const;
+  /// As in `writer`.
+  std::optional<disk_room> check_disk();
 
 private:
   /// Tells a file from another of the same name.
@@ -38,6 +40,8 @@ private:
   database connection_;
   std::unique_ptr<checkpointer> log_;
   std::string path_;
+  std::optional<std::int64_t> reserve_bytes_;
+  std::int64_t log_bytes_max_;
   identity file_;
   identity log_file_;
 };

@@ -21,7 +21,7 @@ mempool_writer::mempool_writer(database& connection, mempool_key_writer& keys,
       summary_{summary},
       arrivals_{connection, keys, arrivals_min},
       spends_{connection, keys, arrivals_},
-      proofs_{connection, arrivals_, spends_, summary},
+      double_spend_proofs_{connection, arrivals_, spends_, summary},
       survey_{connection, keys, arrivals_},
       recent_spends_{connection, filter_bits} {}
 
@@ -32,12 +32,12 @@ void mempool_writer::begin(std::string now) {
 }
 
 void mempool_writer::finish() {
-  proofs_.finish(now_);
+  double_spend_proofs_.finish(now_);
   arrivals_.save();
 }
 
 void mempool_writer::rolled_back() {
-  proofs_.rolled_back();
+  double_spend_proofs_.rolled_back();
   arrivals_.rolled_back();
   survey_.rolled_back();
 }
@@ -58,7 +58,7 @@ bool mempool_writer::remove(mempool_removal& removal, const hash256& txid,
   const auto standing = standing_of(connection_, removal.node(), txid);
   if (!standing || !standing->held || !removal.add(*standing)) return false;
   departed_[removal.node()].insert(txid);
-  proofs_.left(removal.node(), txid);
+  double_spend_proofs_.left(removal.node(), txid);
   const bytes raw = tx == nullptr ? folded_transaction(connection_, standing->id) : bytes{};
   summary_.note(removal.node(), txid, removal.reason(), raw);
   if (standing->held_by_others) return true;
@@ -110,7 +110,7 @@ bool mempool_writer::add(node_id node, const mempool_transaction& offered, chain
     arrivals_.add(node, offered.txid, raw, tx, now_);
     spends_.add(tx);
   }
-  proofs_.entered(node, tx);
+  double_spend_proofs_.entered(node, tx);
   summary_.note(node, offered.txid, msg::mempool_move::entered, tx.raw());
   return true;
 }
@@ -137,7 +137,7 @@ void mempool_writer::apply(const mempool_change& change) {
   mempool_removal evicted{connection_, change.node, msg::mempool_move::evicted, now_};
   for (const hash256& txid : change.evicted) remove(evicted, txid);
   evicted.flush();
-  for (const shared_bytes& proof : change.proofs) proofs_.offer(change.node, proof);
+  for (const shared_bytes& proof : change.proofs) double_spend_proofs_.offer(change.node, proof);
 }
 
 void mempool_writer::refuse(const mempool_change& change) {
@@ -146,7 +146,7 @@ void mempool_writer::refuse(const mempool_change& change) {
 }
 
 void mempool_writer::clear(node_id node) {
-  proofs_.clear(node);
+  double_spend_proofs_.clear(node);
   arrivals_.fold();
   for (const hash256& txid : unmined_index{connection_}.txids(node)) {
     const mempool_standing standing = standing_of(connection_, node, txid).value();

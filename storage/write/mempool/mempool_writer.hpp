@@ -1,9 +1,9 @@
 #pragma once
 
 #include "storage/write/mempool/chain_probe.hpp"
+#include "storage/write/mempool/double_spend_proof_writer.hpp"
 #include "storage/write/mempool/mempool_spends.hpp"
 #include "storage/write/mempool/mempool_survey.hpp"
-#include "storage/write/mempool/proof_writer.hpp"
 #include "storage/write/mempool/stranded_parents.hpp"
 #include "storage/write/prepared_contents.hpp"
 #include "storage/write/summary_builder.hpp"
@@ -62,7 +62,7 @@ private:
   summary_builder& summary_;
   mempool_arrivals arrivals_;
   mempool_spends spends_;
-  proof_writer proofs_;
+  double_spend_proof_writer double_spend_proofs_;
   mempool_survey survey_;
   recent_spends recent_spends_;
   std::map<node_id, stranded_parents> stranded_;

@@ -9,8 +9,12 @@ namespace dovetail::test {
 class ledger_driver {
 public:
   /// Every pass of more than a few transactions spills, and takes many steps.
-  static constexpr ledger::build_limits tiny{
-      .step_records = 40, .sort_bytes = 2000, .small_pass_transactions = 6, .unmined_batch = 1};
+  static inline const ledger::build_limits tiny{.step_records = 40,
+                                                .sort_bytes = 2000,
+                                                .small_pass_bytes = 1500,
+                                                .unmined_batch = 1,
+                                                .room_min = 0,
+                                                .threads = 2};
 
   explicit ledger_driver(storage::writer& store, std::filesystem::path scratch = {},
                          const ledger::build_limits& limits = tiny)

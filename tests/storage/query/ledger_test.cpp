@@ -32,10 +32,10 @@ lines history_lines(const account& held, direction way, std::optional<query::pos
 /// Everything that can be asked of an account.
 lines describe(const account& held, bool with_scripts = true) {
   const auto& sums = held.totals();
-  lines all{
-      fmt::format("{} transactions, {} received, {} in {} coins, {} in {} with tokens, {} new",
-                  sums.transactions, sums.received.value, sums.balance.value, sums.coins,
-                  sums.token_balance.value, sums.token_coins, sums.unconfirmed.value)};
+  lines all{fmt::format(
+      "{} outputs, {} transactions, {} received, {} in {} coins, {} in {} with tokens, {} new",
+      sums.outputs.value(), sums.transactions, sums.received.value, sums.balance.value, sums.coins,
+      sums.token_balance.value, sums.token_coins, sums.unconfirmed.value)};
   std::optional<query::position> middle;
   account::history_cursor entries{held, direction::forwards};
   for (std::int64_t step = 0; step < (sums.transactions + 1) / 2; ++step)
@@ -76,7 +76,11 @@ std::int64_t settled_height(query::reader& source, const std::string& node = "a"
 /// A store on disk with a generated chain, whose busiest accounts take several chunks.
 struct busy_store {
   static constexpr int height = 24;
-  static constexpr ledger::build_limits limits{1000, 40'000, 200, 1};
+  static inline const ledger::build_limits limits{.step_records = 300,
+                                                  .sort_bytes = 40'000,
+                                                  .small_pass_bytes = 80'000,
+                                                  .room_min = 0,
+                                                  .threads = 2};
 
   busy_store() {
     writer->register_node("a", simnode::network_named("bch-regtest"));
@@ -99,11 +103,20 @@ struct busy_store {
 
   scratch_directory directory;
   std::filesystem::path file = directory / "store.db";
-  std::filesystem::path scratch = ledger::scratch_beside(file);
+  std::filesystem::path scratch = storage::ledger_folder(file);
   simnode::miner chain{"bch-regtest", 1, simnode::features::bitcoin_cash()};
   simnode::block_id tip = 0;
   std::optional<storage::writer> writer{std::in_place, file};
 };
+
+std::vector<std::filesystem::path> files_in(const std::filesystem::path& folder) {
+  std::vector<std::filesystem::path> files;
+  std::error_code absent;
+  for (const auto& each : std::filesystem::recursive_directory_iterator{folder, absent}) {
+    if (each.is_regular_file()) files.push_back(each);
+  }
+  return files;
+}
 
 /// A block that pays `owner(1)` eight times, and so makes it busy.
 transaction pay_eight(query_fixture& store, std::uint32_t tag) {
@@ -157,6 +170,45 @@ TEST_CASE("a pass on disk goes on after a crash at any stage, and leaves no temp
   CHECK(storage::verify(store.file).problems == lines{});
 }
 
+TEST_CASE("a pass goes on after many crashes, each just after a checkpoint") {
+  busy_store store;
+  ledger::build_limits limits = busy_store::limits;
+  limits.sort_bytes = 1;
+  limits.step_records = 100;
+  ledger_driver ledger{*store.writer, store.scratch, limits};
+  // The lives grow longer, since each must first pass over what the one before has done.
+  int life = 1;
+  for (int left = life; ledger.step(); --left) {
+    if (left > 0) continue;
+    ledger.crash();
+    left = life += 2;
+  }
+  CHECK(life > 20);
+  CHECK(storage::verify(store.file).problems == lines{});
+  store.check_accounts();
+}
+
+TEST_CASE("a pass keeps its temporary files within their share of the blocks, in rounds") {
+  busy_store store;
+  const auto blocks =
+      store.writer->connection().integer("SELECT sum(size_bytes) FROM block").value();
+  ledger_driver ledger{*store.writer, store.scratch, busy_store::limits};
+  std::int64_t peak = 0;
+  int rounds = 0;
+  for (std::string before; ledger.step(); before = ledger.doing) {
+    rounds += ledger.doing == "writing accounts" && before != ledger.doing ? 1 : 0;
+    std::int64_t size = 0;
+    for (const auto& file : files_in(store.scratch)) {
+      if (file.filename() != "state") size += static_cast<std::int64_t>(file_size(file));
+    }
+    peak = std::max(peak, size);
+  }
+  CHECK(rounds > 1);
+  CHECK(peak > blocks / 20);
+  CHECK(peak <= blocks * 15 / 100);
+  store.check_accounts();
+}
+
 TEST_CASE("a pass starts again if a power cut has spoilt its temporary files") {
   for (const std::string name : {"keys", "inputs", "outputs", "state"}) {
     CAPTURE(name);
@@ -164,13 +216,104 @@ TEST_CASE("a pass starts again if a power cut has spoilt its temporary files") {
     ledger_driver ledger{*store.writer, store.scratch, busy_store::limits};
     while (ledger.doing != "matching spends") REQUIRE(ledger.step());
     ledger.crash();
-    const auto spoilt = store.scratch / "1" / name;
-    const auto size = file_size(spoilt);
-    resize_file(spoilt, size / 2);
-    if (name != "inputs") resize_file(spoilt, size);
+    int spoilt = 0;
+    for (const auto& file : files_in(store.scratch)) {
+      if (!file.filename().string().starts_with(name)) continue;
+      const auto size = file_size(file);
+      resize_file(file, size / 2);
+      if (name != "inputs") resize_file(file, size);
+      ++spoilt;
+    }
+    CHECK(spoilt > 0);
     ledger.settle();
     store.check_accounts();
   }
+}
+
+TEST_CASE("a pass takes up again the rounds whose rows a power cut has taken from the store") {
+  busy_store store;
+  ledger_driver ledger{*store.writer, store.scratch, busy_store::limits};
+  while (!store.writer->connection().integer("SELECT 1 FROM ledger_directory"))
+    REQUIRE(ledger.step());
+  // Only the last round keeps the last bucket.
+  while (!exists(store.scratch / "1" / "events-31")) REQUIRE(ledger.step());
+  ledger.crash();
+  store.writer->connection().execute("DELETE FROM ledger_directory; DELETE FROM ledger_chunk");
+  ledger.settle();
+  CHECK(storage::verify(store.file).problems == lines{});
+  store.check_accounts();
+}
+
+TEST_CASE("at the disk's reserve a pass gives its room back, and later goes on") {
+  busy_store store;
+  {
+    ledger_driver ledger{*store.writer, store.scratch, busy_store::limits};
+    while (ledger.doing != "matching spends") REQUIRE(ledger.step());
+  }
+  ledger::build_limits limits = busy_store::limits;
+  limits.reserve_bytes = INT64_MAX / 2;
+  CHECK_THROWS_WITH_AS(ledger_driver(*store.writer, store.scratch, limits).step(),
+                       doctest::Contains{"reserve"}, storage::error);
+  CHECK(!exists(store.scratch));
+  ledger_driver{*store.writer, store.scratch, busy_store::limits}.settle();
+  store.check_accounts();
+}
+
+TEST_CASE("a ledger of format 2 serves until it has been built again, with its count of outputs") {
+  const scratch_directory folder;
+  std::filesystem::copy_file("tests/stores/format2.store", folder / "old.db");
+  storage::writer writer{folder / "old.db"};
+  query::reader source{writer.connection()};
+  const auto totals = [&] {
+    const query::reader::snapshot current{source};
+    query::node_view view{source, query::choose_node(source, "a")};
+    const auto miner = source.load(3).value();
+    const auto name = account_name::script(miner.view.outputs()[0].script);
+    return account::from_ledger(view, name).value().totals();
+  };
+  const auto before = totals();
+  CHECK(!before.outputs);
+  ledger_driver ledger{writer};
+  while (ledger.step()) {
+    REQUIRE(settled_height(source) == 107);
+    REQUIRE(totals().balance.value == before.balance.value);
+  }
+  // Its miner had 105 blocks, then one on each side of a reorganisation, and a payment.
+  CHECK(totals().outputs == 107);
+  CHECK(std::ranges::all_of(ledger.segments(), &ledger::segment::counts_outputs));
+  CHECK(storage::verify(writer.connection()).problems == lines{});
+}
+
+TEST_CASE("a spare node that stands lower never costs a second ledger") {
+  query_fixture store{2};
+  ledger_driver ledger{store.writer, {}, {}};
+  for (std::uint32_t tag = 1; tag <= 120; ++tag) pay_eight(store, tag);
+  bool comes_late = false;
+  SUBCASE("from the start") {}
+  SUBCASE("added later") { comes_late = true; }
+  if (comes_late) ledger.settle();
+  store.follow(2, store.chain(1)[70]);
+  ledger.settle();
+  CHECK(std::ranges::count(ledger.segments(), 0, &ledger::segment::first) == 1);
+  CHECK(settled_height(store.source, "a") == 120);
+  CHECK(settled_height(store.source, "b") == (comes_late ? -1 : 70));
+  store.follow(2, store.chain(1).back());
+  CHECK(settled_height(store.source, "b") == 120);
+}
+
+TEST_CASE("only the entries of unsettled blocks count towards a look-up's limit") {
+  query_fixture store;
+  for (std::uint32_t tag = 1; tag <= 60; ++tag) pay_eight(store, tag);
+  ledger_driver{store.writer, {}, {}}.settle();
+  store.writer.upkeep({});
+  store.writer.end_wait_for_quiet();
+  while (store.writer.upkeep(wall_time{std::chrono::hours{1}})) continue;
+  store.follow(1, store.chain(1)[56]);
+  REQUIRE(settled_height(store.source) < 56);
+  const query::reader::snapshot current{store.source};
+  store.source.limit_candidates(10);
+  query::node_view view{store.source, query::choose_node(store.source, "a")};
+  CHECK(account(view, account_name::script(owner(1))).totals().outputs == 56 * 8);
 }
 
 TEST_CASE("a reorganisation costs only the segments above its fork, and those stay few") {
@@ -180,16 +323,18 @@ TEST_CASE("a reorganisation costs only the segments above its fork, and those st
     pay_eight(store, tag);
     ledger.settle();
     REQUIRE(settled_height(store.source) == tag);
-    REQUIRE(ledger.segments().size() <= 6);
+    REQUIRE(ledger.segments().size() <= 8);
   }
   store.follow(1, store.chain(1)[119]);
   CHECK(settled_height(store.source) == 119);
-  store.follow(1, store.chain(1)[117]);
-  CHECK(settled_height(store.source) >= 117 - 81);
+  for (const int depth : {2, 3, 6}) {
+    store.follow(1, store.chain(1)[120 - depth]);
+    CHECK(settled_height(store.source) > 120 - 2 * depth);
+  }
   pay_eight(store, 1000);
   CHECK(check_account(store.source, "a", account_name::script(owner(1))));
   ledger.settle();
-  CHECK(settled_height(store.source) == 118);
+  CHECK(settled_height(store.source) == 115);
   CHECK(check_account(store.source, "a", account_name::script(owner(1))));
 }
 

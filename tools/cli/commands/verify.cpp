@@ -32,10 +32,10 @@ std::string verify_verdict(const storage::damage_report& report, bool repaired) 
 }
 
 int run_verify(const verify_options& options) {
-  const auto file = options.database.settings().database;
+  const config::settings settings = options.database.settings();
   const auto progress = progress_lines("checking");
-  const auto report =
-      options.repair ? storage::repair(file, progress) : storage::verify(file, progress);
+  const auto report = options.repair ? storage::repair(settings.database, progress, settings.disk)
+                                     : storage::verify(settings.database, progress, settings.disk);
   const bool repaired = options.repair && !report.sound() && !report.beyond_repair;
   if (options.database.json) {
     print_json({{"sound", report.sound()},

@@ -72,7 +72,9 @@ void print_node_report(const config::node_settings& node, const node_report& rep
 
 int run_doctor(const doctor_arguments& arguments) {
   std::signal(SIGPIPE, SIG_IGN);
-  const config::settings settings = arguments.settings();
+  run_sources sources = arguments;
+  if (!sources.database) sources.database = service_database(sources.config_file);
+  const config::settings settings = sources.settings();
   if (::isatty(STDERR_FILENO) != 0) print_notice("asking the nodes; a long chain takes a minute");
   const std::vector<node_report> nodes = check_nodes(settings);
   findings host = check_host(settings, block_bytes_of(settings, nodes));

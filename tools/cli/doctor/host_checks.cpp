@@ -1,6 +1,7 @@
 #include "tools/cli/doctor/host_checks.hpp"
 
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "actors/electrum/listening.hpp"
@@ -9,6 +10,7 @@
 #include "messages/figures.hpp"
 #include "storage/postgres/schema.hpp"
 #include "storage/read/reader/reader.hpp"
+#include "storage/write/writer.hpp"
 #include "tools/cli/admin_client.hpp"
 
 namespace dovetail::cli {
@@ -26,8 +28,17 @@ void run_check(findings& found, const std::string& check, const std::function<fi
 
 finding fine(std::string text) { return {.text = std::move(text)}; }
 
+// As in the systemd unit.
+const std::filesystem::path service_config = "/etc/dovetail/dovetail.toml";
+const std::filesystem::path service_folder = "/var/lib/dovetail";
+
 std::filesystem::path folder_of(const std::filesystem::path& file) {
   return std::filesystem::weakly_canonical(std::filesystem::absolute(file)).parent_path();
+}
+
+/// systemd makes the service's folder when it first starts the unit.
+bool awaits_service_folder(const std::filesystem::path& file) {
+  return file.parent_path() == service_folder && !exists(service_folder);
 }
 
 void require_writable(const std::filesystem::path& path) {
@@ -35,8 +46,58 @@ void require_writable(const std::filesystem::path& path) {
     throw std::system_error{errno, std::generic_category(), "cannot write to " + path.string()};
 }
 
+/// A folder that is deleted with all that was put in it.
+class trial_folder {
+public:
+  explicit trial_folder(const std::filesystem::path& within) {
+    std::string name = within / "dovetail-doctor-XXXXXX";
+    if (::mkdtemp(name.data()) == nullptr)
+      throw std::system_error{errno, std::generic_category(), "cannot write to " + within.string()};
+    path_ = name;
+  }
+  trial_folder(const trial_folder&) = delete;
+  trial_folder& operator=(const trial_folder&) = delete;
+  ~trial_folder() {
+    std::error_code ignored;
+    remove_all(path_, ignored);
+  }
+
+  std::filesystem::path operator/(const char* name) const { return path_ / name; }
+
+private:
+  std::filesystem::path path_;
+};
+
+/// Network and shared file systems often lack locks, shared memory or sockets.
+finding try_file_system(const config::settings& settings) {
+  const std::filesystem::path folder = folder_of(settings.database);
+  const trial_folder trial{folder};
+  const std::filesystem::path file = trial / "trial.db";
+  storage::writer store{file};
+  store.register_node("trial", "trial");
+  query::reader{file}.nodes();
+  const admin_protocol::socket_path socket{file};
+  net::network_thread thread{0};
+  try {
+    const net::listener admin{thread, {.address = net::unix_address{socket.address()}}};
+  } catch (const net::listen_error& failure) {
+    throw std::runtime_error{
+        fmt::format("{} cannot hold the admin socket: {}", folder.string(), failure.what())};
+  }
+  std::string text = folder.string() + " takes a store, its lock, its log and the admin socket";
+  const std::filesystem::path& temporary = settings.disk.temporary;
+  if (temporary.empty()) return fine(text);
+  const trial_folder scratch{temporary};
+  text += fmt::format(", and {} takes temporary files", temporary.string());
+  if (folder == service_folder && !temporary.string().starts_with(service_folder.string()))
+    text += " once the unit lists it under ReadWritePaths";
+  return fine(text);
+}
+
 finding look_at_database(const config::settings& settings, bool& is_running) {
   const std::string name = settings.database.string();
+  if (awaits_service_folder(settings.database))
+    return fine(name + " will be created when the service first starts");
   require_writable(folder_of(settings.database));
   if (!exists(settings.database) ||
       (is_regular_file(settings.database) && is_empty(settings.database)))
@@ -55,32 +116,42 @@ finding look_at_database(const config::settings& settings, bool& is_running) {
   return fine(name + (is_running ? " is in use by a running Dovetail" : " can be opened"));
 }
 
-finding look_at_disk(const std::filesystem::path& database, std::optional<std::int64_t> blocks) {
-  // docs/performance.md has the measured file and temporary files, against the blocks.
-  constexpr double file_factor = 1.4;
-  constexpr double temporary_factor = 1.0;
-  const auto free = static_cast<std::int64_t>(space(folder_of(database)).available);
-  std::string text = size_in_words(free) + " free";
+bool share_a_disk(const std::filesystem::path& one, const std::filesystem::path& other) {
+  struct stat first {};
+  struct stat second {};
+  return ::stat(one.c_str(), &first) == 0 && ::stat(other.c_str(), &second) == 0 &&
+         first.st_dev == second.st_dev;
+}
+
+finding look_at_disk(const config::settings& settings, std::optional<std::int64_t> blocks) {
+  const std::filesystem::path file =
+      awaits_service_folder(settings.database) ? service_folder : settings.database;
+  const storage::disk_room room = storage::measure_disk(file, settings.disk.reserve_bytes);
+  std::string text = fmt::format("{} free, of which {} are the reserve",
+                                 size_in_words(room.free_bytes), size_in_words(room.reserve_bytes));
+  if (room.spare_bytes() <= 0)
+    return {.level = severity::problem, .text = text + ", so old blocks and the ledger would wait"};
   if (!blocks)
     return {.level = severity::unknown, .text = text + ", but a chain's size is unknown"};
-  const auto times = [&](double factor) {
-    return static_cast<std::int64_t>(factor * static_cast<double>(*blocks));
-  };
-  const auto stored =
-      is_regular_file(database) ? static_cast<std::int64_t>(file_size(database)) : 0;
-  const std::int64_t growth = std::max<std::int64_t>(times(file_factor) - stored, 0);
-  if (growth == 0) return fine(text + "; the file has the chain's size already");
+  const storage::disk_estimate needed{*blocks};
+  const std::int64_t growth = needed.file_bytes - room.file_bytes;
+  if (growth <= 0) return fine(text + "; the file has the chain's size already");
   text += fmt::format("; the file will grow by about {}", size_in_words(growth));
-  if (growth > free) {
+  if (growth > room.spare_bytes()) {
     return {
         .level = severity::problem,
         .text = text + ": choose another disk, or set keep_blocks or start_height under [scan]"};
   }
-  // A file that holds more than the blocks has its ledger, or is about to.
-  if (stored > *blocks) return fine(text);
-  return {.level = growth + times(temporary_factor) > free ? severity::warning : severity::ok,
-          .text = fmt::format("{}, and building the ledger takes {} more for a while", text,
-                              size_in_words(times(temporary_factor)))};
+  text += fmt::format(", and building the ledger takes {} more for a while",
+                      size_in_words(needed.temporary_bytes));
+  const std::filesystem::path temporary = storage::temporary_folder(file, settings.disk);
+  const std::int64_t spare =
+      storage::measure_disk(temporary, settings.disk.reserve_bytes).spare_bytes() -
+      (share_a_disk(temporary, folder_of(file)) ? growth : 0);
+  if (needed.temporary_bytes <= spare) return fine(text);
+  return {.level = severity::warning,
+          .text = fmt::format("{}, which {} lacks: set temporary under [disk]", text,
+                              temporary.string())};
 }
 
 finding look_at_descriptors(const config::settings& settings) {
@@ -131,12 +202,20 @@ finding look_at_postgres(const config::postgres_settings& settings) {
 
 }  // namespace
 
+std::optional<std::string> service_database(const std::optional<std::string>& config_file) {
+  std::error_code absent;
+  if (!config_file || !equivalent(*config_file, service_config, absent)) return {};
+  return service_folder / "dovetail.db";
+}
+
 findings check_host(const config::settings& settings, std::optional<std::int64_t> block_bytes) {
   findings found;
   bool is_running = false;
   run_check(found, "database", [&] { return look_at_database(settings, is_running); });
-  if (is_directory(folder_of(settings.database)))
-    run_check(found, "disk", [&] { return look_at_disk(settings.database, block_bytes); });
+  if (found.back().level == severity::ok && !awaits_service_folder(settings.database))
+    run_check(found, "file system", [&] { return try_file_system(settings); });
+  if (is_directory(folder_of(settings.database)) || awaits_service_folder(settings.database))
+    run_check(found, "disk", [&] { return look_at_disk(settings, block_bytes); });
   run_check(found, "descriptors", [&] { return look_at_descriptors(settings); });
   check_ports(settings, is_running, found);
   if (settings.postgres)

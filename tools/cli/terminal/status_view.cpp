@@ -170,7 +170,7 @@ std::vector<std::string> status_lines(const nlohmann::json& status,
     }
     add_problems(node, lines);
   }
-  for (const char* name : {"ledger", "upgrade"}) add_background_work(status, name, lines);
+  for (const char* name : {"ledger", "upgrade", "disk"}) add_background_work(status, name, lines);
   if (const auto feed = status.value("postgres", nlohmann::json{}); !feed.is_null())
     add_feed(feed, lines);
   if (!status.contains("buffer")) return lines;

@@ -1,8 +1,8 @@
-#include "storage/write/mempool/proof_writer.hpp"
+#include "storage/write/mempool/double_spend_proof_writer.hpp"
 
 namespace dovetail::storage {
 
-proof_writer::node_proofs& proof_writer::of(node_id node) {
+double_spend_proof_writer::proofs_of_node& double_spend_proof_writer::of(node_id node) {
   const auto [known, is_new] = nodes_.try_emplace(node);
   if (!is_new) return known->second;
   auto row = connection_.query(
@@ -13,7 +13,7 @@ proof_writer::node_proofs& proof_writer::of(node_id node) {
   return known->second;
 }
 
-void proof_writer::offer(node_id node, const shared_bytes& raw) {
+void double_spend_proof_writer::offer(node_id node, const shared_bytes& raw) {
   try {
     if (raw) of(node).due.push_back({double_spend_proof::parse(*raw), raw});
   } catch (const decode_error&) {
@@ -21,8 +21,8 @@ void proof_writer::offer(node_id node, const shared_bytes& raw) {
   }
 }
 
-void proof_writer::entered(node_id node, const transaction_view& tx) {
-  node_proofs& known = of(node);
+void double_spend_proof_writer::entered(node_id node, const transaction_view& tx) {
+  proofs_of_node& known = of(node);
   if (known.rows.empty() && known.waiting.empty()) return;
   for (const input_view& input : tx.inputs()) {
     known.is_stale |= known.rows.contains(input.previous.hash);
@@ -34,26 +34,26 @@ void proof_writer::entered(node_id node, const transaction_view& tx) {
   }
 }
 
-void proof_writer::delete_row(node_id node, const hash256& txid) {
+void double_spend_proof_writer::delete_row(node_id node, const hash256& txid) {
   connection_.run(
       "DELETE FROM double_spend_proof WHERE transaction_hash = ? AND node_internal_id = ?", txid,
       node);
 }
 
-void proof_writer::left(node_id node, const hash256& txid) {
-  node_proofs& known = of(node);
+void double_spend_proof_writer::left(node_id node, const hash256& txid) {
+  proofs_of_node& known = of(node);
   if (known.rows.erase(txid) == 0) return;
   delete_row(node, txid);
   known.is_stale = true;
 }
 
-void proof_writer::clear(node_id node) {
+void double_spend_proof_writer::clear(node_id node) {
   connection_.run("DELETE FROM double_spend_proof WHERE node_internal_id = ?", node);
   nodes_.erase(node);
 }
 
-void proof_writer::attach(node_id node, const proof& next, std::string_view now) {
-  node_proofs& known = of(node);
+void double_spend_proof_writer::attach(node_id node, const proof& next, std::string_view now) {
+  proofs_of_node& known = of(node);
   const outpoint& spent = next.parsed.spent;
   const auto spender = spends_.spender(node, spent);
   if (!spender) {
@@ -72,7 +72,7 @@ void proof_writer::attach(node_id node, const proof& next, std::string_view now)
 }
 
 // Breadth first, so that each descendant has the proof of its nearest such ancestor.
-void proof_writer::spread(node_id node) {
+void double_spend_proof_writer::spread(node_id node) {
   std::map<hash256, hash256>& rows = of(node).rows;
   std::map<hash256, hash256> wanted;
   std::deque<hash256> next;
@@ -104,12 +104,12 @@ void proof_writer::spread(node_id node) {
   rows = std::move(wanted);
 }
 
-void proof_writer::announce(node_id node, const hash256& txid) {
+void double_spend_proof_writer::announce(node_id node, const hash256& txid) {
   if (const auto standing = arrivals_.standing(node, txid))
     summary_.note(node, txid, msg::mempool_move::proof_changed, *arrivals_.raw(standing->id, txid));
 }
 
-void proof_writer::finish(std::string_view now) {
+void double_spend_proof_writer::finish(std::string_view now) {
   for (auto& [node, known] : nodes_) {
     for (const proof& next : std::exchange(known.due, {})) attach(node, next, now);
     if (std::exchange(known.is_stale, false)) spread(node);

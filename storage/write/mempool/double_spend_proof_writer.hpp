@@ -16,12 +16,12 @@ namespace dovetail::storage {
 /// 2. A proof whose output nothing spends yet waits in memory, among the node's last 1,000.
 /// 3. Proofs are rare, so whenever a commit may have changed a node's rows, they are all worked out
 ///    again from the proofs.
-class proof_writer {
+class double_spend_proof_writer {
 public:
   static constexpr std::size_t waiting_max = 1'000;
 
-  proof_writer(database& connection, mempool_arrivals& arrivals, mempool_spends& spends,
-               summary_builder& summary)
+  double_spend_proof_writer(database& connection, mempool_arrivals& arrivals,
+                            mempool_spends& spends, summary_builder& summary)
       : connection_{connection}, arrivals_{arrivals}, spends_{spends}, summary_{summary} {}
 
   /// A malformed one is dropped.
@@ -39,7 +39,7 @@ private:
     double_spend_proof parsed;
     shared_bytes raw;
   };
-  struct node_proofs {
+  struct proofs_of_node {
     /// By txid: the transaction whose proof its row has, which may be itself.
     std::map<hash256, hash256> rows;
     /// Oldest first.
@@ -50,7 +50,7 @@ private:
     bool is_stale = false;
   };
 
-  node_proofs& of(node_id node);
+  proofs_of_node& of(node_id node);
   void attach(node_id node, const proof& next, std::string_view now);
   void delete_row(node_id node, const hash256& txid);
   void spread(node_id node);
@@ -61,7 +61,7 @@ private:
   mempool_spends& spends_;
   summary_builder& summary_;
   /// Read from the table when first needed.
-  std::map<node_id, node_proofs> nodes_;
+  std::map<node_id, proofs_of_node> nodes_;
 };
 
 }  // namespace dovetail::storage
