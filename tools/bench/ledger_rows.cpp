@@ -25,8 +25,8 @@ struct landmarks {
     query::reader source{database};
     const query::reader::snapshot current{source};
     const query::stored_node node = query::choose_node(source, {});
-    const auto first_full =
-        source.connection().integer("SELECT min(height) FROM block WHERE transaction_count > 1");
+    const auto first_full = source.connection().integer(
+        "SELECT min(height) FROM block WHERE transaction_count >= 2500");
     middle = static_cast<block_height>((first_full.value() + node.chain.tip.height) / 2);
     const auto block = source.nearest_block(node.id, middle, query::direction::forwards).value();
     const auto copy = source.load(block.first_transaction + block.transaction_count / 2).value();
@@ -34,7 +34,7 @@ struct landmarks {
     spent = copy.view.inputs().at(0).previous;
   }
 
-  /// Of the blocks that have transactions.
+  /// Of the blocks that are full.
   block_height middle;
   hash256 txid;
   outpoint spent;

@@ -68,7 +68,7 @@ void vast_chain::write_transaction(bytes& out, std::int64_t block, std::int64_t 
   writer.u8(has_memo ? 3 : 2);
   for (const int output : {0, 1}) {
     writer.u64(546 + random.below(100'000'000));
-    if (output == 0 && position % positions_per_giant_payment == 0) {
+    if (output == 0 && block >= 0 && position % positions_per_giant_payment == 0) {
       writer.sized_bytes(giant);
     } else {
       write_recipient(out, random);
@@ -83,8 +83,9 @@ void vast_chain::write_transaction(bytes& out, std::int64_t block, std::int64_t 
 }
 
 bytes vast_chain::body_at(block_height height, std::vector<std::size_t>& ends) const {
-  const std::int64_t block = height - empty_blocks_ - 1;
-  const std::size_t count = block < 0 ? 1 : 1 + generated_per_block + planted_[block].size();
+  const std::int64_t block = height - std::ssize(early_counts_) - 1;
+  const std::int64_t generated = block < 0 ? early_counts_[height - 1] : generated_per_block;
+  const std::size_t count = 1 + generated + (block < 0 ? 0 : planted_[block].size());
   bytes raw(block_header_bytes);
   raw.reserve(count * 420);
   byte_writer writer{raw};
@@ -93,11 +94,11 @@ bytes vast_chain::body_at(block_height height, std::vector<std::size_t>& ends) c
   simnode::make_coinbase(height, 0, {{5'000'000'000, simnode::address_script(~0ULL - height)}})
       .write(writer);
   ends.push_back(raw.size());
-  if (block < 0) return raw;
-  for (std::int64_t position = 0; position < generated_per_block; ++position) {
+  for (std::int64_t position = 0; position < generated; ++position) {
     write_transaction(raw, block, position);
     ends.push_back(raw.size());
   }
+  if (block < 0) return raw;
   for (const simnode::raw_transaction& each : planted_[block]) {
     writer.raw(each.raw);
     ends.push_back(raw.size());
@@ -107,16 +108,21 @@ bytes vast_chain::body_at(block_height height, std::vector<std::size_t>& ends) c
 
 vast_chain::vast_chain(std::int64_t transactions)
     : full_blocks_{transactions / generated_per_block},
-      empty_blocks_{static_cast<block_height>(transactions / transactions_per_empty_block)},
+      early_counts_(transactions / transactions_per_empty_block),
       tree_{std::make_shared<simnode::block_tree>(simnode::regtest_genesis("bch-regtest"))},
       checksums_(1) {
+  // Blocks that jumped to full size would outgrow their reservations, and be fetched twice.
+  const std::int64_t per_doubling = std::min<std::int64_t>(transactions / 80, 120'000);
+  for (std::int64_t count = 4; count < generated_per_block; count *= 2)
+    early_counts_.insert(early_counts_.end(), per_doubling / std::max<std::int64_t>(count, 8),
+                         count);
   chain_recipe planter = planted_chain(transactions);
   for (block_height block = 1; block <= full_blocks_; ++block)
     planted_.push_back(planter.extras(block));
   txids_.reserve(full_blocks_ * generated_per_block);
   hash_batcher hasher;
   std::vector<std::size_t> ends;
-  for (block_height height = 1; height <= empty_blocks_ + full_blocks_; ++height) {
+  for (block_height height = 1; height <= std::ssize(early_counts_) + full_blocks_; ++height) {
     bytes raw = body_at(height, ends);
     std::vector<hash_job> jobs;
     for (std::size_t at = 1; at < ends.size(); ++at)
@@ -124,7 +130,7 @@ vast_chain::vast_chain(std::int64_t transactions)
     hasher.run(jobs);
     std::vector<hash256> txids;
     for (const hash_job& job : jobs) txids.push_back(job.result);
-    if (height > empty_blocks_)
+    if (height > std::ssize(early_counts_))
       txids_.insert(txids_.end(), txids.begin() + 1, txids.begin() + 1 + generated_per_block);
     bytes header = to_bytes(block_header{.version = 0x20000000,
                                          .previous = (*tree_)[tree_->newest()].hash,

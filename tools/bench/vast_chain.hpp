@@ -12,6 +12,7 @@ namespace dovetail::bench {
 /// At 60 million transactions those are 150,000 near-empty blocks at its start, a script with
 /// 5 million entries, and OP_RETURN with the same first bytes in a tenth of all outputs. It also
 /// has the scripts of `planted_chain`.
+/// Its blocks reach their full size by doubling, over a million more transactions.
 class vast_chain {
 public:
   explicit vast_chain(std::int64_t transactions);
@@ -28,7 +29,8 @@ private:
   bytes body_at(block_height height, std::vector<std::size_t>& ends) const;
 
   std::int64_t full_blocks_;
-  block_height empty_blocks_;
+  /// The generated transactions of each block below the full ones, from height 1.
+  std::vector<std::int64_t> early_counts_;
   /// Of the full blocks' generated transactions.
   std::vector<hash256> txids_;
   std::vector<std::vector<simnode::raw_transaction>> planted_;
