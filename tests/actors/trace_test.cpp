@@ -154,6 +154,17 @@ TEST_CASE("traces of format 1 are read whole, with the fields that they had") {
   CHECK(digest_of("unrequested_block") == "0903a4b03a939088");
 }
 
+TEST_CASE("traces of format 2 are read whole, though the actors and messages have changed") {
+  for (const auto& [name, records] : {std::pair{"litecoind", 219}, {"unrequested_block", 266}}) {
+    std::istringstream file{kept_trace(std::string{"format2/"} + name)};
+    trace::reader source{file};
+    int read = 0;
+    while (source.next()) ++read;
+    CHECK(read == records);
+    CHECK(source.ending().empty());
+  }
+}
+
 TEST_CASE("changed behaviour makes replay fail, at the actor that changed") {
   const auto culprit = [](const std::string& name, const std::function<void(run_plan&)>& change) {
     return replay_text(kept_trace(name), change).difference.value().actor;
