@@ -80,23 +80,29 @@ void postgres_feed::start_step(turn& current) {
   is_due_ = store_has_changed_ = false;
   last_step_ = current.now();
   const bool follows_tips = last_at_tips_ && current.now() - *last_at_tips_ < tip_patience;
-  running_ = std::make_shared<step>(
-      step{{current.now(), sync_is_over(current.now()), follows_tips || settling_}, settling_});
-  worker_->run([job = running_, feed = feed_] {
+  const postgres::step_request request{current.now(), sync_is_over(current.now()),
+                                       follows_tips || settling_};
+  running_ = step{current.now(), settling_};
+  worker_.run([request, feed = feed_]() -> step_outcome {
     try {
-      job->result = feed->step(job->request);
+      return feed->step(request);
     } catch (const postgres::error& failure) {
-      job->failure = failure;
+      return failure;
     } catch (const std::exception& failure) {
-      job->failure.emplace(failure.what());
+      return postgres::error{failure.what()};
     }
   });
 }
 
-void postgres_feed::handle(const msg::job_finished& /*finished*/, turn& current) {
-  const auto done = std::exchange(running_, nullptr);
+void postgres_feed::handle(const msg::job_finished& finished, turn& current) {
+  const step done = std::exchange(running_, std::nullopt).value();
   ++steps_;
-  done->failure ? take_failure(*done, current) : take_result(*done, current);
+  step_outcome outcome = result_worker<step_outcome>::take(finished);
+  if (const auto* failure = std::get_if<postgres::error>(&outcome)) {
+    take_failure(done, *failure, current);
+  } else {
+    take_result(done, std::get<postgres::step_result>(outcome), current);
+  }
   report(current);
 }
 
@@ -110,15 +116,15 @@ void postgres_feed::show(const postgres::step_result& result, turn& current) {
   status_.problem.clear();
 }
 
-void postgres_feed::take_result(step& done, turn& current) {
-  postgres::step_result& result = done.result;
+void postgres_feed::take_result(const step& done, postgres::step_result& result, turn& current) {
   if (!result.has_just_begun) {
     pause_.reset();
     long_pause_.reset();
     failing_since_.reset();
   }
   if (!result.news.empty()) current.info("postgres: {}", result.news);
-  // The next step tells whether a problem has passed, but an index may take hours to.
+  // A new connection does not prove that a problem has passed, so the status waits for the next
+  // step. It cannot wait if that step builds an index, which may take hours.
   if (!failing_since_ || result.state == feed_state::indexing) show(result, current);
   status_.transactions_written += result.transactions_written;
   if (fed_ != result.chains) current.send(to::store_writer, msg::chains_fed{result.chains});
@@ -129,17 +135,17 @@ void postgres_feed::take_result(step& done, turn& current) {
   answer(done, "", current);
 }
 
-void postgres_feed::take_failure(const step& done, turn& current) {
-  const std::string problem = done.failure->what();
+void postgres_feed::take_failure(const step& done, const postgres::error& failure, turn& current) {
+  const std::string problem = failure.what();
   if (!failing_since_ || problem != status_.last_error) current.warn("postgres: {}", problem);
   status_.state = feed_state::failing;
   status_.doing.clear();
   status_.problem = status_.last_error = problem;
   ++status_.failures;
-  const bool is_lasting = done.failure->needed() == postgres::error::cure::operator_action;
+  const bool is_lasting = failure.needed() == postgres::error::cure::operator_action;
   (is_lasting ? long_pause_ : pause_).begin(current.now());
   is_due_ = true;
-  if (!failing_since_) failing_since_ = done.request.now;
+  if (!failing_since_) failing_since_ = done.began;
   if (is_lasting || current.now() - *failing_since_ >= give_up_) {
     answer(done, problem, current);
   }
@@ -179,14 +185,15 @@ void postgres_feed::report(turn& current) {
 nlohmann::json postgres_feed::state() const {
   nlohmann::json shown = to_json(status_);
   shown["steps"] = steps_;
-  shown["waits_for_a_step"] = running_ != nullptr;
+  shown["waits_for_a_step"] = running_.has_value();
   return shown;
 }
 
 std::unique_ptr<actor_logic> make_postgres_feed(const actor_setting& setting) {
   return std::make_unique<postgres_feed>(
       setting.world.open_feed(),
-      setting.world.make_worker(setting.poster_for<postgres_feed>(), worker_priority::normal),
+      result_worker<postgres_feed::step_outcome>{setting.world, setting.poster_for<postgres_feed>(),
+                                                 worker_priority::normal},
       setting.plan.settings.download.give_up);
 }
 

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <variant>
+
 #include "actors/serve/store_news.hpp"
 #include "actors/shell/growing_pause.hpp"
 #include "actors/shell/logic.hpp"
-#include "actors/shell/ports.hpp"
+#include "actors/shell/result_worker.hpp"
 #include "storage/postgres/feed_port.hpp"
 
 namespace dovetail {
@@ -21,13 +23,15 @@ public:
 
   static constexpr duration tick_interval = 200ms;
   static constexpr duration step_interval_max = 1s;
-  /// How long no tip is followed before a standby is let feed.
+  /// A feed whose nodes have followed no tip for this long gives way to a standby.
   static constexpr duration tip_patience = 5s;
   /// A node that is behind may still be syncing itself, unless it has given no block for this long.
   static constexpr duration quiet_time = 1min;
 
+  using step_outcome = std::variant<postgres::step_result, postgres::error>;
+
   /// `--until-settled` waits for at most `give_up` of failures.
-  postgres_feed(std::shared_ptr<postgres::feed_port> feed, std::unique_ptr<worker_port> worker,
+  postgres_feed(std::shared_ptr<postgres::feed_port> feed, result_worker<step_outcome> worker,
                 duration give_up)
       : feed_{std::move(feed)}, give_up_{give_up}, worker_{std::move(worker)} {}
   ~postgres_feed() override { feed_->interrupt(); }
@@ -44,28 +48,26 @@ public:
   void handle(const msg::settle& request, turn& current);
 
 private:
-  /// The thread has it while it runs, the actor before and after.
+  /// What the actor remembers of the step that is running.
   struct step {
-    postgres::step_request request;
+    instant began{};
     std::optional<request_id> answers;
-    postgres::step_result result;
-    std::optional<postgres::error> failure;
     /// When the store first changed while it ran.
     std::optional<instant> changed_at;
   };
 
   bool sync_is_over(instant now) const;
   void start_step(turn& current);
-  void take_result(step& done, turn& current);
+  void take_result(const step& done, postgres::step_result& result, turn& current);
   void show(const postgres::step_result& result, turn& current);
-  void take_failure(const step& done, turn& current);
+  void take_failure(const step& done, const postgres::error& failure, turn& current);
   void answer(const step& done, const std::string& problem, turn& current);
   void measure_lag(instant now);
   void report(turn& current);
 
   std::shared_ptr<postgres::feed_port> feed_;
   duration give_up_;
-  std::shared_ptr<step> running_;
+  std::optional<step> running_;
   bool is_due_ = true;
   bool store_has_changed_ = false;
   instant last_step_{};
@@ -85,7 +87,7 @@ private:
   serve::store_news news_;
   feed_status status_;
   feed_status reported_;
-  std::unique_ptr<worker_port> worker_;
+  result_worker<step_outcome> worker_;
 };
 
 }  // namespace dovetail

@@ -78,7 +78,7 @@ TEST_CASE_FIXTURE(asking_world, "a slow measurement gives a part to those who ca
   const hash256 funding_id = funding.txid();
   for (std::uint32_t i = 0; i < 2'000; ++i) core->add_transaction(spending({funding_id, i}, 9'000));
   begin();
-  commit_time = 600ms;
+  read_time = 600ms;
   send(to::fees, msg::measure_mempool{asker, {1}, 1});
   send(to::fees, msg::measure_mempool{asker, {2}, 1, true});
   SUBCASE("and all of it to the others") {
@@ -89,10 +89,10 @@ TEST_CASE_FIXTURE(asking_world, "a slow measurement gives a part to those who ca
     CHECK(answers[1].body.rates.value->bins == std::vector<fee_bin>{{11'300, 2'000 * 88, 2'000}});
   }
   SUBCASE("or else an error, and goes on") {
-    commit_time = 6s;
+    read_time = 6s;
     run_for(40s);
     CHECK(sent<msg::mempool_measured>().at(1).body.failure.ends_with("try again"));
-    commit_time = 2ms;
+    read_time = 2ms;
     const auto later = ask<msg::mempool_measured>(msg::measure_mempool{asker, {}, 1, true});
     CHECK(later.rates.value->unpriced_transactions == 0);
     CHECK(steps() == 1);

@@ -24,10 +24,25 @@ struct scripted_feed final : postgres::feed_port {
 
 struct feed_actor {
   struct held_worker final : worker_port {
-    explicit held_worker(std::function<void()>& slot) : slot{slot} {}
-    void run(std::function<void()> next) override { slot = std::move(next); }
+    held_worker(std::function<void()>& slot, events post) : slot{slot}, post{std::move(post)} {}
+    void run(std::function<void()> next) override {
+      slot = [this, next = std::move(next)] {
+        next();
+        post(msg::job_finished{});
+      };
+    }
     std::function<void()>& slot;
+    events post;
   };
+
+  result_worker<postgres_feed::step_outcome> make_worker() {
+    surroundings world;
+    world.make_worker = [this](worker_port::events post, worker_priority /*priority*/) {
+      return std::make_unique<held_worker>(job, std::move(post));
+    };
+    return {world, worker_port::events{[this](const message& body) { send(body); }},
+            worker_priority::normal};
+  }
 
   feed_actor() { send(msg::start{}); }
 
@@ -41,10 +56,7 @@ struct feed_actor {
     }
   }
   void finish_steps() {
-    while (job) {
-      std::exchange(job, nullptr)();
-      send(msg::job_finished{});
-    }
+    while (job) std::exchange(job, nullptr)();
   }
   void pass(duration time, bool steps_finish = true) {
     for (const instant end = now + time; now < end;) {
@@ -62,7 +74,7 @@ struct feed_actor {
 
   std::shared_ptr<scripted_feed> feed = std::make_shared<scripted_feed>();
   std::function<void()> job;
-  postgres_feed actor{feed, std::make_unique<held_worker>(job), 30s};
+  postgres_feed actor{feed, make_worker(), 30s};
   instant now{};
   std::size_t log_lines = 0;
   feed_status status;
@@ -80,7 +92,6 @@ TEST_CASE_FIXTURE(feed_actor, "a block starts a step at once, and the lag grows 
   pass(4s, false);
   CHECK(status.lag_seconds == 7);
   std::exchange(job, nullptr)();
-  send(msg::job_finished{});
   CHECK(status.lag_seconds == 4);
   finish_steps();
   CHECK(status.lag_seconds == 0);
