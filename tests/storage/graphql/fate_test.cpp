@@ -27,8 +27,8 @@ struct payment_store : query_fixture {
 
   /// Electrum's `transaction.get`, or its error.
   std::string from_electrum(const transaction& subject, node_id node) {
-    const electrum::serving_terms terms{.node = node, .net = *config::find_network("bch-regtest")};
-    electrum::served_chain chain{source, terms};
+    const serving_terms terms{.node = node, .net = *config::find_network("bch-regtest")};
+    served_chain chain{source, terms};
     electrum::request asked;
     asked.hash = subject.txid();
     json_text out;

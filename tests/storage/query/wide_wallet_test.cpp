@@ -43,10 +43,10 @@ struct wide_wallet : query_fixture {
   /// Reads every script as Electrum does, each in a snapshot of its own.
   void check_all(std::int64_t entries, std::optional<block_height> unmined_height = {},
                  std::int64_t work_each = 25) {
-    const electrum::serving_terms terms{.node = 1, .net = *config::find_network("bch-regtest")};
+    const serving_terms terms{.node = 1, .net = *config::find_network("bch-regtest")};
     const std::int64_t before = query::work_done();
     for (std::uint32_t at = 0; at < width; ++at) {
-      electrum::served_chain chain{source, terms};
+      served_chain chain{source, terms};
       electrum::script_history script{chain, sha256(wallet_script(at))};
       script.status(nullptr);
       REQUIRE(script.account().totals().transactions == entries);
