@@ -67,8 +67,9 @@ std::optional<query::stored_block> served_chain::block_at(block_height height) c
 
 read_failure served_chain::incomplete() const {
   if (state_.is_syncing) {
-    return unavailable(fmt::format("history is incomplete: the server's node is still syncing ({})",
-                                   to_string(view_.node().standing)));
+    const std::string standing = to_string(view_.node().standing);
+    return unavailable("history is incomplete: the server's node is still syncing" +
+                       (standing.empty() ? "" : fmt::format(" ({})", standing)));
   }
   const std::int64_t saved = view_.node().chain.saved.count();
   const std::int64_t all = std::int64_t{state_.tip.height} + 1;

@@ -50,6 +50,8 @@ struct writer_options {
   std::int64_t log_bytes = 128 << 20;
   /// Called on the checkpointer's thread.
   std::function<void()> before_checkpoint;
+  /// Stands in for the real disk's room, which differs from one run to the next.
+  std::optional<disk_room> fixed_room;
 };
 
 /// Applied in the order of its members, in one transaction.

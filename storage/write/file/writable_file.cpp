@@ -46,6 +46,7 @@ writable_file::writable_file(const std::filesystem::path& file, const writer_opt
     : lock_{file == ":memory:" ? nullptr : claim(file, options.disk)},
       connection_{file, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE},
       reserve_bytes_{options.disk.reserve_bytes},
+      fixed_room_{options.fixed_room},
       log_bytes_max_{options.log_bytes} {
   if (!lock_) {
     create_or_migrate(connection_, options.key_bits);
@@ -118,7 +119,7 @@ std::optional<disk_room> writable_file::check_disk() {
   if (!lock_) return {};
   // A log may reach three times its limit, and all of it may then be copied into the file.
   constexpr std::int64_t logs_per_disk = 8;
-  const disk_room room = measure_disk(path_, reserve_bytes_);
+  const disk_room room = fixed_room_ ? *fixed_room_ : measure_disk(path_, reserve_bytes_);
   log_->limit_to(std::min(log_bytes_max_, (room.free_bytes + room.log_bytes) / logs_per_disk));
   return room;
 }

@@ -41,6 +41,7 @@ private:
   std::unique_ptr<checkpointer> log_;
   std::string path_;
   std::optional<std::int64_t> reserve_bytes_;
+  std::optional<disk_room> fixed_room_;
   std::int64_t log_bytes_max_;
   identity file_;
   identity log_file_;

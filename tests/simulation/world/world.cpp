@@ -176,8 +176,10 @@ void world::start() {
   if (!store_ || database != ":memory:") {
     surroundings_.store = store_ = nullptr;
     store_ = std::make_shared<storage::writer>(
-        database, storage::writer_options{.keep_blocks = plan.settings.scan.keep_blocks,
-                                          .detailed_summaries = serves});
+        database,
+        storage::writer_options{.keep_blocks = plan.settings.scan.keep_blocks,
+                                .detailed_summaries = serves,
+                                .fixed_room = storage::disk_room{.free_bytes = 1LL << 40}});
   }
   surroundings_.store = store_;
   surroundings_.reads = &reads_.emplace(static_cast<simulated_reads::host&>(*this), random_);

@@ -27,7 +27,9 @@ struct payment_store : query_fixture {
 
   /// Electrum's `transaction.get`, or its error.
   std::string from_electrum(const transaction& subject, node_id node) {
-    const serving_terms terms{.node = node, .net = *config::find_network("bch-regtest")};
+    // The fixture never says that its node has caught up.
+    const serving_terms terms{
+        .node = node, .net = *config::find_network("bch-regtest"), .allow_partial = true};
     served_chain chain{source, terms};
     electrum::request asked;
     asked.hash = subject.txid();

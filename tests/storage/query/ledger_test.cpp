@@ -235,8 +235,8 @@ TEST_CASE("a pass takes up again the rounds whose rows a power cut has taken fro
   ledger_driver ledger{*store.writer, store.scratch, busy_store::limits};
   while (!store.writer->connection().integer("SELECT 1 FROM ledger_directory"))
     REQUIRE(ledger.step());
-  // Only the last round keeps the last bucket.
-  while (!exists(store.scratch / "1" / "events-31")) REQUIRE(ledger.step());
+  // By then the temporary files call the first round done.
+  while (ledger.doing != "reading events") REQUIRE(ledger.step());
   ledger.crash();
   store.writer->connection().execute("DELETE FROM ledger_directory; DELETE FROM ledger_chunk");
   ledger.settle();

@@ -43,7 +43,9 @@ struct wide_wallet : query_fixture {
   /// Reads every script as Electrum does, each in a snapshot of its own.
   void check_all(std::int64_t entries, std::optional<block_height> unmined_height = {},
                  std::int64_t work_each = 25) {
-    const serving_terms terms{.node = 1, .net = *config::find_network("bch-regtest")};
+    // The fixture never says that its node has caught up.
+    const serving_terms terms{
+        .node = 1, .net = *config::find_network("bch-regtest"), .allow_partial = true};
     const std::int64_t before = query::work_done();
     for (std::uint32_t at = 0; at < width; ++at) {
       served_chain chain{source, terms};
