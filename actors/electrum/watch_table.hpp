@@ -19,17 +19,18 @@ struct subscriber {
   bool is_owed = false;
 };
 
-/// One subject, however many clients subscribe to it.
+/// One subject, however many clients subscribe to it. There are millions, so the members are in the
+/// order that leaves no padding.
 struct watch {
   /// Its value is empty until the first reading ends.
-  observation last;
-  boost::container::small_vector<subscriber, 1> subscribers;
+  [[no_unique_address]] observation last;
+  bool is_stale = false;
+  bool is_being_read = false;
   /// The table's counts when its last reading began.
   std::uint32_t sweeps = 0;
   std::uint32_t chain_changes = 0;
   std::uint32_t mempool_changes = 0;
-  bool is_stale = false;
-  bool is_being_read = false;
+  boost::container::small_vector<subscriber, 1> subscribers;
 };
 
 /// Who watches what, and which values must be read again. A watch has one reading at a time, so its

@@ -10,8 +10,8 @@ observation observe(served_chain& chain, const subject& watched,
     script_status status = script_history{chain, watched.hash}.status(std::move(memo));
     // Where blocks are missing, a parent that is not stored counts as mined until it comes.
     const auto parents = chain.state().is_whole ? dependence::chain : dependence::mempool;
-    return {std::move(status.text), status.has_unmined ? parents : dependence::nothing,
-            std::move(status.memo)};
+    return {std::move(status.text), std::move(status.memo),
+            status.has_unmined ? parents : dependence::nothing};
   }
   if (watched.topic == topic::transaction) {
     const auto height = height_of_transaction(chain, watched.hash);
@@ -24,7 +24,7 @@ observation observe(served_chain& chain, const subject& watched,
   }
   // A proof lists the descendants of its transaction.
   const bool has_proof = write_double_spend_proof(chain, watched.hash, value);
-  return {value.take(), has_proof ? dependence::mempool : dependence::nothing};
+  return {value.take(), nullptr, has_proof ? dependence::mempool : dependence::nothing};
 }
 
 }  // namespace dovetail::electrum

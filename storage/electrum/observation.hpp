@@ -32,8 +32,8 @@ enum class dependence : std::uint8_t {
 struct observation {
   /// As JSON text.
   std::string value;
-  dependence depends_on = dependence::nothing;
   std::shared_ptr<const status_memo> memo;
+  dependence depends_on = dependence::nothing;
 };
 
 /// `memo` is that of the last observation.

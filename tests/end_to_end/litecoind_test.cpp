@@ -245,7 +245,7 @@ TEST_SUITE("litecoind") {
     REQUIRE(node.call("getblockchaininfo").at("initialblockdownload") == true);
 
     start({node.node_argument("young")});
-    await_log({"young", "whitelist"});
+    await_log({"young", "noban", "whitebind"});
     node.mine(1);
     await_chain("young", node.chain());
     await("advice on its mempool", [&] { return node_status()[0]["mempool_advice"] != ""; });

@@ -71,9 +71,10 @@ void send_log_to(const error_stream& stream, runtime_options& options) {
 }
 
 // Blocks are allocated on one thread and freed on another. One arena lets any thread reuse the
-// space, and mapping the large ones returns theirs to the system at once.
-void tune_allocator() {
-  ::mallopt(M_ARENA_MAX, 1);
+// space, and mapping the large ones returns theirs to the system at once. But the threads that
+// serve clients allocate all the time, and would spend a third of it waiting for a single arena.
+void tune_allocator(const config::settings& settings) {
+  ::mallopt(M_ARENA_MAX, settings.http.listen || !settings.electrum.empty() ? 4 : 1);
   ::mallopt(M_MMAP_THRESHOLD, 4 << 20);
   ::mallopt(M_TRIM_THRESHOLD, 64 << 20);
   ::mallopt(M_TOP_PAD, 4 << 20);
@@ -99,7 +100,7 @@ void hold_stop_signals() {
 
 int run_in_foreground(runtime_options options, const std::function<void(runtime&)>& on_started) {
   constexpr unsigned decoders_max = 16;
-  tune_allocator();
+  tune_allocator(options.plan.settings);
   if (options.plan.decoders == 0) {
     options.plan.decoders = static_cast<std::int32_t>(
         std::clamp(std::thread::hardware_concurrency(), 1U, decoders_max));
