@@ -85,12 +85,24 @@ struct busy_store {
   busy_store() {
     writer->register_node("a", simnode::network_named("bch-regtest"));
     storage::write_batch batch{.chains = {{1}}};
-    tip = chain.extend(simnode::genesis_id, height, {.transactions = 100});
+    tip = chain.extend(chain.extend_with(simnode::genesis_id, payouts()), height - 1,
+                       {.transactions = 100});
     for (const simnode::block_id id : chain.tree()->branch(tip)) {
       batch.chains[0].hashes.push_back(chain[id].hash);
       batch.blocks.push_back(storage::prepare_block(chain[id].share(), chain[id].height));
     }
     writer->commit(batch, {});
+  }
+
+  /// These make more events than there is room for in one round.
+  static std::vector<simnode::raw_transaction> payouts() {
+    std::vector<transaction_output> outputs;
+    for (std::uint64_t rank = 0; rank < 100; ++rank)
+      outputs.push_back({1'000, simnode::address_script(rank)});
+    std::vector<simnode::raw_transaction> made;
+    for (std::uint32_t index = 0; index < 50; ++index)
+      made.emplace_back(spending({{{{9}}, index}}, outputs));
+    return made;
   }
 
   void check_accounts() {
@@ -114,6 +126,15 @@ std::vector<std::filesystem::path> files_in(const std::filesystem::path& folder)
   std::error_code absent;
   for (const auto& each : std::filesystem::recursive_directory_iterator{folder, absent}) {
     if (each.is_regular_file()) files.push_back(each);
+  }
+  return files;
+}
+
+/// Each round has its own buckets of events, and so its own files.
+std::set<std::filesystem::path> event_files_in(const std::filesystem::path& folder) {
+  std::set<std::filesystem::path> files;
+  for (const auto& file : files_in(folder)) {
+    if (file.filename().string().starts_with("events")) files.insert(file);
   }
   return files;
 }
@@ -194,16 +215,18 @@ TEST_CASE("a pass keeps its temporary files within their share of the blocks, in
       store.writer->connection().integer("SELECT sum(size_bytes) FROM block").value();
   ledger_driver ledger{*store.writer, store.scratch, busy_store::limits};
   std::int64_t peak = 0;
-  int rounds = 0;
-  for (std::string before; ledger.step(); before = ledger.doing) {
-    rounds += ledger.doing == "writing accounts" && before != ledger.doing ? 1 : 0;
+  std::set<std::set<std::filesystem::path>> rounds;
+  while (ledger.step()) {
+    if (auto files = event_files_in(store.scratch);
+        ledger.doing == "writing accounts" && !files.empty())
+      rounds.insert(std::move(files));
     std::int64_t size = 0;
     for (const auto& file : files_in(store.scratch)) {
       if (file.filename() != "state") size += static_cast<std::int64_t>(file_size(file));
     }
     peak = std::max(peak, size);
   }
-  CHECK(rounds > 1);
+  CHECK(rounds.size() > 1);
   CHECK(peak > blocks / 20);
   CHECK(peak <= blocks * 15 / 100);
   store.check_accounts();
@@ -235,8 +258,9 @@ TEST_CASE("a pass takes up again the rounds whose rows a power cut has taken fro
   ledger_driver ledger{*store.writer, store.scratch, busy_store::limits};
   while (!store.writer->connection().integer("SELECT 1 FROM ledger_directory"))
     REQUIRE(ledger.step());
-  // By then the temporary files call the first round done.
-  while (ledger.doing != "reading events") REQUIRE(ledger.step());
+  const auto of_first_round = event_files_in(store.scratch);
+  while (event_files_in(store.scratch) == of_first_round) REQUIRE(ledger.step());
+  REQUIRE(!event_files_in(store.scratch).empty());
   ledger.crash();
   store.writer->connection().execute("DELETE FROM ledger_directory; DELETE FROM ledger_chunk");
   ledger.settle();
