@@ -50,7 +50,7 @@ short_outpoint workspace::shorten(const outpoint& point) const {
 }
 
 void workspace::keep_detail(bytes detail) {
-  detail_bytes_ += 2 * sizeof detail + detail.size();
+  detail_bytes_ += 2 * sizeof(bytes) + detail.size();
   details_.push_back(std::move(detail));
 }
 

@@ -132,8 +132,8 @@ TEST_CASE_FIXTURE(marked_store, "a file that never had format 1 may lack no chec
     store->commit({.mempools = {{a, {offer(payment({coin(number)}))}}}}, noon);
   for (const char* loss : {"UPDATE mempool_transaction SET checksum = NULL",
                            "UPDATE mempool_entry SET checksum = NULL, hash_checksum = NULL",
-                           "UPDATE mempool_new_key SET checksum = NULL;"
-                           "UPDATE mempool_key SET checksum = NULL",
+                           ("UPDATE mempool_new_key SET checksum = NULL;"
+                            "UPDATE mempool_key SET checksum = NULL"),
                            "UPDATE node_chain SET checksum = NULL",
                            "UPDATE header_page SET hashes = substr(hashes, 1, 96)"}) {
     CAPTURE(loss);
