@@ -76,8 +76,11 @@ struct till_stream : rig::test_client {
 void measure_resuming(context& bench, live_run& run, std::uint16_t port) {
   nlohmann::json request{{"addresses", till_addresses(till_count)}};
   till_stream earlier{
-      port, {{"addresses", till_addresses(1)}, {"from", 0}, {"confirmations", resumed_blocks + 1}}};
-  request["after"] = earlier.next().at("cursor");
+      port,
+      {{"addresses", request["addresses"]}, {"from", 0}, {"confirmations", resumed_blocks + 1}}};
+  nlohmann::json last = earlier.next();
+  while (last.at("event") != "tip") last = earlier.next();
+  request["after"] = last.at("cursor");
   const double cpu_before = run.process.cpu_seconds();
   const stopwatch clock;
   const int count = till_stream{port, request}.read_to_tip();
