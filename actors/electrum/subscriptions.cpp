@@ -186,6 +186,12 @@ void subscriptions::store_changed(const msg::store_changed& news) {
   // A summary that names no node follows a restart, when nobody knows what was missed.
   if (summary.much_changed && (summary.nodes.empty() || changes != summary.nodes.end()))
     return lose_track();
+  // A partial history shows a spend only while its source is stored, which may be for another node.
+  const auto moves_other_blocks = [&](const msg::node_changes& each) {
+    return each.node != node && (!each.linked.empty() || !each.pruned.empty());
+  };
+  if (desk_.terms().allow_partial && !tip_.state().is_whole)
+    wants_sweep_ |= std::ranges::any_of(summary.nodes, moves_other_blocks);
   if (changes == summary.nodes.end()) return;
   const bool has_new_blocks =
       !changes->linked.empty() || !changes->unlinked.empty() || !changes->pruned.empty();

@@ -51,8 +51,10 @@ void audience::check_wallet() {
     if (response->contains("error")) continue;
     const auto now =
         electrum::script_history{chain, hash256::parse(script).value()}.status(nullptr);
-    if (wallet_->last_notified(script).value_or(response->at("result")).dump() != now.text)
-      throw violation{"a wallet missed a change to " + script};
+    const auto told = wallet_->last_notified(script).value_or(response->at("result")).dump();
+    if (told != now.text)
+      throw violation{
+          fmt::format("a wallet missed a change to {}, from {} to {}", script, told, now.text)};
   }
 }
 

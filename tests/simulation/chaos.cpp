@@ -63,9 +63,11 @@ public:
     advance(75s);
     if (mine_where_catching_up()) advance(100s);
     // Whatever a node has punished is left alone for minutes, as is one that hung up ungreeted, or
-    // by chance just as an upload limit would make it.
+    // by chance just as an upload limit would make it. A second connection that fails rests for
+    // one.
     const bool paused = !punishing_.empty() || world_.log_lines_with("The next try is in") > 0 ||
-                        world_.log_lines_with("maxuploadtarget") > 0;
+                        world_.log_lines_with("maxuploadtarget") > 0 ||
+                        world_.log_lines_with("second connection") > 0;
     for (int minutes = 0; paused && minutes < 30 && !is_at_rest(); ++minutes) advance(1min);
     check_at_rest();
     check_sending_again(1);

@@ -195,9 +195,11 @@ void invariants::check_node_at_rest(const node_progress& stored, storage::sync_r
   require(linked_blocks(world_->store().connection(), id) == chain, "linked blocks differ");
   const auto unmined = reader.mempool(id);
   const auto is_held = [&](const hash256& txid) { return node.pool().find(txid) != nullptr; };
-  require(std::ranges::all_of(unmined, is_held) &&
-              (!lists_mempool(node) || unmined.size() == node.pool().size()),
-          "mempools differ");
+  for (const hash256& txid : unmined) {
+    if (!is_held(txid)) throw violation{fmt::format("node {} does not hold {}", id, txid.hex())};
+  }
+  if (lists_mempool(node) && unmined.size() != node.pool().size())
+    throw violation{fmt::format("node {} holds transactions that are not stored", id)};
   require(node.log.highest_fee_from_peer <= fee_check::default_cap,
           "a fee past the cap was sent by P2P");
   require(!stored.condition.out_of_touch && !stored.condition.catching_up,
