@@ -223,4 +223,25 @@ TEST_CASE_FIXTURE(served_world, "no change is lost with the publisher, and no sc
   CHECK(listed.dump().find(script_hash) == std::string::npos);
 }
 
+TEST_CASE_FIXTURE(served_world, "a partial history is told of a source that another node brings") {
+  prepare(kind::cash).withheld = {10};
+  settings.electrum[0].allow_partial = true;
+  const transaction source = payment(1);
+  transaction spender = child_of(source);
+  spender.outputs[0].script = simnode::address_script(1);
+  core->set_tip(cash.extend_with(core->tip(), {spender}));
+  simnode::node& other = add_cash("b", core->chain().at(5));
+  start();
+  await_saved(1, 41);
+  run_for(10s);
+  simulation::wallet client{*this};
+  CHECK(client.call("blockchain.scripthash.subscribe", {script_hash}).is_null());
+
+  other.set_tip(cash.extend_with(other.tip(), {source}));
+  run_for(10s);
+  CHECK(client.last_notified(script_hash).value_or(json{}).is_string());
+  CHECK(client.call("blockchain.scripthash.get_history", {script_hash}) ==
+        json::array({{{"height", 41}, {"tx_hash", spender.txid().hex()}}}));
+}
+
 }  // namespace dovetail::test
