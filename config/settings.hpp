@@ -40,6 +40,8 @@ struct node_settings {
   std::optional<rpc_settings> rpc;
   /// Nothing is ever broadcast to it by P2P.
   bool rpc_only = false;
+  /// The node is told to delete the blocks that are safe in the store.
+  bool prune_behind = false;
 };
 
 enum class scan_order { oldest_first, newest_first };

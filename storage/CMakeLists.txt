@@ -22,7 +22,9 @@ dovetail_storage_part(sql read)
 dovetail_storage_part(answers read)
 dovetail_storage_part(graphql read)
 dovetail_storage_part(payments answers follow)
+dovetail_storage_part(wallet answers follow)
 dovetail_storage_part(electrum follow)
+dovetail_storage_part(esplora follow)
 dovetail_storage_part(postgres follow)
 
 # What exists only for older formats is needed in two layers: to open a file, and to rewrite it.
@@ -34,7 +36,8 @@ dovetail_headers(dovetail_storage_write storage/upgrade/rewriting)
 target_link_libraries(dovetail_storage INTERFACE SQLite::SQLite3)
 target_include_directories(dovetail_storage_core SYSTEM PUBLIC ${SQLite3_INCLUDE_DIRS})
 find_library(XXHASH xxhash REQUIRED)
-target_link_libraries(dovetail_storage_core PUBLIC Threads::Threads ${XXHASH})
+find_library(ZSTD zstd REQUIRED)
+target_link_libraries(dovetail_storage_core PUBLIC Threads::Threads ${XXHASH} PRIVATE ${ZSTD})
 
 # GraphQL matches patterns in time linear in the text.
 find_library(RE2 re2 REQUIRED)

@@ -12,7 +12,8 @@
     '<nlohmann/json.hpp>=nlohmann-json3-dev' '<openssl/ssl.h>=libssl-dev'
     '<prometheus/text_serializer.h>=prometheus-cpp-dev' '<re2/re2.h>=libre2-dev'
     '<spdlog/spdlog.h>=libspdlog-dev' '<sqlite3.h>=libsqlite3-dev' '<tao/pegtl.hpp>=tao-pegtl-dev'
-    '<toml++/toml.h>=libtomlplusplus-dev' '<xxhash.h>=libxxhash-dev'
+    '<toml++/toml.h>=libtomlplusplus-dev' '<xxhash.h>=libxxhash-dev' '<zstd.h>=libzstd-dev'
+    '<secp256k1.h>=libsecp256k1-dev' '<csv.h>=libcsv-dev' curl-config=libcurl4-openssl-dev
   )
   package_needs=(dpkg-shlibdeps=dpkg-dev file=file)
   test_needs=('<doctest/doctest.h>=doctest-dev' '<rapidcheck.h>=librapidcheck-dev')
