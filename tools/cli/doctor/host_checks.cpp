@@ -7,6 +7,7 @@
 #include "actors/electrum/listening.hpp"
 #include "actors/http/listening.hpp"
 #include "actors/runtime/descriptors.hpp"
+#include "messages/admin_protocol.hpp"
 #include "messages/figures.hpp"
 #include "storage/postgres/schema.hpp"
 #include "storage/read/reader/reader.hpp"
