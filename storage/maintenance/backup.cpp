@@ -1,10 +1,8 @@
 #include "storage/maintenance/backup.hpp"
 
-#include <fmt/format.h>
-
 #include "storage/core/database.hpp"
 #include "storage/core/sqlite.hpp"
-#include "storage/write/file/writer_lock.hpp"
+#include "storage/maintenance/new_file.hpp"
 
 namespace dovetail::storage {
 namespace {
@@ -14,7 +12,7 @@ constexpr int backup_pages_per_step = 1024;
 void copy_pages(database& source, const std::filesystem::path& file,
                 const progress_callback& progress) {
   database copy{file, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE};
-  copy.execute("PRAGMA journal_mode = OFF; PRAGMA synchronous = FULL");
+  copy.execute("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF");
   // Without a snapshot, each commit of a sync would start the copy again.
   const read_transaction snapshot{source};
   const std::unique_ptr<sqlite3_backup, decltype(&sqlite3_backup_finish)> job{
@@ -33,27 +31,9 @@ void copy_pages(database& source, const std::filesystem::path& file,
 std::int64_t backup(const std::filesystem::path& source, const std::filesystem::path& target,
                     const progress_callback& progress) {
   database original{source};
-  // A log left by another database would be applied to the copy.
-  for (const char* suffix : {"", "-wal"}) {
-    const auto path = std::filesystem::path{target}.concat(suffix);
-    if (std::filesystem::exists(path)) {
-      throw error{
-          fault::conflict,
-          fmt::format("{} already exists: name a new file, or remove that one", path.string())};
-    }
-  }
-  const writer_lock only_copier{target};
-  const auto partial = std::filesystem::path{target}.concat("-partial");
-  std::filesystem::remove(partial);
-  try {
-    copy_pages(original, partial, progress);
-  } catch (...) {
-    std::error_code ignored;
-    std::filesystem::remove(partial, ignored);
-    throw;
-  }
-  std::filesystem::rename(partial, target);
-  return static_cast<std::int64_t>(std::filesystem::file_size(target));
+  new_file copy{target, source};
+  copy_pages(original, copy.partial(), progress);
+  return copy.publish();
 }
 
 }  // namespace dovetail::storage

@@ -4,7 +4,8 @@
 
 namespace dovetail::cli {
 
-/// Reports a long job on standard error: a line for each stage, and one every few seconds.
+/// Reports a long job on standard error, with a line for each stage. Under it a terminal gets a
+/// bar, and anything else a line every few seconds. A stage called "bytes" is shown as sizes.
 storage::progress_callback progress_lines(std::string verb);
 
 }  // namespace dovetail::cli
