@@ -94,6 +94,7 @@ std::vector<key_balance> check_blocks(database& connection, damage_report& repor
       sound.push_back({extent, check.run(extent)});
     } catch (const decode_error& problem) {
       condemn(extent.id, problem.what());
+      report.bad_extents.insert(extent.first_transaction);
     }
     ++report.blocks_checked;
     report.transactions_checked += extent.transaction_count;
@@ -128,7 +129,7 @@ std::vector<std::pair<transaction_number, transaction_number>> unused_numbers(
 
 std::vector<transaction_number> orphan_bodies(database& connection) {
   std::vector<transaction_number> orphans;
-  transaction_number first = 0;
+  transaction_number first = -1;
   while (const auto piece = connection.integer("SELECT min(id) FROM block_piece WHERE id >= ?",
                                                piece_id(first + 1, 0))) {
     first = *piece >> piece_index_bits;

@@ -69,10 +69,13 @@ void check_whole_headers(database& connection, damage_report& report) {
   }
 }
 
-void mend_whole_headers(database& connection) {
+void drop_damaged_headers(database& connection) {
   for (const std::int64_t id : damaged_header_runs(connection)) {
     connection.run("DELETE FROM header_run WHERE id = ?", id);
   }
+}
+
+void mend_whole_headers(database& connection) {
   connection.execute("DELETE FROM header_root; UPDATE node_chain SET whole_below = 1");
   for (const node_progress& chain : read_progress(connection)) {
     write_span_roots(connection, chain.node, {0, chain.tip.height});

@@ -8,7 +8,8 @@ namespace dovetail::storage {
 
 /// For the nodes whose chains `report` does not already distrust.
 void check_whole_headers(database& connection, damage_report& report);
-/// Once the chains are sound. What it has to delete is copied from blocks, or else fetched again.
+void drop_damaged_headers(database& connection);
+/// Once the chains are sound. What was dropped is copied from blocks, or else fetched again.
 void mend_whole_headers(database& connection);
 
 }  // namespace dovetail::storage

@@ -108,7 +108,8 @@ void check_index(database& connection, std::span<key_balance> blocks, damage_rep
     if (each.sum == 0) continue;
     report.note(
         fmt::format("block at height {}: its index keys differ from its bytes", each.block.height));
-    report.bad_blocks.insert(each.block.id);
+    report.bad_extents.insert(each.block.first_transaction);
+    report.sound_but_for_keys.insert(each.block.id);
   }
 }
 

@@ -11,16 +11,8 @@ namespace {
 
 /// As much of a node's header chain as has no hole and no damaged page.
 std::vector<hash256> unbroken_chain(database& connection, node_id node) {
-  std::vector<hash256> chain;
-  try {
-    for (block_height start = 0; std::ssize(chain) == start; start += header_page_hashes) {
-      const auto page =
-          read_header_chain(connection, node, {start, start + header_page_hashes - 1});
-      chain.insert(chain.end(), page.begin(), page.end());
-    }
-  } catch (const error& problem) {
-    if (problem.kind() != fault::damaged) throw;
-  }
+  std::vector<hash256> chain = readable_hashes(connection, node);
+  chain.erase(std::ranges::find(chain, hash256{}), chain.end());
   return chain;
 }
 
@@ -81,7 +73,6 @@ public:
       if (report_.bad_blocks.contains(block) || !is_on_chain(height_of(block), row.hash(1)))
         continue;
       note(fmt::format("its block at height {} is saved but not linked", height_of(block)));
-      report_.missing_links.emplace_back(progress_.node, block);
     }
   }
 
@@ -92,13 +83,11 @@ private:
 
   void note(std::string_view problem) { report_.note(fmt::format("node {}: {}", name_, problem)); }
 
-  /// Nothing tells whether the header or the link is wrong, so both go and the node is asked again.
+  /// One fault in a chain sets off many checks, so only the first is told.
   void distrust(block_height from, std::string_view problem) {
-    const block_height trusted = std::clamp<block_height>(from, 0, chain_.size()) - 1;
-    const auto known = report_.bad_chains.find(progress_.node);
-    if (known != report_.bad_chains.end() && known->second <= trusted) return;
-    note(fmt::format("{} at height {}", problem, from));
-    report_.bad_chains[progress_.node] = trusted;
+    if (report_.bad_chains.insert(progress_.node).second) {
+      note(fmt::format("{} at height {}", problem, from));
+    }
   }
 
   database& connection_;

@@ -6,7 +6,7 @@
 namespace dovetail::storage {
 namespace {
 
-/// Whether a run that claims to be of format 1 has a page with a checksum after all.
+/// Whether a run starts with a page that passes its checksum, whatever its row says.
 bool has_sealed_page(database& connection, const run_row& run) {
   auto row =
       connection.query("SELECT section, entries FROM index_page WHERE section >= ? AND section < ?",
@@ -57,10 +57,24 @@ run_row mend_run(database& connection, const run_row& stored) {
   return run;
 }
 
+/// The runs that have a row, and those of which only pages are left. Without its row, a run would
+/// take all its blocks' keys with it.
+std::vector<run_row> runs_with_or_without_rows(database& connection) {
+  std::vector<run_row> runs = read_runs_unchecked(connection);
+  auto row = connection.query(
+      "SELECT DISTINCT section / 8 FROM index_page EXCEPT SELECT id FROM index_run");
+  while (row.step()) {
+    const run_row lost{.id = row.integer(0), .bounds = run_bounds{}};
+    if (has_sealed_page(connection, lost)) runs.push_back(lost);
+  }
+  std::ranges::sort(runs, {}, &run_row::id);
+  return runs;
+}
+
 }  // namespace
 
 void mend_index(database& connection) {
-  const std::vector<run_row> before = read_runs_unchecked(connection);
+  const std::vector<run_row> before = runs_with_or_without_rows(connection);
   std::vector<run_row> runs;
   runs.reserve(before.size());
   for (const run_row& run : before) runs.push_back(mend_run(connection, run));

@@ -1,24 +1,13 @@
 #include <fmt/format.h>
 
+#include "storage/core/webhook_rows.hpp"
 #include "storage/ledger_build/builder.hpp"
 #include "storage/maintenance/checks.hpp"
 #include "storage/maintenance/verify.hpp"
-#include "storage/write/block_writer.hpp"
 #include "storage/write/file/writable_file.hpp"
 
 namespace dovetail::storage {
 namespace {
-
-// Nothing here trusts a damaged row: what is left over afterwards is worked out from what stays.
-
-transaction_number first_unused_number(database& connection) {
-  return connection
-      .integer(R"sql(
-    SELECT max((SELECT coalesce(max(last_transaction), 0) + 1 FROM index_run),
-               (SELECT coalesce(max(first_transaction + transaction_count), 1) FROM block))
-  )sql")
-      .value_or(1);
-}
 
 void mend_settings(database& connection) {
   try {
@@ -57,27 +46,6 @@ damage_report finish_checks(database& connection, const damage_report& first,
   if (report.cut_short()) report.beyond_repair = true;
   for (const std::string& problem : first.problems) report.note(problem);
   return report;
-}
-
-void clear_blocks(database& connection, const damage_report& report) {
-  for (const block_id block : report.bad_blocks)
-    connection.run("DELETE FROM block WHERE internal_id = ?", block);
-  store_row settings = read_store_row(connection);
-  settings.next_transaction = std::max(settings.next_transaction, first_unused_number(connection));
-  write_store_row(connection, settings);
-  connection.execute(R"sql(
-    DELETE FROM block_extent WHERE block_internal_id NOT IN (SELECT internal_id FROM block);
-    DELETE FROM node_block WHERE block_internal_id NOT IN (SELECT internal_id FROM block);
-    DELETE FROM node_block_history WHERE block_internal_id NOT IN (SELECT internal_id FROM block);
-    DELETE FROM block_debris;
-    DELETE FROM deleted_range;
-  )sql");
-  for (const auto& [first, last] : unused_numbers(connection))
-    deleted_set::record(connection, first, last);
-  for (const transaction_number first : orphan_bodies(connection)) {
-    connection.run("INSERT INTO block_debris VALUES(?)", first);
-  }
-  sweep_debris(connection, INT64_MAX);
 }
 
 void rebuild_ledger(database& connection, const std::filesystem::path& file,
@@ -126,8 +94,8 @@ damage_report verify_and_clear(const std::filesystem::path& file, const progress
   if (report.cut_short()) report = finish_checks(connection, report, progress, disk);
   if (report.beyond_repair) return report;
   if (report.bad_index_pages) mend_index(connection);
-  clear_blocks(connection, report);
-  mend_chains(connection, report);
+  mend_blocks_and_chains(connection, report, progress, disk);
+  mend_webhooks(connection);
   damage_report afterwards;
   check_mempool(connection, afterwards);
   if (!afterwards.sound()) clear_mempools(connection);

@@ -1,7 +1,10 @@
 #include "storage/maintenance/verify.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
+#include "storage/core/webhook_rows.hpp"
 #include "storage/index/run_table.hpp"
 #include "storage/maintenance/checks.hpp"
 
@@ -67,6 +70,9 @@ damage_report verify(database& connection, const progress_callback& progress,
     check_chains(connection, report);
     check_mempool(connection, report);
     check_ledger(connection, report, tell, disk);
+    for (const std::string& name : damaged_webhooks(connection)) {
+      report.note(fmt::format("webhook {}: its stored position is wrong", name));
+    }
   } catch (const error& problem) {
     note_broken_file(report, problem);
   }

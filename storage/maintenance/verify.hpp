@@ -13,8 +13,8 @@ damage_report verify(database& connection, const progress_callback& progress = {
 damage_report verify(const std::filesystem::path& file, const progress_callback& progress = {},
                      const config::disk_settings& disk = {});
 
-/// Verifies, then clears what is damaged in one transaction, unless it is `beyond_repair`.
-/// The next sync fetches what was cleared. It needs the writer's lock.
+/// Verifies, then mends what is damaged in one transaction, unless it is `beyond_repair`. It
+/// deletes no block whose own bytes are sound. It needs the writer's lock.
 damage_report repair(const std::filesystem::path& file, const progress_callback& progress = {},
                      const config::disk_settings& disk = {});
 

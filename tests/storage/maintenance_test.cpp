@@ -54,9 +54,9 @@ struct upkeep_fixture {
 }  // namespace
 
 TEST_CASE_FIXTURE(upkeep_fixture,
-                  "verify names each kind of damage, and a sync after repair undoes it") {
+                  "verify names each kind of damage, and repair loses only damaged bytes") {
   const std::string third = " = (SELECT first_transaction FROM block WHERE height = 3)";
-  const std::string third_piece = " WHERE id % 2 = 1 AND id >> 20" + third;
+  const std::string third_piece = " WHERE id >> 20" + third;
   const std::vector<std::pair<std::string, std::string>> cases{
       {"DELETE FROM block WHERE height = 3", "height 3: its row in the block table is missing"},
       {"UPDATE block SET nonce = 5 WHERE height = 3",
@@ -71,10 +71,14 @@ TEST_CASE_FIXTURE(upkeep_fixture,
       {"DELETE FROM block_extent WHERE first_transaction" + third,
        "height 3: it has no transactions"},
       {"DELETE FROM block_piece" + third_piece, "height 3: some of its bytes are missing"},
-      {"UPDATE block_piece SET data = substr(data, 1, length(data) - 1) || x'01'" + third_piece,
+      {"UPDATE block_piece SET data = CAST(substr(data, 1, length(data) - 4) || 'xxxx' AS BLOB)" +
+           third_piece,
        "height 3: some of its bytes fail their checksum"},
-      {"UPDATE block_piece SET data = x'00' || substr(data, 2) WHERE id = 1 << 20",
+      {"UPDATE block_piece SET data = CAST(substr(data, 1, 12) || 'x' || substr(data, 14) AS BLOB)"
+       " WHERE id >> 20 = 1",
        "height 0: some of its bytes fail"},
+      {"UPDATE block_extent SET block_internal_id = 1000001 WHERE first_transaction" + third,
+       "height 1: its transaction numbers"},
       {"UPDATE block_extent SET size_bytes = 81 WHERE first_transaction" + third,
        "height 3: its transaction numbers fail their checksum"},
       {"DELETE FROM index_page WHERE id = (SELECT max(id) FROM index_page WHERE section % 8 = 5)",
@@ -114,9 +118,15 @@ TEST_CASE_FIXTURE(upkeep_fixture,
       database reader{file};
       CHECK(damage(reader).c_str() == doctest::Contains(finding.c_str()));
     }
-    CHECK_FALSE(repair(file).beyond_repair);
+    const damage_report report = repair(file);
+    CHECK_FALSE(report.beyond_repair);
+    const bool is_lost = sql.starts_with("DELETE FROM block_piece");
+    CHECK(to_string(report.outcome.lost) == (is_lost ? "3" : "none"));
     writer store{file};
     CHECK(damage(store.connection()) == "");
+    CHECK(store.connection().integer("SELECT count(*) FROM block") == (is_lost ? 5 : 6));
+    // Only a node's name cannot be worked out from the rest.
+    if (!is_lost && sql != "DELETE FROM node") CHECK(store.progress().at(0).saved.count() == 6);
     sync(store);
     settle(store);
     CHECK(damage(store.connection()) == "");
