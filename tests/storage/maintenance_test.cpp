@@ -143,6 +143,17 @@ TEST_CASE_FIXTURE(upkeep_fixture, "upkeep does not act on a damaged list of what
   CHECK(answers(store.connection()) == before);
 }
 
+TEST_CASE_FIXTURE(upkeep_fixture, "forgetting a node deletes no block for another's lost link") {
+  fill();
+  writer store{file};
+  store.commit({.chains = {follow(store.register_node("b", "net"), chain)}}, noon);
+  store.connection().execute(
+      "DELETE FROM node_block WHERE node_internal_id = 1 AND block_internal_id = 2000001");
+  REQUIRE(store.forget_node("b"));
+  settle(store);
+  CHECK(rows(store.connection(), "SELECT count(*) FROM block") == "6");
+}
+
 TEST_CASE_FIXTURE(upkeep_fixture, "repair needs an existing file and the writer's lock") {
   CHECK(fault_of([&] { repair(file); }) == fault::absent);
   writer store{file};
@@ -165,6 +176,7 @@ TEST_CASE_FIXTURE(upkeep_fixture, "a backup is the store as it was when the copy
   // Large enough to take several steps.
   transaction large = payment({coin(2)});
   large.inputs[0].unlocking_bytecode.resize(20'000'000);
+  std::ranges::generate(large.inputs[0].unlocking_bytecode, std::minstd_rand{});
   grow(chain, {large});
   writer store{file};
   sync(store);
