@@ -2,9 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <boost/endian/conversion.hpp>
 
-#include "storage/core/block_layout.hpp"
+#include "storage/core/compressed_piece.hpp"
 
 namespace dovetail::storage {
 namespace {
@@ -46,10 +47,13 @@ bool block_reader::find_extent(transaction_number number) {
   if (number >= settings().sealed_from) {
     if (row.is_null(4))
       throw block_damage{connection_, found.id, "it was damaged before the upgrade"};
-    if (row.integer(4) != extent_checksum(found, row.integer(3))) {
+    const body_form form =
+        row.has_value(5) && row.integer(5) != 0 ? body_form::compressed : body_form::plain;
+    if (row.integer(4) != extent_checksum(found, row.integer(3), form)) {
       throw block_damage{connection_, found.id, "its transaction numbers fail their checksum"};
     }
     located_size_ = row.integer(3);
+    located_form_ = form;
   }
   located_ = found;
   return true;
@@ -139,26 +143,69 @@ std::optional<block_record> block_reader::record(block_id block) {
   return found;
 }
 
-void block_reader::load(const block_place& block, std::size_t index, piece& kept) {
-  const std::int64_t id = piece_id(block.first_transaction, index);
-  if (kept.id == id) return;
-  auto row = connection_.query("SELECT data FROM block_piece WHERE id = ?", id);
-  if (!row.step()) body_missing(connection_, block);
-  const std::optional<byte_view> data =
-      is_sealed(block) ? unseal(row.blob(0), piece_place(block, index)) : row.blob(0);
-  if (!data) throw block_damage{connection_, block.id, "some of its bytes fail their checksum"};
-  kept.data.assign(data->begin(), data->end());
-  kept.id = id;
+body_form block_reader::form_of(const block_place& block) {
+  if (!is_sealed(block)) return body_form::plain;
+  if (!find_extent(block.first_transaction)) body_missing(connection_, block);
+  return located_form_;
 }
 
-byte_view block_reader::read(const block_place& block, std::size_t start, std::size_t size,
-                             piece& kept) {
+/// From a row of `block_piece`, with both its columns.
+byte_view block_reader::checked_piece(const block_place& block, const statement& row,
+                                      body_form form) {
+  if (!is_sealed(block)) return row.blob(1);
+  const auto data = unseal(row.blob(1), piece_place(block, row.integer(0), form));
+  if (!data) throw block_damage{connection_, block.id, "some of its bytes fail their checksum"};
+  return *data;
+}
+
+void block_reader::load_plain(const block_place& block, std::size_t position, stretch& kept) {
+  auto row = connection_.query("SELECT id, data FROM block_piece WHERE id = ?",
+                               piece_id(block.first_transaction, position / piece_bytes));
+  if (!row.step()) body_missing(connection_, block);
+  const byte_view data = checked_piece(block, row, body_form::plain);
+  if (position % piece_bytes >= data.size() || data.size() > piece_bytes)
+    body_missing(connection_, block);
+  kept.start = position - position % piece_bytes;
+  kept.data.assign(data.begin(), data.end());
+}
+
+void block_reader::load_compressed(const block_place& block, std::size_t position, stretch& kept) {
+  const char* const malformed = "some of its bytes cannot be decompressed";
+  auto row = connection_.query("SELECT id, data FROM block_piece WHERE id >= ? ORDER BY id",
+                               piece_id(block.first_transaction, compressed_piece_index(position)));
+  while (row.step() && row.integer(0) >> piece_index_bits == block.first_transaction) {
+    const auto piece = compressed_piece::parse(checked_piece(block, row, body_form::compressed));
+    if (!piece) throw block_damage{connection_, block.id, malformed};
+    if (piece->start() > position) break;
+    if (piece->end() <= position) continue;
+    const auto start = piece->read_around(position, kept.data);
+    if (!start) throw block_damage{connection_, block.id, malformed};
+    kept.start = *start;
+    return;
+  }
+  body_missing(connection_, block);
+}
+
+byte_view block_reader::rest_of_stretch(const block_place& block, std::size_t position) {
+  auto kept = std::ranges::find_if(kept_, [&](const stretch& each) {
+    return each.block == block.first_transaction && position - each.start < each.data.size();
+  });
+  if (kept == kept_.end()) {
+    kept = std::ranges::min_element(kept_, {}, &stretch::last_use);
+    // It belongs to no block until it has been filled.
+    kept->block = INT64_MIN;
+    form_of(block) == body_form::compressed ? load_compressed(block, position, *kept)
+                                            : load_plain(block, position, *kept);
+    kept->block = block.first_transaction;
+  }
+  kept->last_use = ++uses_;
+  return byte_view{kept->data}.subspan(position - kept->start);
+}
+
+byte_view block_reader::body(const block_place& block, std::size_t start, std::size_t size) {
   joined_.clear();
   while (joined_.size() < size) {
-    const std::size_t position = start + joined_.size();
-    load(block, position / piece_bytes, kept);
-    if (position % piece_bytes >= kept.data.size()) body_missing(connection_, block);
-    byte_view part = byte_view{kept.data}.subspan(position % piece_bytes);
+    byte_view part = rest_of_stretch(block, start + joined_.size());
     part = part.first(std::min(part.size(), size - joined_.size()));
     if (part.size() == size) return part;
     joined_.insert(joined_.end(), part.begin(), part.end());
@@ -166,19 +213,14 @@ byte_view block_reader::read(const block_place& block, std::size_t start, std::s
   return joined_;
 }
 
-byte_view block_reader::body(const block_place& block, std::size_t start, std::size_t size) {
-  return read(block, start, size, start + size <= piece_bytes ? offsets_ : body_);
-}
-
 std::size_t block_reader::offset(const block_place& block, std::size_t index) {
   constexpr std::size_t width = sizeof(std::uint32_t);
-  return boost::endian::load_little_u32(read(block, index * width, width, offsets_).data());
+  return boost::endian::load_little_u32(body(block, index * width, width).data());
 }
 
 byte_view block_reader::transaction(const block_place& block, transaction_number number) {
   constexpr std::size_t width = sizeof(std::uint32_t);
-  const byte_view bounds =
-      read(block, (number - block.first_transaction) * width, 2 * width, offsets_);
+  const byte_view bounds = body(block, (number - block.first_transaction) * width, 2 * width);
   const std::size_t start = boost::endian::load_little_u32(bounds.data());
   const std::size_t end = boost::endian::load_little_u32(bounds.data() + width);
   if (end <= start) body_missing(connection_, block);
@@ -196,13 +238,13 @@ void block_reader::raw(const block_place& block, const std::function<void(byte_v
   if (size <= 0) body_missing(connection_, block);
   const std::size_t end = offset_table_bytes(block.transaction_count) + size;
   for (std::size_t position = offset_table_bytes(block.transaction_count); position < end;) {
-    const std::size_t length = std::min(piece_bytes - position % piece_bytes, end - position);
-    const byte_view part = read(block, position, length, body_);
-    position += length;
+    const byte_view rest = rest_of_stretch(block, position);
     // Nothing else shows that an unsealed block's size is too small.
-    if (position == end && !is_sealed(block) && body_.data.size() != (end - 1) % piece_bytes + 1) {
+    if (rest.size() > end - position && !is_sealed(block)) {
       throw block_damage{connection_, block.id, "its size is wrong"};
     }
+    const byte_view part = rest.first(std::min(rest.size(), end - position));
+    position += part.size();
     take(part);
   }
 }

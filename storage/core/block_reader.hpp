@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
+
 #include "messages/chain/block.hpp"
-#include "storage/core/block_place.hpp"
+#include "storage/core/block_layout.hpp"
 #include "storage/core/database.hpp"
 #include "storage/core/store_row.hpp"
 
@@ -59,25 +61,34 @@ public:
   void raw(const block_place& block, const std::function<void(byte_view)>& take);
 
 private:
-  struct piece {
-    std::int64_t id = -1;
+  /// Consecutive bytes of a block's body, from one piece.
+  struct stretch {
+    transaction_number block = 0;
+    std::size_t start = 0;
     bytes data;
+    std::uint64_t last_use = 0;
   };
   const store_row& settings();
   bool find_extent(transaction_number number);
   transaction_range gap_around(transaction_number number);
   std::int64_t size_of(const block_place& block);
-  void load(const block_place& block, std::size_t index, piece& kept);
-  byte_view read(const block_place& block, std::size_t start, std::size_t size, piece& kept);
+  body_form form_of(const block_place& block);
+  byte_view checked_piece(const block_place& block, const statement& row, body_form form);
+  void load_plain(const block_place& block, std::size_t position, stretch& kept);
+  void load_compressed(const block_place& block, std::size_t position, stretch& kept);
+  /// The body from `position` on, as far as its stretch goes, which is at least one byte.
+  byte_view rest_of_stretch(const block_place& block, std::size_t position);
 
   database& connection_;
   read_transaction snapshot_;
   std::optional<store_row> settings_;
   block_place located_;
-  /// Only if `located_` is sealed.
+  /// These two only if `located_` is sealed.
   std::int64_t located_size_ = 0;
-  piece offsets_;
-  piece body_;
+  body_form located_form_ = body_form::plain;
+  /// Enough for the offsets and for a transaction that lies in two pieces, in each of two blocks.
+  std::array<stretch, 6> kept_;
+  std::uint64_t uses_ = 0;
   bytes joined_;
 };
 

@@ -72,7 +72,10 @@ error explain(int code, sqlite3* handle, const std::string& name) {
     case SQLITE_NOTADB:
       return foreign_file(name);
     case SQLITE_CORRUPT:
-      return {fault::damaged, fmt::format("{} is damaged ({})", name, text)};
+      return {
+          fault::damaged,
+          fmt::format("{} is damaged ({}; 'dovetail verify --repair --into NEW' saves its blocks)",
+                      name, text)};
     case SQLITE_BUSY:
       return {fault::locked, fmt::format("{} is locked by another program: close that one", name)};
     case SQLITE_INTERRUPT:

@@ -20,33 +20,15 @@ std::optional<hash256> witness_commitment(const transaction_view& coinbase) {
   return found;
 }
 
-/// The merkle root leaves witnesses out. Blocks from before segwit may have a commitment too, but
-/// their coinbase has no witness.
-void check_witnesses(const prepared_block& block) {
-  const transaction_view coinbase{block.transaction(0)};
-  const auto commitment = witness_commitment(coinbase);
-  if (!commitment || !coinbase.has_witness() || !coinbase.is_coinbase()) return;
-  std::vector<hash256> leaves(1);
-  transaction_view tx;
-  for (std::size_t index = 1; index < block.transaction_count(); ++index) {
-    tx.parse(block.transaction(index));
-    leaves.push_back(tx.has_witness() ? sha256d(tx.raw()) : tx.txid());
-  }
-  const auto reserved = witness_items(coinbase.inputs().front().witness);
-  if (reserved.size() != 1 ||
-      sha256d({merkle_root(std::move(leaves)).data, reserved[0]}) != *commitment) {
-    throw decode_error{"its witnesses differ from their commitment"};
-  }
-}
-
 std::shared_ptr<const prepared_block> read_and_compare(block_reader& blocks,
-                                                       const block_place& extent) {
+                                                       const block_place& extent, body_form form) {
   const auto row = blocks.record(extent.id);
   if (!row) throw decode_error{"its row in the block table is missing"};
   if (row->place.first_transaction != extent.first_transaction) {
     throw decode_error{"its transaction numbers are wrong"};
   }
-  auto block = prepare_block(std::make_shared<const bytes>(blocks.raw(extent)), extent.height);
+  auto block =
+      prepare_block_as(form, std::make_shared<const bytes>(blocks.raw(extent)), extent.height);
   if (block->hash != row->hash ||
       std::cmp_not_equal(block->transaction_count(), extent.transaction_count)) {
     throw decode_error{"its row in the block table differs from its bytes"};
@@ -65,9 +47,29 @@ std::shared_ptr<const prepared_block> read_and_compare(block_reader& blocks,
 
 }  // namespace
 
-std::shared_ptr<const prepared_block> audit_block(block_reader& blocks, const block_place& extent) {
+// Blocks from before segwit may have a commitment too, but their coinbase has no witness.
+bool check_witnesses(const prepared_block& block) {
+  const transaction_view coinbase{block.transaction(0)};
+  const auto commitment = witness_commitment(coinbase);
+  if (!commitment || !coinbase.has_witness() || !coinbase.is_coinbase()) return false;
+  std::vector<hash256> leaves(1);
+  transaction_view tx;
+  for (std::size_t index = 1; index < block.transaction_count(); ++index) {
+    tx.parse(block.transaction(index));
+    leaves.push_back(tx.has_witness() ? sha256d(tx.raw()) : tx.txid());
+  }
+  const auto reserved = witness_items(coinbase.inputs().front().witness);
+  if (reserved.size() != 1 ||
+      sha256d({merkle_root(std::move(leaves)).data, reserved[0]}) != *commitment) {
+    throw decode_error{"its witnesses differ from their commitment"};
+  }
+  return true;
+}
+
+std::shared_ptr<const prepared_block> audit_block(block_reader& blocks, const block_place& extent,
+                                                  body_form form) {
   try {
-    return read_and_compare(blocks, extent);
+    return read_and_compare(blocks, extent, form);
   } catch (const block_damage& problem) {
     throw decode_error{problem.finding()};
   }

@@ -55,8 +55,12 @@ block_writer::saved block_writer::find_id(const prepared_block& block) {
 }
 
 block_writer::saved block_writer::save(const prepared_block& block) {
-  const auto [id, is_new] = find_id(block);
-  if (!is_new) return {id, is_new};
+  const saved found = find_id(block);
+  if (found.is_new) save_as(block, found.id);
+  return found;
+}
+
+void block_writer::save_as(const prepared_block& block, block_id id) {
   vacant_.erase({block.height, block.height});
 
   const block_header& header = block.header;
@@ -73,7 +77,6 @@ block_writer::saved block_writer::save(const prepared_block& block) {
     keys_.add(tx_, digests, next_++);
     if (keys_.size() >= run_entries_max) write_keys();
   }
-  return {id};
 }
 
 void block_writer::write_keys() {

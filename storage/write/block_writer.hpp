@@ -19,6 +19,8 @@ public:
     bool is_new = true;
   };
   saved save(const prepared_block& block);
+  /// Saves it under an id of its height that the caller knows to be free.
+  void save_as(const prepared_block& block, block_id id);
   /// After the last `save` of a transaction. Only then are all its rows there.
   void finish();
 

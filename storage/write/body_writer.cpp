@@ -1,42 +1,27 @@
 #include "storage/write/body_writer.hpp"
 
-#include "storage/core/block_layout.hpp"
-
 namespace dovetail::storage {
-namespace {
-
-std::string insert_into(const char* table, body_writer::existing_rows existing) {
-  const bool replace = existing == body_writer::existing_rows::replaced;
-  return std::string{replace ? "REPLACE INTO " : "INSERT OR FAIL INTO "} + table;
-}
-
-}  // namespace
 
 body_writer::body_writer(database& connection, existing_rows existing)
-    : extent_rows_{connection, insert_into("block_extent", existing), 5},
-      piece_rows_{connection, insert_into("block_piece", existing), 2} {}
+    : connection_{connection},
+      existing_{existing},
+      extent_rows_{connection,
+                   existing == existing_rows::replaced ? "REPLACE INTO block_extent"
+                                                       : "INSERT OR FAIL INTO block_extent",
+                   6},
+      piece_rows_{connection, "INSERT OR FAIL INTO block_piece", 2} {}
 
 void body_writer::add(const prepared_block& block, const block_place& place) {
-  const std::int64_t size = std::ssize(*block.raw);
-  extent_rows_.add(place.first_transaction, place.transaction_count, place.id, size,
-                   extent_checksum(place, size));
-  std::size_t index = 0;
-  const auto end_piece = [&] {
-    seal(piece_, piece_place(place, index));
-    piece_rows_.add(piece_id(place.first_transaction, index++), row_inserter::swapped{piece_});
-    piece_.clear();
-  };
-  piece_.clear();
-  for (byte_view part :
-       {block.offset_table(), byte_view{*block.raw}, byte_view{block.merkle_tree}}) {
-    while (!part.empty()) {
-      const byte_view taken = part.first(std::min(part.size(), piece_bytes - piece_.size()));
-      byte_writer{piece_}.raw(taken);
-      part = part.subspan(taken.size());
-      if (piece_.size() == piece_bytes) end_piece();
-    }
+  if (existing_ == existing_rows::replaced) {
+    connection_.run("DELETE FROM block_piece WHERE id >= ? AND id < ?",
+                    piece_id(place.first_transaction, 0), piece_id(place.first_transaction + 1, 0));
   }
-  if (!piece_.empty()) end_piece();
+  const std::int64_t size = std::ssize(*block.raw);
+  const body_form form = block.compressed.empty() ? body_form::plain : body_form::compressed;
+  extent_rows_.add(place.first_transaction, place.transaction_count, place.id, size,
+                   extent_checksum(place, size, form), form == body_form::compressed ? 1 : 0);
+  cut_into_pieces(place, block.body(), block.compressed, piece_,
+                  [&](std::int64_t id) { piece_rows_.add(id, row_inserter::swapped{piece_}); });
 }
 
 void body_writer::flush() {

@@ -18,6 +18,8 @@ public:
   void discard();
 
 private:
+  database& connection_;
+  existing_rows existing_;
   row_inserter extent_rows_;
   row_inserter piece_rows_;
   bytes piece_;

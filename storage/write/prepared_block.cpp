@@ -3,6 +3,7 @@
 #include "messages/chain/hash_batch.hpp"
 #include "messages/chain/token.hpp"
 #include "storage/core/block_merkle.hpp"
+#include "storage/core/repeat_hints.hpp"
 #include "storage/index/keys.hpp"
 #include "storage/write/prepared_contents.hpp"
 
@@ -57,7 +58,7 @@ private:
 };
 
 std::shared_ptr<prepared_block> parse_and_hash(const shared_bytes& raw, block_height height,
-                                               hash_batcher& hasher) {
+                                               hash_batcher& hasher, body_form form) {
   if (raw->size() > std::numeric_limits<std::uint32_t>::max()) {
     throw decode_error{"the block is larger than 4 GB"};
   }
@@ -66,18 +67,28 @@ std::shared_ptr<prepared_block> parse_and_hash(const shared_bytes& raw, block_he
       std::make_shared<prepared_block>(prepared_block{raw, height, view.header(), view.hash()});
   block->offsets.reserve(view.transaction_count() + 1);
   digest_gatherer gatherer{hasher, view.transaction_count(), block->digests};
+  std::optional<repeat_hints> hints;
+  if (form == body_form::compressed && may_compress(raw->size())) hints.emplace(*raw);
   for (transaction_view tx; view.next(tx);) {
     block->offsets.push_back(tx.raw().data() - raw->data());
     gatherer.add(tx);
+    if (hints) hints->add(tx);
   }
   block->offsets.push_back(raw->size() - view.extension().size());
   block->merkle_tree =
       check_and_keep_merkle_tree(block->header.merkle_root, gatherer.finish(),
                                  {block->offsets.data(), block->offsets.size()}, raw->size());
+  if (hints) block->compressed = compress_body(block->body(), hints->positions());
   return block;
 }
 
 }  // namespace
+
+std::shared_ptr<const prepared_block> prepare_block_as(body_form form, const shared_bytes& raw,
+                                                       block_height height) {
+  hash_batcher hasher;
+  return parse_and_hash(raw, height, hasher, form);
+}
 
 std::shared_ptr<const prepared_block> prepare_block(const shared_bytes& raw, block_height height,
                                                     std::optional<p2p::frame_checksum> checksum) {
@@ -90,7 +101,7 @@ std::shared_ptr<const prepared_block> prepare_block(const shared_bytes& raw, blo
   };
   std::shared_ptr<const prepared_block> block;
   try {
-    block = parse_and_hash(raw, height, hasher);
+    block = parse_and_hash(raw, height, hasher, body_form::compressed);
   } catch (const decode_error&) {
     // Damage on the way is the cause of whatever else is wrong.
     check_frame();

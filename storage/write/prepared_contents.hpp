@@ -3,6 +3,7 @@
 #include <boost/container/small_vector.hpp>
 
 #include "messages/chain/block.hpp"
+#include "storage/core/block_pieces.hpp"
 #include "storage/write/prepared_block.hpp"
 
 namespace dovetail::storage {
@@ -23,15 +24,22 @@ struct prepared_block {
   list<std::uint64_t> digests;
   /// What is stored of its merkle tree.
   bytes merkle_tree;
+  /// From `compress_body`: empty if the block is to be stored plain.
+  bytes compressed;
 
   std::size_t transaction_count() const { return offsets.size() - 1; }
   byte_view offset_table() const {
     return {reinterpret_cast<const std::uint8_t*>(offsets.data()),
             offsets.size() * sizeof(std::uint32_t)};
   }
+  block_body body() const { return {offset_table(), *raw, merkle_tree}; }
   byte_view transaction(std::size_t index) const {
     return byte_view{*raw}.subspan(offsets[index], offsets[index + 1] - offsets[index]);
   }
 };
+
+/// As `prepare_block`, which always tries to compress. A block that is only checked needs none.
+std::shared_ptr<const prepared_block> prepare_block_as(body_form form, const shared_bytes& raw,
+                                                       block_height height);
 
 }  // namespace dovetail::storage

@@ -59,8 +59,14 @@ std::optional<block_id> pruner::lowest_orphan() const {
 
 /// These two return how many transactions went.
 std::int64_t pruner::delete_unless_held(std::span<const chain_writer> chains, block_id block) {
+  const block_height height = height_of(block);
   const auto links = [&](const chain_writer& chain) {
-    return is_linked(connection_, chain.node(), block);
+    if (is_linked(connection_, chain.node(), block)) return true;
+    // Links have no checksums, so a lost one must not cost the block.
+    if (!chain.progress().saved.contains(height)) return false;
+    const auto row = block_reader{connection_}.record(block);
+    return row &&
+           read_header_chain(connection_, chain.node(), {height, height}) == std::vector{row->hash};
   };
   const bool held =
       std::ranges::any_of(chains, links) ||

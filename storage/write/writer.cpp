@@ -259,6 +259,9 @@ struct writer::state {
     if (chain_upgrade_is_due(connection)) {
       return [this] { chain_upgrade_step(connection, step_share(entries_per_transaction)); };
     }
+    if (!compression_progress(connection).finished()) {
+      return [this] { compression_step(connection, step_share(entries_per_piece)); };
+    }
     return {};
   }
 

@@ -101,7 +101,7 @@ public:
   /// What has been committed since the last call.
   msg::commit_summary take_summary();
 
-  /// One bounded step of merging, folding, pruning or expiry, in its own transaction.
+  /// One bounded step of merging, folding, pruning, expiry or upgrading, in its own transaction.
   /// Returns whether more is waiting. Time alone makes some work due, so an idle caller should
   /// ask again every second or so.
   bool upkeep(wall_time now);

@@ -53,6 +53,9 @@ TEST_CASE_FIXTURE(released_scene,
 
   start_without({"a"}, "ltc-regtest");
   await("the ledger", [&] { return node_status().at(0).at("settled_height") == 107; });
+  await("compression",
+        [&] { return tables.integer("SELECT count(*) FROM block_compression") == 0; });
+  CHECK(tables.integer("SELECT sum(is_compressed) FROM block_extent") > 0);
   CHECK(node_status().at(0).at("first_sync") == false);
   interrupt();
   CHECK(tables.integer("PRAGMA user_version") > 2);

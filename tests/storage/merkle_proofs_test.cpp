@@ -5,6 +5,7 @@
 
 #include "fixtures.hpp"
 #include "messages/chain/merkle.hpp"
+#include "storage/write/prepared_contents.hpp"
 #include "tests/support/scratch_directory.hpp"
 
 using namespace dovetail;
@@ -103,11 +104,7 @@ TEST_CASE("a proof reads at most 20 pages, in a block of many transactions or of
 
 TEST_CASE("the stored tree takes about two bytes a transaction, and none in a small block") {
   const auto tree_bytes = [](std::uint32_t count) {
-    writer store{":memory:"};
-    store.commit({.blocks = {padded_block(count, 1, 40).ready}}, noon);
-    return store.connection().integer(
-        "SELECT (SELECT sum(length(data) - 4) FROM block_piece)"
-        " - size_bytes - 4 * (transaction_count + 1) FROM block");
+    return padded_block(count, 1, 40).ready->merkle_tree.size();
   };
   CHECK(tree_bytes(100) == 0);
   CHECK(tree_bytes(4096) == 2 * 4096 + 64);

@@ -90,7 +90,9 @@ struct released_store {
 
   static int upgrade(writer& store) {
     int steps = 0;
-    for (; upgrade_is_due(store.connection()); ++steps) store.upkeep(long_ago);
+    database& db = store.connection();
+    for (; upgrade_is_due(db) || !compression_progress(db).finished(); ++steps)
+      store.upkeep(long_ago);
     return steps;
   }
 
@@ -128,6 +130,25 @@ TEST_CASE_FIXTURE(released_store,
 }
 
 TEST_CASE_FIXTURE(released_store,
+                  "the blocks of format 2 are compressed in steps, and read the same throughout") {
+  std::filesystem::remove(file);
+  std::filesystem::copy_file("tests/stores/format2.store", file);
+  database reading{file};
+  const std::string expected = readable(reading);
+  const char* stored = "SELECT sum(length(data)) FROM block_piece";
+  const auto before = reading.integer(stored);
+  int steps = 0;
+  do {
+    writer{file, {.step_entries = 4000}}.upkeep(long_ago);
+    REQUIRE(readable(reading) == expected);
+    REQUIRE(damage(reading) == "");
+    ++steps;
+  } while (!compression_progress(reading).finished());
+  CHECK(steps > 10);
+  CHECK(reading.integer(stored) < before);
+}
+
+TEST_CASE_FIXTURE(released_store,
                   "an upgrade goes on beside new blocks, pruning and a merge that format 1 began") {
   add(grown({}, 1, 300, 1)[0].contents.serialize(), 500);
   add(grown({}, 1, 300, 2)[0].contents.serialize(), 501);
@@ -161,6 +182,11 @@ TEST_CASE_FIXTURE(released_store,
 
 TEST_CASE_FIXTURE(released_store,
                   "each write of a migration and an upgrade fails in turn, and none is lost") {
+  SUBCASE("format 1") { add(grown({}, 1, 300)[0].contents.serialize(), 500); }
+  SUBCASE("format 2") {
+    std::filesystem::remove(file);
+    std::filesystem::copy_file("tests/stores/format2.store", file);
+  }
   const auto expected = [&] {
     database reading{file};
     return answers(reading);
@@ -185,6 +211,7 @@ TEST_CASE_FIXTURE(released_store,
     REQUIRE(answers(reading) == expected);
     run();
     REQUIRE(damage(reading) == "");
+    REQUIRE(reading.integer("SELECT sum(is_compressed) FROM block_extent") > 0);
   }
   CHECK(failures > 20);
 }

@@ -9,7 +9,7 @@ class database;
 /// In transactions, with index entries counted at their share of the work.
 struct upgrade_count {
   std::int64_t done = 0;
-  /// 0 in a file that never was of format 1.
+  /// 0 in a file that never needed the work.
   std::int64_t total = 0;
 
   bool finished() const { return done == total; }
