@@ -69,7 +69,7 @@ bool gap_tracker::update(const msg::chain_view& view, const std::vector<node_pro
     }
     if (node.leader == 0) continue;
     missing[i] = sort_missing(view, node, reaches, stored->missing(node.floor));
-    reaches[i]->aim(missing[i].unserved);
+    reaches[i]->aim(missing[i].unserved, node.tip.height);
   }
   for (auto& [i, heights] : missing) {
     auto gaps = gaps_of(view, view.nodes[i], reaches, std::move(heights));

@@ -9,7 +9,7 @@ void node_reach::connected(const msg::tracked_node& node, instant now) {
     const bool may_ask =
         node.link.may_hold_more && (stage_ != stage::refused || pause_.is_over(now));
     stage_ = may_ask ? stage::descending : stage::refused;
-    trial_blocks_ = 1;
+    search_ = {};
     trial_ = {};
     lacks_up_to_ = -1;
     return;
@@ -53,9 +53,14 @@ height_range node_reach::hoped_for(const msg::tracked_node& node) const {
                                      : height_range{};
 }
 
-void node_reach::aim(const height_set& unserved) {
-  const block_height newest = unserved.empty() ? -1 : unserved.ranges().back().last;
-  trial_ = {newest + 1 - trial_blocks_, newest};
+void node_reach::aim(const height_set& unserved, block_height tip) {
+  if (pruned_) {
+    search_.aim(unserved.within({lacks_up_to_ + 1, tip}), tip);
+    trial_ = search_.to_ask();
+  } else {
+    const block_height newest = unserved.empty() ? -1 : unserved.ranges().back().last;
+    trial_ = {newest, newest};
+  }
 }
 
 bool node_reach::delivered(block_height height) {
@@ -63,10 +68,7 @@ bool node_reach::delivered(block_height height) {
     *this = {};
     return true;
   }
-  // At an upload limit the trial stays at one block, so that a hang-up shows where the limit is.
-  if (pruned_ && risky().contains(height))
-    trial_blocks_ = std::min(2 * trial_blocks_, trial_blocks_max);
-  return false;
+  return pruned_ && risky().contains(height) && search_.delivered(height);
 }
 
 bool node_reach::withheld(block_height height, msg::withholding how, instant now) {
@@ -78,6 +80,7 @@ bool node_reach::withheld(block_height height, msg::withholding how, instant now
     return true;
   }
   lacks_up_to_ = std::max(lacks_up_to_, height);
+  search_.lacked(height);
   if (how == msg::withholding::hung_up) stage_ = pruned_ ? stage::refused : stage::descending;
   return true;
 }
