@@ -20,6 +20,6 @@ dovetail_merge_sources(dovetail_actors deciding
   "^(block_buffer|chain_tracker|mempool_tracker|monitor|scanner|scheduler)/")
 dovetail_merge_sources(dovetail_actors relaying "^(broadcaster|fees|node_connection)/")
 dovetail_merge_sources(dovetail_actors edges
-  "^(admin|decoder|ledger_builder|postgres_feed|replay|store_.*|supervisor|webhook|pruner)/|^shell/[^/]*$|^runtime/")
+  "^(admin|decoder|ledger_builder|postgres_feed|replay|store_.*|supervisor|webhook|node_pruner)/|^shell/[^/]*$|^runtime/")
 target_link_libraries(dovetail_actors PUBLIC dovetail_serving
                                       PRIVATE CAF::core CURL::libcurl OpenSSL::Crypto)

@@ -25,7 +25,7 @@ const toml_schema& file_schema() {
   static const toml_schema schema{
       {"[[node]]",
        {"name", "address", "network", "pruned", "rpc", "rpc_cookie", "rpc_user", "rpc_password",
-        "rpc_only"}},
+        "rpc_only", "prune_behind"}},
       {"",
        {"database", "node", "buffer", "scan", "download", "mempool", "broadcast", "disk", "clients",
         "http", "electrum", "postgres", "network"}},
@@ -225,6 +225,8 @@ void read_node(const toml_section& section, const std::filesystem::path& folder,
     node.rpc_only = parse_boolean(text);
     if (node.rpc_only && !node.rpc) throw error{"it needs rpc, the address of the node's RPC port"};
   });
+  section.read("prune_behind",
+               [&](std::string_view text) { node.prune_behind = parse_boolean(text); });
   located(section.place("address"), [&] { complete_node(node); });
   located(section.place("name"), [&] { add_node(result.nodes, node); });
 }

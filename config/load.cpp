@@ -5,6 +5,7 @@
 #include "config/file.hpp"
 #include "config/networks.hpp"
 #include "config/postgres.hpp"
+#include "config/pruning.hpp"
 #include "config/values.hpp"
 #include "messages/chain/text.hpp"
 
@@ -48,6 +49,7 @@ settings merge(const sources& from, std::vector<std::string>& electrum_places) {
 settings load(const sources& from) {
   std::vector<std::string> electrum_places;
   settings result = merge(from, electrum_places);
+  check_pruning(result);
   if (!result.nodes.empty()) complete_electrum(result, electrum_places);
   return result;
 }

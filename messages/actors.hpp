@@ -10,6 +10,7 @@
 #include "messages/protocol/fees.hpp"
 #include "messages/protocol/ledger.hpp"
 #include "messages/protocol/mempools.hpp"
+#include "messages/protocol/pruning.hpp"
 #include "messages/protocol/scanning.hpp"
 #include "messages/protocol/serving.hpp"
 #include "messages/protocol/store.hpp"
@@ -26,7 +27,7 @@ using to_scanner = list<start, actor_restarted, rescan, chain_view, chunk_token,
                         token_wanted, rest_over, missing_found, queue_room, gap_report>;
 using to_scheduler = list<start, tick, actor_restarted, set_paused, rescan, chain_view, new_tip,
                           wanted_blocks, space_granted, block_outcomes, blocks_withheld,
-                          block_progress, latency_measured, committed>;
+                          block_progress, latency_measured, committed, reach_found>;
 using to_block_buffer =
     list<start, tick, actor_restarted, node_added, node_removed, node_disconnected, reserve_space,
          release_space, block_offered, blocks_arrived, block_located, decoding_done, committed>;
@@ -34,8 +35,8 @@ using to_mempool_tracker =
     list<start, tick, actor_restarted, chain_view, transactions_announced, mempool_answer,
          mempool_written, mempool_loaded, transaction_held, proof_received, transactions_requested>;
 using to_monitor = list<start, tick, node_added, set_paused, chain_view, committed, gap_report,
-                        scan_report, buffer_report, download_report, mempool_report, ledger_report,
-                        upgrade_report, feed_report, settled, traffic_report>;
+                        prune_report, scan_report, buffer_report, download_report, mempool_report,
+                        ledger_report, upgrade_report, feed_report, settled, traffic_report>;
 using to_decoder = list<start, decode_blocks>;
 using to_node_connection =
     list<start, tick, redial, actor_restarted, socket_opened, socket_data, socket_closed,
@@ -46,6 +47,8 @@ using to_store_writer = list<start, tick, actor_restarted, write_chain, save_blo
                              job_finished, drain, save_ledger, settle, chains_fed>;
 using to_ledger_builder =
     list<start, tick, actor_restarted, committed, job_finished, ledger_saved, settle>;
+using to_node_pruner = list<start, tick, actor_restarted, node_added, node_removed, committed,
+                            find_reach, rpc_finished, read_finished>;
 using to_store_reader = list<start, find_missing, load_chain>;
 using to_admin =
     list<start, roster, node_added, node_removed, admin_request, admin_deadline, actor_report,

@@ -34,6 +34,20 @@ DOVETAIL_FIELDS(gap, first, last, reason)
 /// "blocks 0-5 (pruned by every node; add an archive node)".
 std::string to_string(const gap& missing);
 
+/// How far `prune_behind` has come.
+struct prune_status {
+  /// Every block up to this one is saved, and has been read back.
+  block_height checked_height = -1;
+  /// The node has deleted its blocks up to this one.
+  block_height pruned_height = -1;
+  /// What the node's blocks take on its disk.
+  std::int64_t node_bytes = 0;
+  /// Why it cannot go on.
+  std::string problem;
+  friend bool operator==(const prune_status&, const prune_status&) = default;
+};
+DOVETAIL_FIELDS(prune_status, checked_height, pruned_height, node_bytes, problem)
+
 struct node_status {
   node_id internal_id = 0;
   std::string name;
@@ -68,7 +82,7 @@ struct node_status {
   block_height tails_height = -1;
   /// Of saving this node's chain, whoever serves it.
   double blocks_per_second = 0;
-  /// For the blocks that can come. Nothing while none is being saved, or only gaps remain.
+  /// For the bytes that can come. Nothing while none is being saved, or only gaps remain.
   std::optional<std::int64_t> seconds_left;
   /// All that came from this node in the last second.
   std::int64_t bytes_per_second = 0;
@@ -81,6 +95,8 @@ struct node_status {
   std::string mempool_advice;
   /// The highest block that the ledger covers; -1 for none.
   block_height settled_height = -1;
+  /// Only with that setting.
+  std::optional<prune_status> prune_behind;
 
   /// As in `node_standing`.
   bool is_syncing() const { return first_sync || catching_up; }
@@ -90,7 +106,7 @@ DOVETAIL_FIELDS(node_status, internal_id, name, network, address, state, problem
                 blocks_total, gaps, following_tip, history_complete, heads_height, tails_height,
                 blocks_per_second, seconds_left, bytes_per_second, pending_downloads, stalled,
                 mempool_transactions, mempool_advice, behind, out_of_touch, catching_up,
-                tip_age_seconds, settled_height, silent_seconds, first_sync)
+                tip_age_seconds, settled_height, silent_seconds, first_sync, prune_behind)
 
 struct buffer_status {
   std::int64_t target_bytes = 0;

@@ -54,6 +54,14 @@ struct node_progress {
 DOVETAIL_FIELDS(node_progress, node, tip, saved, heads_from, followed, condition, header_wanted,
                 has_caught_up)
 
+/// The mean size of a node's blocks near one height.
+struct size_sample {
+  node_id node = 0;
+  block_height height = 0;
+  std::int64_t bytes = 0;
+};
+DOVETAIL_FIELDS(size_sample, node, height, bytes)
+
 /// Whole headers, each the parent of the next. They belong to no node.
 struct header_run {
   block_height first_height = 0;

@@ -113,6 +113,14 @@ void add_node_metrics(exposition& out) {
   out.per_node("tip_height", "The height of the node's best header.", &node::tip_height);
   out.per_node("settled_height", "The highest block that the ledger covers.",
                &node::settled_height);
+  out.per_node("pruned_height",
+               "The highest block that the node has deleted; NaN without prune_behind.",
+               [](const node& each) {
+                 return each.prune_behind ? each.prune_behind->pruned_height : std::nan("");
+               });
+  out.per_node(
+      "prune_blocked", "Whether prune_behind is set and cannot go on.",
+      [](const node& each) { return each.prune_behind && !each.prune_behind->problem.empty(); });
   out.per_node("heads_height", "The height of the heads scanner.", &node::heads_height);
   out.per_node("tails_height", "The height of the tails scanner.", &node::tails_height);
   out.per_node("saved_blocks", "Blocks of the node's chain that are saved.", &node::blocks_saved);

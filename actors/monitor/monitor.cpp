@@ -47,7 +47,8 @@ monitor::monitor(const options& chosen, observer on_status, std::function<wall_t
     : options_{chosen}, on_status_{std::move(on_status)}, wall_clock_{std::move(wall_clock)} {}
 
 void monitor::receive(const message& body, turn& current) {
-  totals_.uptime_seconds = current.now() / 1s;
+  now_ = current.now();
+  totals_.uptime_seconds = now_ / 1s;
   dispatch(*this, body, current);
   if (options_.until_synced && view_ && !stopping_) judge_sync(current);
 }
@@ -83,7 +84,13 @@ void monitor::handle(const msg::chain_view& view, turn& current) {
 }
 
 void monitor::handle(const msg::committed& commit, turn& current) {
-  for (const auto& progress : commit.progress) nodes_[progress.node].progress = progress;
+  for (const auto& progress : commit.progress) {
+    watched_node& node = nodes_[progress.node];
+    node.progress = progress;
+    std::vector<size_sample> sizes = commit.sizes;
+    std::erase_if(sizes, [&](const size_sample& each) { return each.node != progress.node; });
+    node.pace.note(progress.saved, std::move(sizes), current.now());
+  }
   if (commit.disk.problem.empty() != totals_.disk.problem.empty()) {
     commit.disk.problem.empty() ? current.info("the disk has room again")
                                 : current.warn("{}", commit.disk.problem);
@@ -115,6 +122,10 @@ void monitor::log_gaps(const msg::tracked_node& view, turn& current) {
     }
     logged.insert({hole.first, hole.last});
   }
+}
+
+void monitor::handle(const msg::prune_report& report, turn& /*current*/) {
+  nodes_[report.node].status.prune_behind = report.status;
 }
 
 void monitor::handle(const msg::scan_report& report, turn& /*current*/) {
@@ -219,19 +230,13 @@ node_status monitor::status_of(const msg::tracked_node& view) const {
         "its mempool cannot be listed, so earlier and evicted transactions are missed: give "
         "Dovetail the mempool permission by whitebind, as 'dovetail doctor' shows";
   }
-  if (node.samples.size() > 1) {
-    const auto [since, before] = node.samples.front();
-    const auto [until, after] = node.samples.back();
-    status.blocks_per_second =
-        static_cast<double>(std::max<std::int64_t>(after - before, 0)) / in_seconds(until - since);
-  }
+  status.blocks_per_second = node.pace.blocks_per_second(now_);
   height_set to_come = status.saved.missing_from(kept);
   for (const gap& hole : status.gaps) to_come.erase({hole.first, hole.last});
   if (status.history_complete) {
     status.seconds_left = 0;
-  } else if (status.blocks_per_second > 0 && !to_come.empty()) {
-    status.seconds_left =
-        std::llround(static_cast<double>(to_come.count()) / status.blocks_per_second);
+  } else if (!totals_.paused) {
+    status.seconds_left = node.pace.seconds_left(to_come, now_);
   }
   return status;
 }
@@ -244,11 +249,6 @@ sync_status monitor::status() const {
 }
 
 void monitor::handle(const msg::tick& /*tick*/, turn& current) {
-  for (auto& [id, node] : nodes_) {
-    if (node.progress.node == 0) continue;
-    node.samples.emplace_back(current.now(), node.progress.saved.count());
-    while (node.samples.front().first + rate_window < current.now()) node.samples.pop_front();
-  }
   const sync_status now = status();
   log_progress(now, current);
   publish(now, current);

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <deque>
 #include <map>
 #include <set>
 
+#include "actors/monitor/sync_pace.hpp"
 #include "actors/shell/logic.hpp"
 
 namespace dovetail {
@@ -15,7 +15,6 @@ public:
   using accepts = msg::to_monitor;
 
   static constexpr duration tick_interval = 250ms;
-  static constexpr duration rate_window = 10s;
   static constexpr duration progress_log_interval = 10s;
   /// Nodes hear of a burst of blocks at different moments, which is not worth a log line.
   static constexpr duration behind_log_delay = 10s;
@@ -45,6 +44,7 @@ public:
   void handle(const msg::chain_view& view, turn& current);
   void handle(const msg::committed& commit, turn& current);
   void handle(const msg::gap_report& report, turn& current);
+  void handle(const msg::prune_report& report, turn& current);
   void handle(const msg::scan_report& report, turn& current);
   void handle(const msg::buffer_report& report, turn& current);
   void handle(const msg::download_report& report, turn& current);
@@ -62,8 +62,7 @@ private:
     /// The parts that come ready-made from other actors.
     node_status status;
     node_progress progress;
-    /// How many blocks were saved at each recent tick.
-    std::deque<std::pair<instant, std::int64_t>> samples;
+    sync_pace pace;
     std::map<gap_reason, height_set> gaps_logged;
     milestone logged = milestone::none;
     instant last_not_behind{};
@@ -85,6 +84,7 @@ private:
   std::optional<msg::chain_view> view_;
   std::map<node_id, watched_node> nodes_;
   sync_status totals_;
+  instant now_{};
   instant last_advance_{};
   instant next_progress_log_{};
   /// The sync is over, and these have yet to answer the last request to settle.

@@ -19,7 +19,7 @@ peer_session::peer_session(node_spec node, session_id id, const session_terms& t
   // Claiming a height would make nodes below it stop announcing blocks.
   send("version", p2p::encode_version({.timestamp = std::time(nullptr),
                                        .nonce = id.value,
-                                       .user_agent = std::string{user_agent},
+                                       .user_agent = user_agent_for(node_),
                                        .relay = terms.relay}));
   for (int read = 0; read < reads_ahead; ++read) socket_->read_more();
 }

@@ -41,7 +41,6 @@ struct risky_request {
 /// as a `decode_error`.
 class peer_session {
 public:
-  static constexpr std::string_view user_agent = "/Dovetail/";
   static constexpr duration handshake_timeout = 10s;
   static constexpr duration silence_timeout = 5min + 30s;
   /// A message once begun must bring this many bytes in each window, or end.

@@ -104,6 +104,7 @@ void scheduler::handle(const msg::chain_view& view, turn& current) {
     if (newly_ready) {
       gaps_.retry_with(node.node);
       source.reach.connected(node, current.now());
+      if (node.link.may_hold_more) current.send(to::node_pruner, msg::find_reach{node.node});
     }
     if (!node.tip_saved && (newly_ready || node.tip != source.view.tip)) {
       if (node.state == link_state::ready) with_new_tip.push_back(&node);
@@ -329,6 +330,10 @@ void scheduler::handle(const msg::committed& commit, turn& current) {
   }
   progress_ = commit.progress;
   gaps_stale_ = true;
+}
+
+void scheduler::handle(const msg::reach_found& found, turn& /*current*/) {
+  if (block_source* source = board_.find(found.node)) source->reach.expect(found.first_kept);
 }
 
 void scheduler::handle(const msg::tick& /*tick*/, turn& current) {

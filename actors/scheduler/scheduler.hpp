@@ -38,6 +38,7 @@ public:
   void handle(const msg::block_progress& progress, turn& current);
   void handle(const msg::latency_measured& measured, turn& current);
   void handle(const msg::committed& commit, turn& current);
+  void handle(const msg::reach_found& found, turn& current);
 
 private:
   using stage = wanted_block::stage;

@@ -1,9 +1,15 @@
 #include "actors/shell/run_plan.hpp"
 
+#include <fmt/format.h>
+
+#include <random>
+
 namespace dovetail {
 
 node_spec spec_of(const config::node_settings& node) {
-  return {0, node.name, node.address.host, node.address.port, node.network, node.pruned};
+  node_spec spec{0, node.name, node.address.host, node.address.port, node.network, node.pruned};
+  if (node.prune_behind) spec.prune_tag = fmt::format("{:08x}", std::random_device{}());
+  return spec;
 }
 
 nlohmann::json plan_to_json(const run_plan& plan) {

@@ -33,7 +33,7 @@ void store_writer::handle(const msg::tick& /*tick*/, turn& current) {
 }
 
 void store_writer::handle(const msg::actor_restarted& /*restarted*/, turn& current) {
-  current.send_all(news(), to::block_buffer, to::monitor);
+  current.send_all(news(), to::block_buffer, to::monitor, to::node_pruner);
 }
 
 msg::committed store_writer::news() {
@@ -193,12 +193,14 @@ void store_writer::report(write_outcome& done, turn& current) {
   const bool pruned = job.upkeep && pruning_due_;
   if (!job.blocks.empty() || !job.chains.empty() || !job.forgettings.empty() || pruned) {
     msg::committed commit = news();
+    commit.sizes = std::move(done.sizes);
     commit.blocks.reserve(job.blocks.size());
     for (const auto& block : job.blocks) {
       commit.blocks.push_back(block.block.hash);
       commit.bytes += block.size;
     }
-    current.send_all(std::move(commit), to::block_buffer, to::monitor, to::ledger_builder);
+    current.send_all(std::move(commit), to::block_buffer, to::monitor, to::ledger_builder,
+                     to::node_pruner);
   } else if (disk_is_news()) {
     current.send_all(news(), to::block_buffer, to::monitor);
   }

@@ -1,6 +1,7 @@
 #include "actors/store_writer/write_job.hpp"
 
 #include "actors/store_writer/registration.hpp"
+#include "storage/core/block_sizes.hpp"
 #include "storage/index/unmined_index.hpp"
 #include "storage/upgrade/opening/upgrade_progress.hpp"
 
@@ -58,6 +59,7 @@ write_outcome carry_out(write_job job, storage::writer& store) noexcept {
     done.more_upkeep = !job.upkeep || store.upkeep(now);
     done.summary = store.take_summary();
     done.progress = store.progress();
+    if (!job.blocks.empty()) done.sizes = storage::sample_sizes(store.connection(), done.progress);
     done.in_debt = store.in_debt();
     done.pruning_due = store.pruning_due();
     if (job.upkeep) done.upgrade = upgrade_in(store);

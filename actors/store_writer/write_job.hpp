@@ -38,6 +38,7 @@ struct write_outcome {
   msg::commit_summary summary;
   std::vector<msg::mempool_loaded> mempools_loaded;
   std::vector<node_progress> progress;
+  std::vector<size_sample> sizes;
   std::optional<storage::disk_room> disk;
   bool more_upkeep = false;
   bool in_debt = false;

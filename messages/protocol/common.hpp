@@ -39,8 +39,16 @@ struct node_spec {
   bool pruned = false;
   /// It has given headers on this network in an earlier run.
   bool proven = false;
+  /// Empty without `prune_behind`. It is new in each run and goes into the user agent, so that RPC
+  /// can show whether it reaches the very node that this connection does.
+  std::string prune_tag;
 };
-DOVETAIL_FIELDS(node_spec, id, name, host, port, network, pruned, proven)
+DOVETAIL_FIELDS(node_spec, id, name, host, port, network, pruned, proven, prune_tag)
+
+/// What Dovetail calls itself when it greets this node.
+inline std::string user_agent_for(const node_spec& node) {
+  return node.prune_tag.empty() ? "/Dovetail/" : "/Dovetail(" + node.prune_tag + ")/";
+}
 
 /// "scheduler", "decoder:2" or "node_connection:NAME".
 std::string actor_name(actor_id who, const std::vector<node_spec>& nodes);

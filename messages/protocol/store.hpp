@@ -31,8 +31,10 @@ struct committed {
   disk_status disk;
   /// What is free beyond the disk's reserve. Nothing for a store in memory.
   std::optional<std::int64_t> spare_bytes;
+  /// For guessing the size of the blocks that are missing. Each node's come lowest first.
+  std::vector<size_sample> sizes;
 };
-DOVETAIL_FIELDS(committed, blocks, bytes, progress, disk, spare_bytes)
+DOVETAIL_FIELDS(committed, blocks, bytes, progress, disk, spare_bytes, sizes)
 
 /// Answered once it and everything sent before it is committed, even if it changes nothing.
 struct write_chain {

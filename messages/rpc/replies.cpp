@@ -18,6 +18,7 @@ constexpr std::size_t reason_bytes_max = 500;
 enum error_code : std::int64_t {
   miscellaneous = -1,
   not_found = -5,
+  out_of_range = -8,
   undecodable = -22,
   not_verified = -25,
   rejected_by_rules = -26,
@@ -207,6 +208,44 @@ std::optional<std::vector<std::string>> read_permissions(std::string_view body,
     }
   }
   return names;
+}
+
+std::string storage_request() { return request("getblockchaininfo", json::array()); }
+
+node_storage read_storage(std::string_view body) {
+  reply said = parse_reply(body);
+  if (!said.result.is_object() || !said.result["pruned"].is_boolean()) throw said.unexpected();
+  const auto number = [&](const char* key, std::uint64_t most) {
+    const json& value = said.result[key];
+    if (value.is_null()) return std::int64_t{0};
+    if (!value.is_number_unsigned() || value.get<std::uint64_t>() > most) throw said.unexpected();
+    return value.get<std::int64_t>();
+  };
+  return {.can_prune = said.result["pruned"],
+          .prunes_by_itself = said.result["automatic_pruning"] == true,
+          .first_kept = static_cast<block_height>(number("pruneheight", 1'000'000'000)),
+          .bytes = number("size_on_disk", std::uint64_t{1} << 60U)};
+}
+
+std::string block_hash_request(block_height height) {
+  return request("getblockhash", json::array({height}));
+}
+
+std::optional<hash256> read_block_hash(std::string_view body) {
+  const reply said = parse_reply(body);
+  if (said.code == out_of_range) return std::nullopt;
+  if (!said.result.is_string()) throw said.unexpected();
+  return hash256::parse(said.result.get_ref<const std::string&>());
+}
+
+std::string pruning_request(block_height height) {
+  return request("pruneblockchain", json::array({height}));
+}
+
+std::optional<std::string> read_pruning(std::string_view body) {
+  const reply said = parse_reply(body);
+  if (!said.code || said.message.starts_with("Blockchain is too short")) return std::nullopt;
+  return reason_in(said.message);
 }
 
 std::string package_request(std::span<const mempool_transaction> members,

@@ -69,6 +69,28 @@ std::string peers_request();
 std::optional<std::vector<std::string>> read_permissions(std::string_view body,
                                                          std::string_view user_agent);
 
+/// What a node keeps of its blocks.
+struct node_storage {
+  bool can_prune = false;
+  bool prunes_by_itself = false;
+  /// It has every block from this one up.
+  block_height first_kept = 0;
+  /// Of its blocks and their undo data.
+  std::int64_t bytes = 0;
+};
+
+std::string storage_request();
+node_storage read_storage(std::string_view body);
+
+std::string block_hash_request(block_height height);
+/// Nothing if the node's chain is shorter.
+std::optional<hash256> read_block_hash(std::string_view body);
+
+/// The node deletes those of its files that have no block above `height`.
+std::string pruning_request(block_height height);
+/// Why it refused, if it did. A chain that is still too short to prune is no refusal.
+std::optional<std::string> read_pruning(std::string_view body);
+
 struct package_reply {
   msg::package_result result;
   /// Those that the node's mempool now holds, with these very witnesses.

@@ -130,8 +130,10 @@ TEST_CASE_FIXTURE(watched_nodes, "no time is left for blocks that cannot come") 
   start();
   await_saved(1, 288);
   run_for(15s);
-  node.set_tip(cash.extend(node.tip(), 1));
-  run_for(2s);
+  for (int block = 0; block < 3; ++block) {
+    node.set_tip(cash.extend(node.tip(), 1));
+    run_for(1s);
+  }
   REQUIRE(status()["blocks_per_second"] > 0);
   CHECK(gaps() == one_gap(0, 712, gap_reason::pruned));
   CHECK(status()["seconds_left"].is_null());
@@ -190,14 +192,13 @@ TEST_CASE_FIXTURE(watched_nodes, "V6: a broadcast takes a second connection if i
   CHECK(dials() == 1);
 }
 
-TEST_CASE_FIXTURE(
-    watched_nodes,
-    "V6: a pruned node is asked for a gap's newest block, and for more while they come") {
+TEST_CASE_FIXTURE(watched_nodes,
+                  "V6: a pruned node is asked under its window over the second connection") {
   auto& node = add_cash("a", cash_chain(1000));
   node.acts = {.pruned = true, .first_on_disk = 300};
   height_range lowest{300, 300};
   SUBCASE("it whitelists") { node.acts.whitelisted = true; }
-  SUBCASE("it hangs up a few blocks under its window") { lowest = {710, 712}; }
+  SUBCASE("it hangs up a few blocks under its window") { lowest = {710, 710}; }
   start();
   run_for(10min);
   const block_height first = progress(1).saved.ranges().at(0).first;

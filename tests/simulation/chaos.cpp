@@ -355,11 +355,11 @@ private:
   }
 
   void kill_an_actor(node_id id) {
-    const auto victim =
-        one_of<actor_id>({to::chain_tracker, to::heads_scanner, to::tails_scanner, to::scheduler,
-                          to::block_buffer, to::mempool_tracker, to::monitor, to::decoder(1),
-                          to::store_writer, to::store_reader, to::connection(id), to::admin,
-                          to::publisher, to::http, to::broadcaster, to::electrum, to::fees});
+    const auto victim = one_of<actor_id>(
+        {to::chain_tracker, to::heads_scanner, to::tails_scanner, to::scheduler, to::block_buffer,
+         to::mempool_tracker, to::monitor, to::decoder(1), to::store_writer, to::store_reader,
+         to::connection(id), to::admin, to::publisher, to::http, to::broadcaster, to::electrum,
+         to::fees, to::node_pruner});
     if (++deaths_[victim] <= 4) world_.send(victim, msg::crash{});
   }
 

@@ -77,7 +77,9 @@ int run_doctor(const doctor_arguments& arguments) {
   const config::settings settings = sources.settings();
   if (::isatty(STDERR_FILENO) != 0) print_notice("asking the nodes; a long chain takes a minute");
   const std::vector<node_report> nodes = check_nodes(settings);
-  findings host = check_host(settings, block_bytes_of(settings, nodes));
+  chain_sizes sizes{block_bytes_of(settings, nodes)};
+  for (const node_report& node : nodes) sizes.freed_bytes += node.freed_bytes;
+  findings host = check_host(settings, sizes);
   check_serving(settings, host);
   const auto count = [&](severity level) {
     std::int64_t total = std::ranges::count(host, level, &finding::level);

@@ -124,7 +124,7 @@ bool share_a_disk(const std::filesystem::path& one, const std::filesystem::path&
          first.st_dev == second.st_dev;
 }
 
-finding look_at_disk(const config::settings& settings, std::optional<std::int64_t> blocks) {
+finding look_at_disk(const config::settings& settings, const chain_sizes& sizes) {
   const std::filesystem::path file =
       awaits_service_folder(settings.database) ? service_folder : settings.database;
   const storage::disk_room room = storage::measure_disk(file, settings.disk.reserve_bytes);
@@ -132,12 +132,18 @@ finding look_at_disk(const config::settings& settings, std::optional<std::int64_
                                  size_in_words(room.free_bytes), size_in_words(room.reserve_bytes));
   if (room.spare_bytes() <= 0)
     return {.level = severity::problem, .text = text + ", so old blocks and the ledger would wait"};
-  if (!blocks)
+  if (!sizes.block_bytes)
     return {.level = severity::unknown, .text = text + ", but a chain's size is unknown"};
-  const storage::disk_estimate needed{*blocks};
+  const storage::disk_estimate needed{*sizes.block_bytes};
   const std::int64_t growth = needed.file_bytes - room.file_bytes;
   if (growth <= 0) return fine(text + "; the file has the chain's size already");
   text += fmt::format("; the file will grow by about {}", size_in_words(growth));
+  if (growth > room.spare_bytes() && growth <= room.spare_bytes() + sizes.freed_bytes) {
+    return {.level = severity::warning,
+            .text = fmt::format("{}, which fits only if the {} that prune_behind frees are on "
+                                "this disk",
+                                text, size_in_words(sizes.freed_bytes))};
+  }
   if (growth > room.spare_bytes()) {
     return {
         .level = severity::problem,
@@ -209,14 +215,14 @@ std::optional<std::string> service_database(const std::optional<std::string>& co
   return service_folder / "dovetail.db";
 }
 
-findings check_host(const config::settings& settings, std::optional<std::int64_t> block_bytes) {
+findings check_host(const config::settings& settings, const chain_sizes& sizes) {
   findings found;
   bool is_running = false;
   run_check(found, "database", [&] { return look_at_database(settings, is_running); });
   if (found.back().level == severity::ok && !awaits_service_folder(settings.database))
     run_check(found, "file system", [&] { return try_file_system(settings); });
   if (is_directory(folder_of(settings.database)) || awaits_service_folder(settings.database))
-    run_check(found, "disk", [&] { return look_at_disk(settings, block_bytes); });
+    run_check(found, "disk", [&] { return look_at_disk(settings, sizes); });
   run_check(found, "descriptors", [&] { return look_at_descriptors(settings); });
   check_ports(settings, is_running, found);
   if (settings.postgres)

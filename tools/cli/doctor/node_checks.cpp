@@ -4,6 +4,7 @@
 
 #include <future>
 
+#include "actors/node_pruner/prune_needs.hpp"
 #include "messages/figures.hpp"
 #include "messages/standing.hpp"
 #include "tools/cli/doctor/node_survey.hpp"
@@ -41,6 +42,8 @@ finding tip_finding(const node_survey& seen, const node_standing& standing) {
 finding pruning_finding(const node_survey& seen, block_height floor, bool has_full_neighbour) {
   if (!seen.block_problem.empty()) return {"pruning", severity::warning, seen.block_problem};
   if (!seen.pruned) return {"pruning", severity::ok, "it keeps every block"};
+  if (seen.first_served == 0 && seen.kept)
+    return {"pruning", severity::ok, "it can be pruned, but still has every block"};
   if (seen.first_served <= floor)
     return {"pruning", severity::ok, "it is pruned, but has all the blocks that are wanted"};
   if (has_full_neighbour)
@@ -49,6 +52,24 @@ finding pruning_finding(const node_survey& seen, block_height floor, bool has_fu
           fmt::format("it is pruned, so blocks under {0} may be missing unless they are saved "
                       "already: add a full node, or set start_height = {0} under [scan]",
                       seen.first_served)};
+}
+
+void check_prune_behind(const node_survey& seen, node_report& report) {
+  constexpr auto check = "pruning";
+  if (!seen.kept)
+    return report.found.push_back({check, severity::problem, "prune_behind needs RPC to work"});
+  const auto storage_lack = lack_in_storage(*seen.kept);
+  const auto peer_lack = lack_in_peers(seen.permissions.listed);
+  for (const auto& lack : {storage_lack, peer_lack}) {
+    if (lack) report.found.push_back({check, severity::problem, *lack});
+  }
+  if (storage_lack) report.lines_to_add.insert(report.lines_to_add.end(), {"prune=1", "txindex=0"});
+  report.found.push_back(
+      {check, severity::ok,
+       "the node will delete the blocks that Dovetail has. It can then have no txindex, rescan no "
+       "wallet's past, and serve no history to other nodes; the store is the only copy, so back "
+       "it up"});
+  if (!storage_lack && !peer_lack) report.freed_bytes = seen.kept->bytes;
 }
 
 finding permission_finding(const node_permissions& seen) {
@@ -143,7 +164,9 @@ node_report report_on(std::size_t which, const config::settings& settings,
       found.push_back(
           tip_finding(seen, judge_standing(all[which], all, std::chrono::system_clock::now())));
     }
-    if (seen.tip_height) {
+    // What such a node has deleted is in the store, or else a run says that it is not.
+    const bool is_pruned_behind = node.prune_behind && std::filesystem::exists(settings.database);
+    if (seen.tip_height && !is_pruned_behind) {
       found.push_back(
           pruning_finding(seen, settings.scan.floor_under(*seen.tip_height), has_full_neighbour));
     }
@@ -156,6 +179,7 @@ node_report report_on(std::size_t which, const config::settings& settings,
     }
   }
   advise_permissions(node, seen, report);
+  if (node.prune_behind && seen.connection_problem.empty()) check_prune_behind(seen, report);
   if (node.rpc) {
     found.push_back(seen.rpc_problem.empty() ? finding{"rpc", severity::ok, "it takes the login"}
                                              : finding{"rpc", severity::warning, seen.rpc_problem});

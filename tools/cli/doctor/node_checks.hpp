@@ -13,6 +13,8 @@ struct node_report {
   std::optional<std::string> address_to_use;
   /// Of the blocks that a run would fetch from it, estimated from a sample.
   std::optional<std::int64_t> block_bytes;
+  /// What `prune_behind` will free on the node's disk.
+  std::int64_t freed_bytes = 0;
 };
 
 /// Visits all the nodes at once, and reports in their order. It takes a few seconds, and on

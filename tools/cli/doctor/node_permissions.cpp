@@ -83,12 +83,12 @@ node_permissions survey_permissions(const node_spec& node,
     std::optional<std::vector<std::string>> names;
     if (rpc) {
       call_rpc(node, *rpc, rpc::peers_request(), [&](std::string_view body) {
-        names = rpc::read_permissions(body, peer_session::user_agent);
+        names = rpc::read_permissions(body, user_agent_for(node));
       });
     }
     if (names) {
       const auto has = [&](const char* name) { return std::ranges::count(*names, name) > 0; };
-      return {has("mempool") || session.has_bloom_bit(), has("noban"), has("forcerelay")};
+      return {has("mempool") || session.has_bloom_bit(), has("noban"), has("forcerelay"), names};
     }
     if (session.takes_transactions()) seen.forcerelay = !session.has_fee_filter();
     tell_from_listings(trial, session, seen);

@@ -11,6 +11,8 @@ struct node_permissions {
   std::optional<bool> mempool;
   std::optional<bool> noban;
   std::optional<bool> forcerelay;
+  /// What RPC lists for this very connection. Nothing if it lists no such peer, or gave no answer.
+  std::optional<std::vector<std::string>> listed;
   /// Why the connection ended, if it did.
   std::string problem;
 };

@@ -135,9 +135,14 @@ node_survey survey_node(const config::node_settings& node, const config::scan_se
   spec.proven = seen.gives_headers;
   // On a connection of its own, since the node may hang up on a listing and on old blocks alike.
   if (seen.connection_problem.empty()) seen.permissions = survey_permissions(spec, node.rpc);
-  if (node.rpc) {
-    seen.rpc_problem = call_rpc(spec, *node.rpc, rpc::policy_request(),
-                                [](std::string_view body) { rpc::read_policy(body); });
+  if (!node.rpc) return seen;
+  seen.rpc_problem = call_rpc(spec, *node.rpc, rpc::storage_request(),
+                              [&](std::string_view body) { seen.kept = rpc::read_storage(body); });
+  if (seen.kept && seen.pruned && !node.pruned && seen.permissions.noban == true) {
+    seen.first_served = seen.kept->first_kept;
+    // About an eighth of what a node counts is undo data.
+    if (scan.floor_under(seen.tip_height.value_or(0)) <= seen.first_served)
+      seen.block_bytes = seen.kept->bytes / 8 * 7;
   }
   return seen;
 }

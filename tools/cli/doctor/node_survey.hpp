@@ -1,5 +1,6 @@
 #pragma once
 
+#include "messages/rpc/replies.hpp"
 #include "tools/cli/doctor/node_permissions.hpp"
 
 namespace dovetail::cli {
@@ -26,6 +27,8 @@ struct node_survey {
   std::optional<std::int64_t> block_bytes;
 
   node_permissions permissions;
+  /// As RPC tells it.
+  std::optional<rpc::node_storage> kept;
   std::string rpc_problem;
 };
 

@@ -124,6 +124,18 @@ void add_problems(const nlohmann::json& node, std::vector<std::string>& lines) {
   }
 }
 
+void add_pruning(const nlohmann::json& pruning, std::vector<std::string>& lines) {
+  if (const block_height checked = pruning.at("checked_height"); checked >= 0) {
+    const block_height pruned = pruning.at("pruned_height");
+    lines.push_back(fmt::format(
+        "  prune_behind: checked up to block {}; the node has deleted {}, and its blocks take {}",
+        with_separators(checked), pruned < 0 ? "none yet" : "up to " + with_separators(pruned),
+        size_in_words(pruning.at("node_bytes"))));
+  }
+  if (const std::string problem = pruning.at("problem"); !problem.empty())
+    lines.push_back("  prune_behind: " + printable(problem));
+}
+
 void add_background_work(const nlohmann::json& status, const char* name,
                          std::vector<std::string>& lines) {
   const nlohmann::json work = status.value(name, nlohmann::json::object());
@@ -168,6 +180,8 @@ std::vector<std::string> status_lines(const nlohmann::json& status,
       lines.push_back(node_progress_line(node));
       if (!width) lines.push_back("  saved heights: " + to_string(heights_in(node.at("saved"))));
     }
+    if (const auto pruning = node.value("prune_behind", nlohmann::json{}); !pruning.is_null())
+      add_pruning(pruning, lines);
     add_problems(node, lines);
   }
   for (const char* name : {"ledger", "upgrade", "disk"}) add_background_work(status, name, lines);
