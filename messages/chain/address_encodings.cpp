@@ -77,6 +77,9 @@ struct base32_code {
 constexpr base32_code cashaddr_code{
     8, {0x98f2bc8e61, 0x79b76d99e2, 0xf33e5fb3c4, 0xae2eabe2a8, 0x1e4f43e470}, 1};
 
+constexpr base32_code descriptor_code{
+    8, {0xf5dee51989, 0xa9fdca3312, 0x1bab10e32d, 0x3706b1677a, 0x644d626ffd}, 1};
+
 constexpr base32_code segwit_code(std::uint8_t version) {
   return {6,
           {0x3b6a57b2, 0x26508e6d, 0x1ea119fa, 0x3d4233dd, 0x2a1462b3},
@@ -173,6 +176,10 @@ std::optional<cashaddr_content> decode_cashaddr(std::string_view prefix, std::st
   if (version >= 0x80 || data->size() != 1 + cashaddr_hash_sizes[version & 7]) return std::nullopt;
   return cashaddr_content{static_cast<std::uint8_t>(version >> 3),
                           bytes(data->begin() + 1, data->end())};
+}
+
+std::string encode_descriptor_checksum(byte_view symbols) {
+  return spell_digits(with_checksum(descriptor_code, symbols, {}), base32_alphabet);
 }
 
 std::string encode_segwit(std::string_view prefix, const witness_program& content) {

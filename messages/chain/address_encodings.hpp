@@ -25,6 +25,9 @@ std::string encode_cashaddr(std::string_view prefix, const cashaddr_content& con
 /// `body` is what follows the colon. Both are in lower case.
 std::optional<cashaddr_content> decode_cashaddr(std::string_view prefix, std::string_view body);
 
+/// A descriptor's checksum is of the same kind as these. Each of `symbols` has five bits.
+std::string encode_descriptor_checksum(byte_view symbols);
+
 struct witness_program {
   std::uint8_t version = 0;
   bytes program;

@@ -3,9 +3,12 @@
 // The EVP interface allocates on every initialisation, which costs as much as hashing a short
 // script. The low-level one reaches the same hardware instructions without that.
 #define OPENSSL_SUPPRESS_DEPRECATED
+#include <openssl/ripemd.h>
 #include <openssl/sha.h>
 
 #include <algorithm>
+
+#include "messages/chain/hash160.hpp"
 
 namespace dovetail {
 namespace {
@@ -44,6 +47,13 @@ std::array<std::uint8_t, 32> hash256::display() const {
 std::string hash256::hex() const { return to_hex(display()); }
 
 hash256 sha256(byte_view data) { return sha256_of_parts({data}); }
+
+std::array<std::uint8_t, 20> hash160(byte_view data) {
+  const hash256 inner = sha256(data);
+  std::array<std::uint8_t, RIPEMD160_DIGEST_LENGTH> result{};
+  RIPEMD160(inner.data.data(), inner.data.size(), result.data());
+  return result;
+}
 
 hash256 sha256d(byte_view data) { return sha256(sha256(data).data); }
 

@@ -1,12 +1,9 @@
 #include "messages/electrum/script_description.hpp"
 
-// The low-level interface has RIPEMD-160 in every version, whichever providers are loaded.
-#define OPENSSL_SUPPRESS_DEPRECATED
-#include <openssl/ripemd.h>
-
 #include <algorithm>
 
 #include "messages/chain/address.hpp"
+#include "messages/chain/hash160.hpp"
 #include "messages/chain/script.hpp"
 #include "messages/electrum/node_assembly.hpp"
 
@@ -52,10 +49,7 @@ std::vector<std::string> key_addresses(byte_view script, const network& net) {
   std::vector<std::string> addresses;
   for (script_reader reader{script}; const auto next = reader.next();) {
     if (!next->is_push()) continue;
-    const hash256 inner = sha256(next->data);
-    std::array<std::uint8_t, RIPEMD160_DIGEST_LENGTH> key_hash{};
-    RIPEMD160(inner.data.data(), inner.data.size(), key_hash.data());
-    addresses.push_back(script_to_address(p2pkh_script(key_hash), net).value());
+    addresses.push_back(script_to_address(p2pkh_script(hash160(next->data)), net).value());
   }
   return addresses;
 }
