@@ -14,7 +14,7 @@ struct pruning_world : watched_world {
 
   void prepare(int blocks, bool prune_behind = true) {
     core = &add_cash("a", cash_chain(blocks));
-    core->acts = {.latency = 5ms, .whitelisted = true, .pruned = true};
+    core->acts = {.latency = 5ms, .pruned = true, .whitelisted = true};
     settings.nodes[0].rpc.emplace();
     settings.nodes[0].prune_behind = prune_behind;
     on_rpc = [this](const nlohmann::json& call) {
