@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "storage/core/store_row.hpp"
 #include "storage/upgrade/opening/migration.hpp"
 
 namespace dovetail::storage {
