@@ -150,8 +150,7 @@ void relink(database& connection, const stored_chain& stored, std::span<const ha
 std::vector<hash256> readable_hashes(database& connection, node_id node) {
   // A page of format 1 has no checksum to show that its id is damaged.
   const auto pages_max = connection.integer(
-      "SELECT (SELECT count(*) FROM header_page) + (SELECT count(*) FROM header_run)"
-      " + (SELECT count(*) FROM block) / ? + 1000",
+      "SELECT (SELECT count(*) FROM header_page) + (SELECT count(*) FROM block) / ? + 1000",
       header_page_hashes);
   std::vector<hash256> chain;
   auto row = connection.query("SELECT id - ?1 FROM header_page WHERE id >= ?1 AND id < ?1 + ?2",

@@ -99,14 +99,14 @@ store_remains::store_remains(const std::filesystem::path& file, database& store,
       is_taken_(file_.highest_page() + 1) {
   create_or_migrate(notes_, store_row{}.key_bits);
   notes_.execute(
-      "CREATE TABLE piece(id, is_stray, page, start, size, PRIMARY KEY(id, is_stray, page, start))"
+      "CREATE TABLE piece(id, origin, page, start, size, PRIMARY KEY(id, origin, page, start))"
       " WITHOUT ROWID; BEGIN");
   auto roots = find_roots(store);
   // Other tables have rows of the same shape, so these come first.
   walk(roots["block_piece"], [&](std::int64_t number, const tree_page& page) {
     const std::vector<blob_row> listed = page.blob_rows();
-    note_pieces(number, listed, false);
-    note_pieces(number, page.other_blob_rows(listed), true);
+    note_pieces(number, listed, in_tree);
+    note_pieces(number, page.other_blob_rows(listed), outside_cells);
     return !listed.empty();
   });
   for (const char* table : noted_tables) copy_table(notes_, table, roots[table]);
@@ -180,11 +180,11 @@ bool store_remains::is_deleted(transaction_number number) {
 }
 
 void store_remains::note_pieces(std::int64_t page, const std::vector<blob_row>& rows,
-                                bool is_stray) {
+                                piece_origin origin) {
   for (const blob_row& row : rows) {
     piece_count_ += notes_.run("INSERT OR IGNORE INTO piece VALUES(?, ?, ?, ?, ?)", row.id,
-                               is_stray, page, row.start, row.size);
-    if (!is_stray) piece_bytes_in_use_ += static_cast<std::int64_t>(row.size);
+                               static_cast<int>(origin), page, row.start, row.size);
+    if (origin == in_tree) piece_bytes_in_use_ += static_cast<std::int64_t>(row.size);
   }
 }
 
@@ -194,7 +194,7 @@ void store_remains::search_other_pages() {
     if (number == 0 || (number > 0 && is_taken_[number])) continue;
     const tree_page page{file_, number};
     const auto pieces = page.has_type() ? page.blob_rows() : page.other_blob_rows({});
-    note_pieces(number, pieces, true);
+    note_pieces(number, pieces, page.has_type() ? in_other_page : outside_cells);
     count_page();
     if (!pieces.empty()) continue;
     for (const raw_row& row : page.rows()) {
@@ -226,11 +226,11 @@ std::vector<loose_piece> store_remains::pieces(transaction_number first) {
   std::vector<loose_piece> found;
   int short_strays = 0;
   auto row = notes_.query(
-      "SELECT id, is_stray, page, start, size FROM piece WHERE id >= ? AND id < ? ORDER BY 1, 2",
+      "SELECT id, origin, page, start, size FROM piece WHERE id >= ? AND id < ? ORDER BY 1, 2",
       piece_id(first, 0), piece_id(first + 1, 0));
   while (row.step()) {
     const auto size = static_cast<std::size_t>(row.integer(4));
-    if (row.integer(1) != 0 &&
+    if (row.integer(1) != in_tree &&
         (was_deleted || (!is_full_piece(size) && ++short_strays > short_strays_max))) {
       continue;
     }

@@ -34,13 +34,15 @@ public:
   std::vector<loose_piece> pieces(transaction_number first);
 
 private:
+  /// How a piece was found, the likeliest to be current first.
+  enum piece_origin : int { in_tree, in_other_page, outside_cells };
   using page_reader = std::function<bool(std::int64_t number, const tree_page& page)>;
 
   std::map<std::string, std::int64_t> find_roots(database& store);
   /// `read` returns whether the page was the table's. No other table is then given it.
   void walk(std::int64_t root, const page_reader& read);
   void copy_table(database& into, const std::string& table, std::int64_t root);
-  void note_pieces(std::int64_t page, const std::vector<blob_row>& rows, bool is_stray);
+  void note_pieces(std::int64_t page, const std::vector<blob_row>& rows, piece_origin origin);
   void search_other_pages();
   bool is_deleted(transaction_number number);
   void count_page();
