@@ -13,9 +13,16 @@ block_height pruner::floor_of(const chain_writer& chain) const {
 /// Its floor, or a lower height that has yet to be fed.
 block_height pruner::spared_from(const chain_writer& chain) const {
   block_height floor = floor_of(chain);
-  if (!fed_) return floor;
-  const auto fed = std::ranges::find(*fed_, chain.node(), &fed_chain::node);
-  if (fed == fed_->end() || fed->heights.empty()) return 0;
+  for (const auto& [name, follower] : followers_)
+    floor = std::min(floor, spared_for(follower, chain));
+  return floor;
+}
+
+block_height pruner::spared_for(const msg::chains_fed& follower, const chain_writer& chain) const {
+  block_height floor = floor_of(chain);
+  const auto fed = std::ranges::find(follower.chains, chain.node(), &fed_chain::node);
+  if (fed == follower.chains.end()) return follower.needs_other_nodes ? 0 : floor;
+  if (fed->heights.empty()) return 0;
   // After a reorganisation, the heights that were fed may be another branch's.
   const auto [height, hash] = fed->top;
   if (read_header_chain(connection_, chain.node(), {height, height}) != std::vector{hash}) return 0;

@@ -14,8 +14,8 @@ public:
       : connection_{connection}, summary_{summary}, keep_blocks_{keep_blocks} {}
 
   block_height floor_of(const chain_writer& chain) const;
-  /// From now on `keep_blocks` stops at the lowest block of a node that PostgreSQL lacks.
-  void limit_to(std::vector<fed_chain> fed) { fed_ = std::move(fed); }
+  /// From now on `keep_blocks` stops at the lowest block of a node that this follower lacks.
+  void limit_to(const msg::chains_fed& fed) { followers_[fed.follower] = fed; }
   bool is_due(std::span<const chain_writer> chains) const;
   /// Prunes up to `blocks` blocks, lowest first, and fewer if they hold over `transactions`.
   void step(std::span<chain_writer> chains, std::int64_t blocks, std::int64_t transactions);
@@ -25,6 +25,7 @@ public:
 
 private:
   block_height spared_from(const chain_writer& chain) const;
+  block_height spared_for(const msg::chains_fed& follower, const chain_writer& chain) const;
   std::optional<block_id> lowest_held(const chain_writer& chain) const;
   std::optional<block_id> lowest_unwanted(std::span<const chain_writer> chains) const;
   std::optional<block_id> lowest_orphan() const;
@@ -34,7 +35,7 @@ private:
   database& connection_;
   summary_builder& summary_;
   block_height keep_blocks_;
-  std::optional<std::vector<fed_chain>> fed_;
+  std::map<std::string, msg::chains_fed> followers_;
 };
 
 }  // namespace dovetail::storage

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "storage/core/node_reader.hpp"
+#include "storage/core/webhook_rows.hpp"
 #include "storage/ledger/segment.hpp"
 #include "storage/upgrade/rewriting/block_upgrade.hpp"
 #include "storage/upgrade/rewriting/chain_upgrade.hpp"
@@ -369,6 +370,10 @@ void writer::commit_ledger(const ledger::change& made) {
   state_->transact([&] { ledger::apply(connection(), made); });
 }
 
+void writer::commit_webhook(const webhook_change& made) {
+  state_->transact([&] { write_webhook(connection(), made); });
+}
+
 bool writer::upkeep(wall_time now) {
   state_->file.check_in_place();
   if (!state_->last_block_at) state_->last_block_at = now;
@@ -388,8 +393,9 @@ bool writer::in_debt() const {
   return state_->behind_on_merging() || state_->mempool_keys.in_debt() || state_->log_is_full();
 }
 
-void writer::note_fed(const std::vector<fed_chain>& chains) {
-  state_->pruning.limit_to(chains);
+void writer::note_fed(const std::vector<fed_chain>& chains, const std::string& follower,
+                      bool needs_other_nodes) {
+  state_->pruning.limit_to({chains, follower, needs_other_nodes});
   state_->backlog = state_->measure_backlog();
 }
 

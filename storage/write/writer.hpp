@@ -23,6 +23,7 @@ struct change;
 namespace dovetail::storage {
 
 class database;
+struct webhook_change;
 
 struct writer_options {
   /// Blocks kept below each node's tip, the tip included; 0 keeps all.
@@ -98,6 +99,7 @@ public:
   write_result commit(const write_batch& batch, wall_time now);
   /// In a transaction of its own.
   void commit_ledger(const ledger::change& made);
+  void commit_webhook(const webhook_change& made);
   /// What has been committed since the last call.
   msg::commit_summary take_summary();
 
@@ -109,8 +111,10 @@ public:
   void end_wait_for_quiet();
   /// Whether upkeep is so far behind that history must wait for it. Tips never do.
   bool in_debt() const;
-  /// What PostgreSQL now has. From the first call on, `keep_blocks` spares all else.
-  void note_fed(const std::vector<fed_chain>& chains);
+  /// What a follower now has, as in `msg::chains_fed`. From its first call on, `keep_blocks` spares
+  /// all else.
+  void note_fed(const std::vector<fed_chain>& chains, const std::string& follower = {},
+                bool needs_other_nodes = true);
   /// Whether `upkeep` has blocks to delete.
   bool pruning_due() const;
 

@@ -10,6 +10,7 @@
 #include "storage/core/tables/format2_mempools.hpp"
 #include "storage/core/tables/format2_nodes.hpp"
 #include "storage/core/tables/format3.hpp"
+#include "storage/core/tables/format3_webhooks.hpp"
 #include "storage/upgrade/opening/older_formats.hpp"
 #include "storage/upgrade/opening/upgrade_progress.hpp"
 
@@ -21,7 +22,7 @@ const std::array<std::vector<const char*>, format_version> migrations{
     {{tables::format1},
      {tables::format2_nodes, tables::format2_blocks, tables::format2_mempools,
       tables::format2_ledger},
-     {tables::format3}}};
+     {tables::format3, tables::format3_webhooks}}};
 
 bool is_blank(database& connection) {
   return connection.integer("PRAGMA application_id") == 0 &&
