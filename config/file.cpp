@@ -13,6 +13,7 @@
 #include "config/postgres.hpp"
 #include "config/rpc.hpp"
 #include "config/toml_section.hpp"
+#include "config/webhooks.hpp"
 #include "messages/chain/text.hpp"
 
 namespace dovetail::config {
@@ -28,7 +29,7 @@ const toml_schema& file_schema() {
         "rpc_only"}},
       {"",
        {"database", "node", "buffer", "scan", "download", "mempool", "broadcast", "disk", "clients",
-        "http", "electrum", "postgres", "network"}},
+        "http", "electrum", "postgres", "webhook", "network"}},
       {"[buffer]", {"target_mb"}},
       {"[scan]", {"chunk_blocks", "recent_blocks", "tails_order", "start_height", "keep_blocks"}},
       {"[download]", {"stall_seconds", "give_up_seconds"}},
@@ -41,6 +42,9 @@ const toml_schema& file_schema() {
        {"nodes", "tcp", "tls", "ws", "wss", "certificate", "key", "allow_partial", "broadcast",
         "proxy_protocol", "origins", "server_name", "banner", "donation_address"}},
       {"[postgres]", {"url", "schema"}},
+      {"[[webhook]]",
+       {"name", "url", "secret_file", "wallet", "addresses", "ca_file", "from", "confirmations",
+        "gap", "through", "spends", "tips", "nodes"}},
       {"[network.NAME]",
        {"family", "magic", "genesis_hash", "default_port", "max_block_mb", "max_tip_age_hours",
         "p2pkh_version", "p2sh_version", "address_prefix"}}};
@@ -246,6 +250,7 @@ std::vector<std::string> apply_file(const std::filesystem::path& path, settings&
   for (const toml_section& section : root.repeated("node"))
     read_node(section, path.parent_path(), result);
   result.postgres = read_postgres(root.table("postgres"));
+  result.webhooks = read_webhooks(root.repeated("webhook"), path.parent_path());
   std::vector<std::string> electrum_places;
   for (const toml_section& section : root.repeated("electrum")) {
     result.electrum.push_back(read_electrum(section, path.parent_path()));

@@ -134,6 +134,29 @@ struct postgres_settings {
   std::string schema = "public";
 };
 
+struct webhook_settings {
+  /// Its place in the stream is stored under this.
+  std::string name;
+  /// Its login, path and query may be secret, so it goes into no message, log line or error.
+  std::string url;
+  /// Its scheme, host and port, which may be shown.
+  std::string server;
+  /// People put a secret or a key in place of a file's name, so these are not shown either.
+  std::filesystem::path secret_file;
+  std::filesystem::path wallet_file;
+  std::filesystem::path address_file;
+  /// Certificates to trust in place of the system's.
+  std::filesystem::path ca_file;
+  std::int64_t from = 0;
+  std::int64_t confirmations = 0;
+  std::optional<std::int64_t> gap;
+  std::optional<std::int64_t> through;
+  bool spends = false;
+  bool tips = false;
+  /// Names on one network, in order of preference. Empty for all.
+  std::vector<std::string> nodes;
+};
+
 /// The file, environment and flags, merged and checked.
 struct settings {
   std::filesystem::path database = "dovetail.db";
@@ -150,6 +173,7 @@ struct settings {
   http_settings http;
   std::vector<electrum_settings> electrum;
   std::optional<postgres_settings> postgres;
+  std::vector<webhook_settings> webhooks;
 };
 
 }  // namespace dovetail::config

@@ -36,9 +36,9 @@ std::string read_small_file(const std::filesystem::path& path, const std::string
 bool may_be_secret(std::span<const std::string_view> lines_up_to_it) {
   const auto names_a_login = [](std::string_view line) {
     const std::string lower = to_lower(line);
-    return std::ranges::any_of(std::array{"rpc", "pass", "@", "url"}, [&](const char* sign) {
-      return lower.find(sign) != std::string::npos;
-    });
+    constexpr std::array signs{"rpc", "pass", "@", "url", "secret", "whsec", "wallet"};
+    return std::ranges::any_of(
+        signs, [&](const char* sign) { return lower.find(sign) != std::string::npos; });
   };
   for (auto line = lines_up_to_it.rbegin(); line != lines_up_to_it.rend(); ++line) {
     if (trim(*line).starts_with('#') && line != lines_up_to_it.rbegin()) continue;

@@ -27,5 +27,6 @@
   ROW(broadcaster,     edge,     one,          to_broadcaster)         \
   ROW(postgres_feed,   edge,     when_feeding, to_postgres_feed)       \
   ROW(electrum,        edge,     for_wallets,  to_electrum)            \
-  ROW(fees,            edge,     one,          to_fees)
+  ROW(fees,            edge,     one,          to_fees)                \
+  ROW(webhook,         edge,     for_webhooks, to_webhook)
 // clang-format on

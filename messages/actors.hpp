@@ -35,7 +35,7 @@ using to_mempool_tracker =
          mempool_written, mempool_loaded, transaction_held, proof_received, transactions_requested>;
 using to_monitor = list<start, tick, node_added, set_paused, chain_view, committed, gap_report,
                         scan_report, buffer_report, download_report, mempool_report, ledger_report,
-                        upgrade_report, feed_report, settled, traffic_report>;
+                        upgrade_report, feed_report, settled, traffic_report, webhook_report>;
 using to_decoder = list<start, decode_blocks>;
 using to_node_connection =
     list<start, tick, redial, actor_restarted, socket_opened, socket_data, socket_closed,
@@ -43,7 +43,7 @@ using to_node_connection =
          offer_transactions, broadcast_transaction, probe_transaction>;
 using to_store_writer = list<start, tick, actor_restarted, write_chain, save_blocks, write_mempool,
                              load_mempool, register_node, forget_node, node_added, node_removed,
-                             job_finished, drain, save_ledger, settle, chains_fed>;
+                             job_finished, drain, save_ledger, settle, chains_fed, save_webhook>;
 using to_ledger_builder =
     list<start, tick, actor_restarted, committed, job_finished, ledger_saved, settle>;
 using to_store_reader = list<start, find_missing, load_chain>;
@@ -67,6 +67,8 @@ using to_electrum = boost::mp11::mp_append<
     node_answers>;
 using to_postgres_feed =
     list<start, tick, actor_restarted, store_changed, status_report, job_finished, settle>;
+using to_webhook = list<start, tick, actor_restarted, store_changed, status_report, read_finished,
+                        job_finished, webhook_saved, retry_due>;
 
 /// Handled for every actor by its shell.
 using to_shell = list<inspect, crash>;
@@ -103,6 +105,7 @@ enum class actor_count {
   when_serving,
   when_feeding,
   for_wallets,
+  for_webhooks,
   when_watched
 };
 

@@ -169,6 +169,32 @@ struct feed_status {
 DOVETAIL_FIELDS(feed_status, state, server, doing, percent, problem, last_error, blocks_behind,
                 lag_seconds, transactions_written, failures)
 
+struct webhook_status {
+  std::string name;
+  /// The scheme, host and port of its URL.
+  std::string server;
+  /// Of the last event that was delivered, and the highest block that lies wholly before it.
+  std::string cursor;
+  block_height height = -1;
+  /// As in a `tip`.
+  block_height watched_from = 0;
+  /// Blocks with enough confirmations that are not wholly delivered. Unknown until it has read.
+  std::optional<std::int64_t> blocks_behind;
+  /// Events that are queued, and the age of the oldest.
+  std::int64_t waiting = 0;
+  std::int64_t lag_seconds = 0;
+  /// Why it cannot deliver or read for now.
+  std::string problem;
+  /// The latest failure, even if it has passed.
+  std::string last_error;
+  /// Since this run began.
+  std::int64_t delivered = 0;
+  std::int64_t failures = 0;
+  friend bool operator==(const webhook_status&, const webhook_status&) = default;
+};
+DOVETAIL_FIELDS(webhook_status, name, server, cursor, height, watched_from, blocks_behind, waiting,
+                lag_seconds, problem, last_error, delivered, failures)
+
 struct sync_status {
   std::int64_t uptime_seconds = 0;
   bool paused = false;
@@ -183,9 +209,10 @@ struct sync_status {
   disk_status disk;
   /// Only with `[postgres]`.
   std::optional<feed_status> postgres;
+  std::vector<webhook_status> webhooks;
 };
 DOVETAIL_FIELDS(sync_status, uptime_seconds, paused, nodes, buffer, blocks_written, bytes_written,
-                ledger, upgrade, postgres, disk)
+                ledger, upgrade, postgres, disk, webhooks)
 
 /// Whether there are nodes, and on each network `holds` is true of one of them.
 bool on_every_network(const sync_status& status,

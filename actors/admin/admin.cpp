@@ -68,12 +68,18 @@ std::optional<nlohmann::json> admin::carry_out(const msg::admin_request& request
   };
   if (is("status")) return ask(request.client, topic::status, "monitor", current);
   if (is("actors")) return ask(request.client, topic::actors, "", current);
+  const auto ask_if_running = [&](actor_id who, const char* why_not) {
+    const bool runs =
+        actors_.empty() || std::ranges::count(actors_, who, &msg::actor_entry::who) > 0;
+    return runs ? ask(request.client, topic::status, actor_name(who, nodes_), current)
+                : std::optional{refusal(why_not)};
+  };
   if (is("clients")) {
-    if (!actors_.empty() &&
-        std::ranges::count(actors_, actor_id{actor_kind::electrum}, &msg::actor_entry::who) == 0)
-      return refusal("Electrum is not served: give 'dovetail run' --electrum, or set [electrum]");
-    return ask(request.client, topic::status, "electrum", current);
+    return ask_if_running(
+        to::electrum, "Electrum is not served: give 'dovetail run' --electrum, or set [electrum]");
   }
+  if (is("webhooks"))
+    return ask_if_running(to::webhook, "there is no webhook: set [[webhook]] in the configuration");
   if (is("inspect", 1)) return ask(request.client, topic::inspect, words[1], current);
   if (is("node", 2) && words[1] == "add") return add_node(request.client, words[2], current);
   if (is("node", 2) && words[1] == "remove") return remove_node(words[2], current);

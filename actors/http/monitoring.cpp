@@ -41,6 +41,21 @@ public:
     }
   }
 
+  void per_webhook(const std::string& name, const char* help, auto read) {
+    auto& each = family("webhook_" + name, help);
+    for (const auto& hook : status_.webhooks)
+      sample(each, std::invoke(read, hook)).label = {{"webhook", hook.name}};
+  }
+
+  void webhook_errors() {
+    auto& each = family("webhook_last_error", "Its last error, in a label; 0 once it has passed.");
+    for (const auto& hook : status_.webhooks) {
+      if (hook.last_error.empty()) continue;
+      sample(each, hook.problem == hook.last_error).label = {{"webhook", hook.name},
+                                                             {"error", hook.last_error}};
+    }
+  }
+
   void per_cause(const net::shut_out_counts& counts) {
     auto& each = family("clients_shut_out_total", "Clients and requests that were turned away.");
     for (std::size_t at = 0; at < counts.size(); ++at)
@@ -148,6 +163,19 @@ void add_feed_metrics(exposition& out, const feed_status& feed) {
       .label = {{"error", feed.last_error}};
 }
 
+void add_webhook_metrics(exposition& out) {
+  using hook = webhook_status;
+  out.per_webhook("up", "Whether nothing keeps the webhook from reading and delivering.",
+                  [](const hook& each) { return each.problem.empty(); });
+  out.per_webhook("lag_blocks", "Blocks that are not wholly delivered; NaN if unknown.",
+                  [](const hook& each) { return or_nan(each.blocks_behind); });
+  out.per_webhook("lag_seconds", "The age of the oldest event that waits.", &hook::lag_seconds);
+  out.per_webhook("waiting_events", "Events that are queued.", &hook::waiting);
+  out.per_webhook("deliveries_total", "Events delivered in this run.", &hook::delivered);
+  out.per_webhook("failures_total", "Requests and reads that failed.", &hook::failures);
+  out.webhook_errors();
+}
+
 }  // namespace
 
 response health(const sync_status& status, bool needs_history) {
@@ -204,6 +232,7 @@ response metrics(const sync_status& status, const server_load& load,
           status.disk.reserve_bytes);
   add_node_metrics(out);
   if (status.postgres) add_feed_metrics(out, *status.postgres);
+  if (!status.webhooks.empty()) add_webhook_metrics(out);
   out.add("http_connections", "Open HTTP and WebSocket connections.", load.connections);
   out.add("client_buffered_bytes", "Bytes on their way from or to clients.", load.buffered_bytes);
   out.add("http_requests_total", "HTTP requests received.", load.requests);

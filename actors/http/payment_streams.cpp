@@ -42,7 +42,7 @@ payment_streams::payment_streams(net::server_port& clients, serve::desk& desk, t
       later_{&later},
       setting_{std::make_shared<const payments::feed_setting>(
           payments::feed_setting{settings.networks, settings.scan})},
-      choices_{settings.http.nodes},
+      nodes_{settings.http.nodes, "payments"},
       places_{std::max<std::size_t>(
           clients.load().connections_max * limits::payment_streams / limits::connections, 1)},
       memory_{limits::payment_bytes} {}
@@ -85,19 +85,7 @@ void payment_streams::store_changed(turn& current) {
 }
 
 void payment_streams::follow(const sync_status& status, turn& current) {
-  for (const std::string& move : choices_.update(status, current.now()))
-    current.info("payments now come from node {}", move);
-  payments::node_advice advice{choices_.names()};
-  std::vector<std::string> behind;
-  for (const node_status& node : status.nodes) {
-    if (node.state == link_state::down) advice.down.push_back(node.name);
-    if (node.behind) behind.push_back(node.name);
-  }
-  // None of this comes with a commit, so the streams would not look by themselves.
-  if (advice.chosen == advice_.chosen && advice.down == advice_.down && behind == behind_) return;
-  advice_ = std::move(advice);
-  behind_ = std::move(behind);
-  store_changed(current);
+  if (nodes_.follow(status, current)) store_changed(current);
 }
 
 void payment_streams::wake(stream& one, turn& current) {
@@ -134,7 +122,7 @@ void payment_streams::run(stream& one, turn& current) {
   // changed. So the stream stays due until a step begins with no backlog.
   if (!has_backlog) one.is_due = false;
   one.rests_until = current.now() + limits::payment_step_interval;
-  one.next.advice = advice_;
+  one.next.advice = nodes_.advice();
   one.next.repeats_tip = current.now() >= one.last_sent + payments::quiet_time_max;
   const auto done = [this, client = one.from.client](step& back, const serve::read_end& end,
                                                      turn& then) {

@@ -1,10 +1,10 @@
 #pragma once
 
+#include "actors/http/payment_nodes.hpp"
 #include "actors/http/responses.hpp"
 #include "actors/http/timers.hpp"
 #include "actors/serve/allowances.hpp"
 #include "actors/serve/desk.hpp"
-#include "actors/serve/node_choice.hpp"
 #include "storage/payments/feed.hpp"
 
 namespace dovetail::http {
@@ -77,9 +77,7 @@ private:
   serve::desk* desk_;
   timers* later_;
   std::shared_ptr<const payments::feed_setting> setting_;
-  serve::network_choices choices_;
-  payments::node_advice advice_;
-  std::vector<std::string> behind_;
+  payment_nodes nodes_;
   std::map<client_id, stream> streams_;
   serve::quota places_;
   serve::quota memory_;

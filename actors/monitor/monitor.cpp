@@ -166,6 +166,10 @@ void monitor::handle(const msg::feed_report& report, turn& /*current*/) {
   totals_.postgres = report.status;
 }
 
+void monitor::handle(const msg::webhook_report& report, turn& /*current*/) {
+  totals_.webhooks = report.webhooks;
+}
+
 void monitor::handle(const msg::settled& answer, turn& /*current*/) {
   if (!unsettled_ || answer.request != settle_request_ || unsettled_->erase(answer.who) == 0)
     return;
@@ -264,6 +268,7 @@ void monitor::publish(const sync_status& status, turn& current) {
   current.send(to::http, report);
   if (options_.feeds_postgres) current.send(to::postgres_feed, report);
   if (options_.serves_electrum) current.send(to::electrum, report);
+  if (options_.has_webhooks) current.send(to::webhook, report);
 }
 
 void monitor::log_milestone(const msg::tracked_node& view, const node_status& node, turn& current) {
@@ -356,7 +361,7 @@ std::unique_ptr<actor_logic> make_monitor(const actor_setting& setting) {
   return std::make_unique<monitor>(
       monitor::options{plan.until_synced, plan.settings.download.give_up, plan.log_progress,
                        plan.until_settled, plan.settings.postgres.has_value(),
-                       !plan.settings.electrum.empty()},
+                       !plan.settings.electrum.empty(), !plan.settings.webhooks.empty()},
       setting.world.on_status, setting.world.wall_clock);
 }
 

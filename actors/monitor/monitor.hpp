@@ -27,6 +27,7 @@ public:
     bool until_settled = false;
     bool feeds_postgres = false;
     bool serves_electrum = false;
+    bool has_webhooks = false;
   };
   using observer = std::function<void(const sync_status&)>;
 
@@ -53,6 +54,7 @@ public:
   void handle(const msg::ledger_report& report, turn& current);
   void handle(const msg::upgrade_report& report, turn& current);
   void handle(const msg::feed_report& report, turn& current);
+  void handle(const msg::webhook_report& report, turn& current);
   void handle(const msg::settled& answer, turn& current);
 
 private:

@@ -6,6 +6,7 @@
 #include "actors/shell/caf/caf_host.hpp"
 #include "actors/shell/setting.hpp"
 #include "actors/store_writer/registration.hpp"
+#include "actors/webhook/http_courier.hpp"
 #include "storage/core/sync_reader.hpp"
 #include "storage/ledger_build/builder.hpp"
 #include "storage/postgres/feed.hpp"
@@ -23,6 +24,7 @@ struct runtime::state {
   explicit state(const runtime_options& options) : plan{options.plan} {
     const config::settings& settings = plan.settings;
     if (settings.postgres) postgres::check_url(settings.postgres->url);
+    world.make_courier = webhooks::prepare_couriers(settings);
     const auto gate = std::make_shared<storage::reader_gate>();
     world.store = std::make_shared<storage::writer>(
         settings.database, storage::writer_options{.keep_blocks = settings.scan.keep_blocks,
@@ -52,6 +54,7 @@ struct runtime::state {
             *plan.settings.postgres, std::make_unique<query::reader>(plan.settings.database), gate);
       };
     }
+    for (const auto& hook : settings.webhooks) world.store->note_fed({.follower = hook.name});
     world.make_socket = [this](socket_port::events post) {
       return io.make_socket(std::move(post));
     };

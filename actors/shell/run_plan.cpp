@@ -27,6 +27,7 @@ nlohmann::json plan_to_json(const run_plan& plan) {
           {"reconcile_ms", settings.mempool.reconcile.count()},
           {"postgres", settings.postgres.has_value()},
           {"electrum", !settings.electrum.empty()},
+          {"webhooks", !settings.webhooks.empty()},
           {"decoders", plan.decoders},
           {"until_synced", plan.until_synced},
           {"until_settled", plan.until_settled},
@@ -48,6 +49,7 @@ run_plan plan_from_json(const nlohmann::json& stored) {
   settings.mempool.reconcile = time("reconcile_ms");
   if (stored.value("postgres", false)) settings.postgres.emplace();
   if (stored.value("electrum", false)) settings.electrum.emplace_back();
+  if (stored.value("webhooks", false)) settings.webhooks.emplace_back();
   plan.decoders = std::clamp(stored.at("decoders").get<std::int32_t>(), 1, 1024);
   plan.until_synced = stored.at("until_synced");
   plan.until_settled = stored.value("until_settled", false);

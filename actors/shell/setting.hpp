@@ -24,6 +24,9 @@ namespace storage {
 class sync_reader;
 class writer;
 }  // namespace storage
+namespace webhooks {
+class courier;
+}
 
 /// What a run, or a simulation of one, supplies to the edge actors.
 struct surroundings {
@@ -32,6 +35,7 @@ struct surroundings {
   std::function<std::unique_ptr<ledger::builder>()> open_ledger;
   /// Unset without `[postgres]`.
   std::function<std::shared_ptr<postgres::feed_port>()> open_feed;
+  std::function<std::shared_ptr<webhooks::courier>(const config::webhook_settings&)> make_courier;
   std::function<std::unique_ptr<socket_port>(socket_port::events)> make_socket;
   /// Unset if no node has RPC settings.
   std::function<std::unique_ptr<rpc_port>(rpc_port::events)> make_rpc;

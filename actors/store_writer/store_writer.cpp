@@ -109,7 +109,11 @@ void store_writer::handle(const msg::settle& request, turn& /*current*/) {
 }
 
 void store_writer::handle(const msg::chains_fed& fed, turn& /*current*/) {
-  if (keep_blocks_ > 0) next_.fed = fed.chains;
+  if (keep_blocks_ > 0) next_.fed[fed.follower] = fed;
+}
+
+void store_writer::handle(const msg::save_webhook& save, turn& /*current*/) {
+  next_.webhooks.push_back(save);
 }
 
 void store_writer::handle(const msg::drain& drain, turn& /*current*/) { draining_ = drain; }
@@ -204,6 +208,7 @@ void store_writer::report(write_outcome& done, turn& current) {
   }
   for (const auto& save : job.ledger)
     current.send(to::ledger_builder, msg::ledger_saved{save.request});
+  for (const auto& save : job.webhooks) current.send(to::webhook, msg::webhook_saved{save.request});
   if (job.settling && !done.more_upkeep) {
     current.send(to::monitor, msg::settled{*job.settling, actor_kind::store_writer});
     if (settling_ == job.settling) settling_.reset();

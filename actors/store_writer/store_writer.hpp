@@ -47,6 +47,7 @@ public:
   void handle(const msg::save_ledger& save, turn& current);
   void handle(const msg::settle& request, turn& current);
   void handle(const msg::chains_fed& fed, turn& current);
+  void handle(const msg::save_webhook& save, turn& current);
   void handle(const msg::drain& drain, turn& current);
 
 private:

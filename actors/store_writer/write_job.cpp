@@ -46,7 +46,10 @@ write_outcome carry_out(write_job job, storage::writer& store) noexcept {
       done.forgotten.push_back({request, name, store.forget_node(name)});
     for (const auto& request : job.registrations)
       done.registered.push_back(register_in(store, request));
-    if (job.fed) store.note_fed(*job.fed);
+    for (const auto& save : job.webhooks) {
+      if (save.change.value) store.commit_webhook(*save.change.value);
+    }
+    for (const auto& [follower, fed] : job.fed) store.note_fed(fed);
     if (job.writes()) done.written = store.commit(batch_of(job), now);
     for (const node_id node : job.mempools_to_load)
       done.mempools_loaded.push_back(

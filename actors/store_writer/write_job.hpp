@@ -15,7 +15,9 @@ struct write_job {
   std::vector<mempool_change> mempools;
   std::vector<node_id> mempools_to_load;
   std::vector<msg::save_ledger> ledger;
-  std::optional<std::vector<fed_chain>> fed;
+  std::vector<msg::save_webhook> webhooks;
+  /// The latest word of each follower.
+  std::map<std::string, msg::chains_fed> fed;
   bool upkeep = false;
   /// Upkeep is not to wait for the store to be quiet.
   std::optional<request_id> settling;
@@ -25,7 +27,7 @@ struct write_job {
   }
   bool empty() const {
     return !writes() && registrations.empty() && forgettings.empty() && mempools_to_load.empty() &&
-           ledger.empty() && !fed;
+           ledger.empty() && webhooks.empty() && fed.empty();
   }
 };
 

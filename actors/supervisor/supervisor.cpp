@@ -147,6 +147,7 @@ void supervisor::handle(const msg::stop& stop, turn& current) {
   stopping_ = stop;
   for (const auto& node : nodes_) retire(to::connection(node.id));
   retire(to::monitor);
+  retire(to::webhook);
   current.send(to::scheduler, msg::set_paused{true});
   current.send(to::store_writer, msg::drain{stop.after_pruning});
 }
@@ -173,6 +174,7 @@ std::unique_ptr<actor_logic> make_supervisor(const actor_setting& setting) {
   if (setting.world.serve_http) single.insert({when_serving, when_watched});
   if (setting.world.serve_electrum) single.insert({for_wallets, when_watched});
   if (setting.world.open_feed) single.insert({when_feeding, when_watched});
+  if (!setting.plan.settings.webhooks.empty()) single.insert({for_webhooks, when_watched});
   return std::make_unique<supervisor>(*setting.host, setting.plan.decoders, single);
 }
 

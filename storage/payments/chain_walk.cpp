@@ -46,7 +46,7 @@ private:
     now_.source().scan({base + wanted.first, last}, query::direction::forwards,
                        [&](query::transaction_id id, byte_view raw) {
                          const auto index = static_cast<std::uint32_t>(id - base);
-                         const bool done = !now_.pays(id, raw, parsed_) || report(index);
+                         const bool done = !now_.concerns(id, raw, parsed_) || report(id, index);
                          if (done) at_ = std::min(goal_, place{wanted.height, index, last_output});
                          const bool checks = (index + 1) % transactions_between_checks == 0;
                          return goes_on = done && at_ < goal_ && !(checks && now_.is_over());
@@ -54,21 +54,21 @@ private:
     if (goes_on && last == block_->last_transaction()) at_ = std::min(goal_, place{wanted.height});
   }
 
-  /// Returns false if the step was full before the transaction's last payment.
-  bool report(std::uint32_t index) {
+  /// Returns false if the step was full before the transaction's last part.
+  bool report(query::transaction_id id, std::uint32_t index) {
     const hash256 txid = parsed_.txid();
     if (is_repeat(txid)) return true;
     cursor mark = now_.headers.cursor_at({block_->height});
-    for (std::uint32_t output = 0; output < parsed_.outputs().size(); ++output) {
-      mark.at = {block_->height, index, output};
-      if (mark.at <= at_ || mark.at > goal_) continue;
-      if (!now_.watched.is_paid_by(parsed_.outputs()[output])) continue;
+    const bool is_resumed = at_ >= place{block_->height, index, 0};
+    for (auto part = now_.next_part(parsed_, id, is_resumed ? at_.output + 1 : 0); part;
+         part = now_.next_part(parsed_, id, *part + 1)) {
+      mark.at = {block_->height, index, *part};
+      if (mark.at > goal_) break;
       if (now_.is_full()) {
         reported_(txid, false);
         return false;
       }
-      now_.report_payment(parsed_, txid, output, block_ref{block_->height, block_->hash},
-                          now_.text_of(mark));
+      now_.report_part(parsed_, txid, *part, &*block_, now_.text_of(mark));
       at_ = mark.at;
     }
     reported_(txid, true);

@@ -77,9 +77,28 @@ void coverage::add(const coverage& other) {
     sums[i] = static_cast<std::uint32_t>((std::uint64_t{sums[i]} + other.sums[i]) % prime);
 }
 
+std::uint32_t coverage::count_of(std::uint32_t tag) const {
+  const auto found = std::ranges::find(chains, tag, &chain_cover::tag);
+  return found == chains.end() ? 0 : found->count;
+}
+
+bool coverage::has_chains_of(const coverage& other) const {
+  return std::ranges::all_of(other.chains, [&](const chain_cover& each) {
+    return std::ranges::find(chains, each.tag, &chain_cover::tag) != chains.end();
+  });
+}
+
+void coverage::add_chains(const coverage& other) {
+  for (const chain_cover& each : other.chains) {
+    auto own = std::ranges::find(chains, each.tag, &chain_cover::tag);
+    if (own == chains.end()) own = chains.insert(own, each);
+    own->count = std::max(own->count, each.count);
+  }
+}
+
 std::vector<bytes> coverage::added_in(std::span<const bytes> scripts) const {
   const auto distinct = numbered(scripts);
-  if (count == 0 || distinct.size() <= count) return {};
+  if (!is_known() || distinct.size() <= count) return {};
   const std::span list{distinct};
   const std::size_t more = list.size() - count;
   const coverage all = sum_of(list);

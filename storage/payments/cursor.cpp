@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "messages/chain/text.hpp"
+#include "messages/wallet/limits.hpp"
 #include "storage/core/checksum.hpp"
 #include "storage/read/reader/records.hpp"
 
@@ -14,6 +15,8 @@ namespace {
 constexpr std::uint8_t cursor_format = 2;
 /// Format 1 has no coverage, and this much of each ancestor's hash.
 constexpr std::size_t format1_hash_bytes = 6;
+/// One key has at most four types of script.
+constexpr std::size_t chains_max = 4 * wallet::keys_max;
 
 bool is_possible(const place& at) {
   const bool is_end = at.transaction == place::past_all;
@@ -37,6 +40,12 @@ std::optional<cursor> decode_cursor(byte_view data) {
     if (format > 1) {
       read.covers = {in.i32(), in.u32()};
       for (std::uint32_t& sum : read.covers.sums) sum = in.u32();
+      while (!in.empty() && read.covers.chains.size() < chains_max) {
+        const std::uint32_t tag = in.u32();
+        const std::uint64_t count = in.compact_size();
+        if (count > wallet::scripts_max) return {};
+        read.covers.chains.push_back({tag, static_cast<std::uint32_t>(count)});
+      }
       if (read.covers.from < 0) return {};
     }
     in.expect_end("the cursor");
@@ -76,6 +85,7 @@ std::string cursor::text() const {
   for (const short_hash& each : ancestors) out.raw(each);
   out.i32(covers.from).u32(covers.count);
   for (const std::uint32_t sum : covers.sums) out.u32(sum);
+  for (const chain_cover& each : covers.chains) out.u32(each.tag).compact_size(each.count);
   storage::seal(data, 0);
   return to_hex(data);
 }

@@ -13,6 +13,8 @@ namespace dovetail::payments {
 /// An output on a chain, or by default the end of a block.
 struct place {
   static constexpr std::uint32_t past_all = std::numeric_limits<std::uint32_t>::max();
+  /// A transaction's *parts* are its outputs, and then its inputs, which are numbered from here.
+  static constexpr std::uint32_t first_input = 1U << 31U;
 
   block_height height = -1;
   std::uint32_t transaction = past_all;

@@ -17,9 +17,18 @@ feed::feed(request asked, feed_setting setting)
   // The script that is made of a text takes no more room than that.
   for (const watched_text& each : asked_.watched)
     request_bytes_ += 2 * (sizeof each + each.text.size());
+  if (asked_.wallet) request_bytes_ += asked_.wallet->size();
 }
 
 feed::batch feed::next(query::reader& source, const query::deadline& end) {
+  try {
+    return take_step(source, end);
+  } catch (const wallet::wallet_error& problem) {
+    throw query::bad_question{problem.what()};
+  }
+}
+
+feed::batch feed::take_step(query::reader& source, const query::deadline& end) {
   const query::reader::snapshot current{source};
   if (!watched_ && !read_addresses(source, end)) return {};
   const node_id before = node().id;
@@ -34,7 +43,8 @@ feed::batch feed::next(query::reader& source, const query::deadline& end) {
            covers_,
            net.parameters,
            setting_.limits,
-           end};
+           end,
+           asked_.spends};
   hindrance_.clear();
   is_level_ = false;
   const state then = advance(now);
@@ -45,11 +55,11 @@ feed::batch feed::next(query::reader& source, const query::deadline& end) {
 
 bool feed::read_addresses(query::reader& source, const query::deadline& end) {
   if (!picker_.find_network(source, asked_, setting_.networks, end)) return false;
-  do {
+  while (scripts_.size() < asked_.watched.size()) {
     scripts_.push_back(
         script_of(asked_.watched[scripts_.size()], picker_.net().parameters, setting_.networks));
-  } while (scripts_.size() < asked_.watched.size() && !end.passed());
-  if (scripts_.size() < asked_.watched.size()) return false;
+    if (scripts_.size() < asked_.watched.size() && end.passed()) return false;
+  }
   asked_.watched = std::vector<watched_text>{};
   const auto before = static_cast<block_height>(asked_.from.value_or(0) - 1);
   begin(asked_.after.value_or(
@@ -60,22 +70,65 @@ bool feed::read_addresses(query::reader& source, const query::deadline& end) {
 }
 
 void feed::begin(const cursor& start) {
-  covers_ = own_list_ = coverage::of(scripts_, start.at.height + 1);
-  if (start.covers.has_scripts_of(own_list_)) {
-    covers_ = start.covers;
-  } else if (auto added = start.covers.added_in(scripts_); !added.empty()) {
-    covers_ = start.covers;
-    look_back_.emplace(std::move(added));
+  std::optional<wallet::window> window;
+  if (std::exchange(asked_.wallet, std::nullopt)) {
+    window.emplace(picker_.take_chains(), asked_.reach());
+    // A cursor counts a wallet's lone scripts among the listed ones, so that it stays short.
+    const auto listed = std::ssize(scripts_);
+    for (const wallet::script_chain& chain : window->chains()) {
+      if (!chain.is_ranged()) scripts_.push_back(chain.script_at(0));
+    }
+    std::ranges::rotate(scripts_, scripts_.begin() + listed);
   }
-  watched_.emplace(std::move(scripts_));
+  covers_ = joining_.emplace().begin(start, scripts_, window ? &*window : nullptr);
+  watched_.emplace(std::move(scripts_), std::move(window));
   walk_.emplace(start);
+}
+
+void feed::list(const std::vector<watched_text>& entries) {
+  std::vector<bytes> more;
+  for (const watched_text& each : entries) {
+    bytes script = script_of(each, picker_.net().parameters, setting_.networks);
+    if (!watched_.value().lists(script)) more.push_back(std::move(script));
+  }
+  if (more.empty()) return;
+  joining_->list(more);
+  watched_->list(std::move(more));
+}
+
+std::optional<cursor> feed::position() const {
+  if (!has_start_) return {};
+  cursor mark = walk_->reached();
+  mark.covers = covers_;
+  return mark;
+}
+
+bool feed::read_chain(step& now) {
+  const cursor start = walk_->reached();
+  const std::size_t events_before = now.events.size();
+  std::vector<std::pair<hash256, bool>> mined;
+  const bool is_there = walk_->advance(now, goal(now), [&](const hash256& txid, bool is_whole) {
+    mined.emplace_back(txid, is_whole);
+  });
+  if (joining_->note_uses(now, *watched_)) {
+    // What was just read may also pay the scripts that are about to join.
+    now.events.resize(events_before);
+    walk_.emplace(start);
+    return false;
+  }
+  for (const auto& [txid, is_whole] : mined) mempool_.note_mined(txid, is_whole);
+  return is_there;
 }
 
 feed::state feed::advance(step& now) {
   if (!find_start(now) || !find_end(now)) return state::waiting;
-  if (look_back_) return catch_up_added(now);
-  const auto note_mined = std::bind_front(&mempool_watch::note_mined, &mempool_);
-  if (!walk_->advance(now, goal(now), note_mined)) return state::working;
+  has_start_ = true;
+  if (std::exchange(rewind_is_due_, false)) rewind(now, walk_->reached().at.height);
+  // The check may throw, which would lose a `rewind`.
+  if (asked_.spends && !now.events.empty()) return state::working;
+  if (asked_.spends && !has_sources(now)) return state::waiting;
+  if (joining_->is_due(now, missing_under_cursor(now))) return catch_up_added(now);
+  if (!read_chain(now)) return state::working;
   if (const auto gap = gap_ahead(now)) {
     hindrance_ = fmt::format("blocks {} are not stored", to_string(*gap));
   }
@@ -92,7 +145,8 @@ feed::state feed::advance(step& now) {
   }
   if (checks_mempool && !can_trust_mempool(now)) return state::waiting;
   mempool_may_lag_ = false;
-  if (!mempool_.advance(now, walk_->reached())) return state::working;
+  const bool has_caught_up = mempool_.advance(now, walk_->reached());
+  if (joining_->note_uses(now, *watched_) || !has_caught_up) return state::working;
   is_level_ = true;
   if (asked_.until) cover_list_of(*asked_.until);
   return asked_.follow && !asked_.until ? state::waiting : state::finished;
@@ -149,7 +203,7 @@ void feed::rewind(step& now, block_height height) {
 }
 
 feed::state feed::catch_up_added(step& now) {
-  const auto found = look_back_->advance(now, covers_.from, walk_->reached().at);
+  const auto found = joining_->advance(now, *watched_, walk_->reached().at);
   if (found.lacks && *found.lacks < floor(now)) {
     covers_.from = floor(now);
   } else if (found.lacks && now.events.empty()) {
@@ -158,17 +212,23 @@ feed::state feed::catch_up_added(step& now) {
     return state::waiting;
   }
   if (!found.is_over) return state::working;
-  look_back_.reset();
-  covers_ = {covers_.from, own_list_.count, own_list_.sums};
+  if (joining_->finish(covers_, *watched_)) mempool_.look_again();
+  // Its plan was made for fewer scripts.
+  walk_.emplace(cursor{walk_->reached()});
   if (found.paid_at) rewind(now, *found.paid_at - 1);
   return state::working;
 }
 
 // The consumer has now been told of both lists, so resuming with both needs no rewind.
 void feed::cover_list_of(const cursor& until) {
-  if (walk_->reached().at != until.at || until.covers.has_scripts_of(covers_)) return;
+  const bool is_same_list = until.covers.has_scripts_of(covers_);
+  const bool is_same_wallet =
+      until.covers.has_chains_of(covers_) && covers_.has_chains_of(until.covers);
+  if (walk_->reached().at != until.at || (is_same_list && is_same_wallet)) return;
   const coverage own = std::exchange(covers_, until.covers);
-  if (covers_.count > 0) covers_.add(own);
+  if (!covers_.is_known()) return;
+  if (!is_same_list) covers_.add(own);
+  covers_.add_chains(own);
 }
 
 bool feed::find_end(step& now) {
@@ -200,6 +260,17 @@ bool feed::can_trust_mempool(step& now) {
   return missing.empty() ||
          held_up(fmt::format("the cursor is ahead of this Dovetail, which lacks blocks {}",
                              to_string(missing)));
+}
+
+height_set feed::missing_under_cursor(step& now) const {
+  return now.chain().saved.missing_from({floor(now), walk_->reached().at.whole_height()});
+}
+
+// An input names no script, so a spend shows only if the output that it spends is stored.
+bool feed::has_sources(step& now) {
+  const height_set missing = missing_under_cursor(now);
+  return missing.empty() ||
+         held_up(fmt::format("spends need blocks {}, which are not stored", to_string(missing)));
 }
 
 block_height feed::confirmed_height(step& now) const {
@@ -261,7 +332,7 @@ void feed::report_tip(step& now, state then) {
 std::size_t feed::size_bytes() const {
   if (!watched_) return request_bytes_;
   return watched_->size_bytes() + walk_->size_bytes() + mempool_.size_bytes() +
-         (look_back_ ? look_back_->size_bytes() : 0);
+         joining_->size_bytes();
 }
 
 }  // namespace dovetail::payments

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "config/settings.hpp"
-#include "storage/payments/look_back.hpp"
+#include "storage/payments/joining.hpp"
 #include "storage/payments/mempool_watch.hpp"
 #include "storage/payments/node_picker.hpp"
 
@@ -43,8 +43,9 @@ struct feed_setting {
 /// 1. A mined payment comes once, in chain order, and never from beyond a gap.
 /// 2. A cursor on a branch that the node does not have is first moved down by a `rewind`.
 /// 3. A cursor that is merely ahead waits if the request follows, and is refused if not.
-/// 4. Scripts that were added since the cursor was made are looked up under it, and a `rewind` goes
-///    to below their first payment.
+/// 4. Scripts that were added since the cursor was made, or that join a wallet's window, are looked
+///    up under it, and a `rewind` goes to below their first payment. Blocks that make the window
+///    grow are read again with the larger one before anything in them is reported.
 /// 5. Unconfirmed payments come once the chain is reported, and before the first `tip` that is not
 ///    held up. A request with `confirmations` or `until` has none.
 /// 6. An unconfirmed payment ends by coming again as mined, or by `dropped`.
@@ -58,6 +59,19 @@ public:
   void advise(node_advice advice) { advice_ = std::move(advice); }
   /// If the request follows, the next step that reads the chain ends with a `tip`.
   void repeat_tip() { tip_is_due_ = true; }
+  /// Its first event voids all that lies above its start.
+  void begin_with_rewind() { rewind_is_due_ = true; }
+  /// Adds those that are not listed yet, once the request is accepted. If it throws
+  /// `query::bad_question`, nothing has changed.
+  void list(const std::vector<watched_text>& entries);
+
+  // For a consumer that keeps its unconfirmed payments when the stream begins again.
+
+  /// Before the first step. Those payments do not come again, and are dropped if they have gone.
+  void restore(const storage::unconfirmed_states& told) { mempool_.restore(told); }
+  storage::unconfirmed_states take_changes() { return mempool_.take_changes(); }
+  /// Where to resume after the last step's events. Nothing until the start has been found.
+  std::optional<cursor> position() const;
 
   enum class state {
     /// The next step is due at once.
@@ -94,6 +108,7 @@ private:
 
   bool read_addresses(query::reader& source, const query::deadline& end);
   void begin(const cursor& start);
+  batch take_step(query::reader& source, const query::deadline& end);
 
   /// Sets `is_level_` if all that the snapshot allows has been reported.
   state advance(step& now);
@@ -101,12 +116,16 @@ private:
   bool find_start(step& now);
   bool find_end(step& now);
   bool can_trust_mempool(step& now);
+  bool has_sources(step& now);
   bool held_up(std::string why);
   state catch_up_added(step& now);
+  /// Returns whether it got to its goal.
+  bool read_chain(step& now);
   void rewind(step& now, block_height height);
   void cover_list_of(const cursor& until);
 
   block_height floor(step& now) const;
+  height_set missing_under_cursor(step& now) const;
   block_height confirmed_height(step& now) const;
   place goal(step& now) const;
   std::optional<height_range> gap_ahead(step& now) const;
@@ -121,10 +140,11 @@ private:
   std::optional<watch_list> watched_;
   /// What the cursors say. It stays the old list until the added scripts have been looked up.
   coverage covers_;
-  coverage own_list_;
-  std::optional<look_back> look_back_;
+  std::optional<joining> joining_;
 
   bool is_accepted_ = false;
+  bool has_start_ = false;
+  bool rewind_is_due_ = false;
   bool is_level_ = false;
   std::string hindrance_;
   std::optional<chain_walk> walk_;

@@ -6,7 +6,7 @@ look_back::outcome look_back::advance(const step& now, block_height first, const
   if (place{first - 1} >= last) return {.is_over = true};
   feed_limits one_event = now.limits;
   one_event.events_per_step = 1;
-  step search{now.view, now.headers, added_, now.covers, now.net, one_event, now.end};
+  step search{now.view, now.headers, added_, now.covers, now.net, one_event, now.end, now.spends};
   if (std::exchange(node_, now.chain().node) != now.chain().node ||
       walk_->reached().at < place{first - 1} ||
       search.headers.position_of(walk_->reached()) != follow::position::on_chain) {

@@ -3,7 +3,9 @@
 #include <deque>
 #include <set>
 
+#include "storage/core/webhook_rows.hpp"
 #include "storage/follow/mempool_changes.hpp"
+#include "storage/payments/payer.hpp"
 #include "storage/payments/step.hpp"
 #include "storage/read/departures.hpp"
 
@@ -26,6 +28,13 @@ public:
   void note_mined(const hash256& txid, bool is_wholly_reported);
   /// The payments of these mined transactions were reported, and are now void.
   void note_voided(query::transaction_range ids) { voided_.push_back(ids); }
+  /// Scripts have joined the list, and what it has already read may pay them.
+  void look_again() { must_start_over_ = was_caught_up_ = true; }
+
+  /// Takes up what an earlier stream had told the same consumer, and begins to note changes to it.
+  void restore(const storage::unconfirmed_states& told);
+  /// The states that may have changed since the last call. An empty one has ended.
+  storage::unconfirmed_states take_changes();
 
   std::size_t size_bytes() const;
 
@@ -33,29 +42,13 @@ private:
   /// A voided payment that is neither mined again nor replaced is forgotten after this many blocks.
   static constexpr block_height voided_blocks_max = 100;
 
-  /// A transaction that pays a watched script, and is not among the reported blocks.
-  struct payer {
-    /// Of its copy in the mempool.
-    query::transaction_id id = 0;
-    /// What it spends, which shows a rival even after the store has let go of its bytes.
-    std::vector<outpoint> inputs;
-    /// The node whose mempool it was last seen in; 0 if that has been cleared since.
-    node_id holder = 0;
-    /// How far the chain had been reported when it was found to be void.
-    std::optional<block_height> voided_at;
-    /// The outputs below this have been reported.
-    std::uint32_t next_output = 0;
-    /// The consumer holds some payment of it as unconfirmed.
-    bool is_announced = false;
-    bool is_wholly_reported = false;
-    bool proof_is_reported = false;
-  };
-
   void raise_doubts(step& now);
   void start_over(step& now);
   /// Reads the transactions in the first of `unread`, or as many as fit between two looks at the
   /// clock.
   void read_some(step& now, std::deque<query::transaction_range>& unread);
+  void note_payer(step& now, query::transaction_id id, const transaction_view& parsed);
+  void note_change(const hash256& txid, payer& known);
   // Each of these returns whether it came to its end within the step.
   bool settle_doubts(step& now);
   bool report_proofs(step& now);
@@ -64,7 +57,7 @@ private:
   /// For one that the node's mempool lacks. Returns whether its fate is known, and reported.
   bool conclude(step& now, const hash256& txid, const payer& known);
   std::optional<query::departure> departure_of(step& now, const hash256& txid,
-                                               node_id holder) const;
+                                               const payer& known) const;
 
   bool reports_unconfirmed_;
   block_height reached_height_ = -1;
@@ -75,9 +68,14 @@ private:
   std::deque<query::transaction_range> arrivals_;
   std::deque<query::transaction_range> voided_;
   bool was_caught_up_ = true;
+  bool must_start_over_ = false;
+  /// The node's tip at the first look.
+  std::optional<block_height> first_tip_;
 
   std::map<hash256, payer> payers_;
-  std::size_t input_count_ = 0;
+  std::size_t payer_bytes_ = 0;
+  /// Nothing unless it was restored.
+  std::optional<std::set<hash256>> changed_;
   /// Payers to look at again, in order.
   std::deque<hash256> doubts_;
   /// Payers that the mempool lacks and whose fate is still open. No change to the mempool need tell

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "messages/chain/text.hpp"
+#include "messages/wallet/wallet.hpp"
 #include "storage/payments/watch_list.hpp"
 #include "storage/read/node_view.hpp"
 
@@ -13,6 +14,12 @@ void node_picker::list_networks(query::reader& source, const request& asked,
   is_named_ = asked.node.has_value();
   auto nodes = query::followed_nodes(source);
   if (is_named_ || nodes.empty()) nodes = {node_ = query::choose_node(source, asked.node)};
+  for (const std::string& name : asked.network_of) {
+    const auto named = std::ranges::find(nodes, name, &query::stored_node::name);
+    if (named == nodes.end()) continue;
+    nodes = {query::stored_node{*named}};
+    break;
+  }
   std::vector<std::string> names;
   for (const query::stored_node& each : nodes) {
     if (std::ranges::count(names, printable(each.network)) > 0) continue;
@@ -28,19 +35,31 @@ void node_picker::list_networks(query::reader& source, const request& asked,
       fmt::format("the cursor is of another network, not of {}", fmt::join(names, " or "))};
 }
 
+void node_picker::keep_networks(const std::function<void(stream_network&)>& check) {
+  for (auto each = networks_.end(); each != networks_.begin();) {
+    try {
+      check(*--each);
+    } catch (const std::runtime_error&) {
+      if (networks_.size() == 1) throw;
+      each = networks_.erase(each);
+    }
+  }
+}
+
 bool node_picker::find_network(query::reader& source, const request& asked,
                                std::span<const network> known, const query::deadline& end) {
-  if (networks_.empty()) list_networks(source, asked, known);
+  if (networks_.empty()) {
+    list_networks(source, asked, known);
+    keep_networks([&](stream_network& each) {
+      if (!asked.wallet) return;
+      if (!each.parameters)
+        throw query::bad_question{"this network's keys are unknown: its configuration is needed"};
+      each.chains = wallet::read_wallet(*asked.wallet, *each.parameters);
+    });
+  }
   while (networks_.size() > 1 && checked_ < asked.watched.size()) {
     const watched_text& next = asked.watched[checked_++];
-    for (auto each = networks_.end(); each != networks_.begin();) {
-      try {
-        script_of(next, (--each)->parameters, known);
-      } catch (const query::bad_question&) {
-        if (networks_.size() == 1) throw;
-        each = networks_.erase(each);
-      }
-    }
+    keep_networks([&](const stream_network& each) { script_of(next, each.parameters, known); });
     if (end.passed()) return false;
   }
   // Only the consumer can tell which network is meant, so this throws the list of nodes.

@@ -20,6 +20,8 @@ struct stream_network {
   /// Nothing if neither the store nor the settings describe it.
   std::optional<network> parameters;
   std::uint32_t tag = 0;
+  /// The request's wallet, as it reads on this network.
+  std::vector<wallet::script_chain> chains;
 };
 
 /// Finds the network that a request is about, and then the node that answers it at each step. Use
@@ -27,11 +29,14 @@ struct stream_network {
 class node_picker {
 public:
   /// The network is that of the named node, or else the one followed network that fits the cursors
-  /// and takes every address. Returns false if it needs more time. Throws `query::bad_question`.
+  /// and takes the wallet and every address. Returns false if it needs more time. Throws
+  /// `query::bad_question` and `wallet::wallet_error`.
   bool find_network(query::reader& source, const request& asked, std::span<const network> known,
                     const query::deadline& end);
   /// Once it is found.
   const stream_network& net() const { return networks_.front(); }
+
+  std::vector<wallet::script_chain> take_chains() { return std::move(networks_.front().chains); }
 
   /// Throws `query::not_found` if the node has been forgotten, and no other may take its place.
   const query::stored_node& pick(query::reader& source, const node_advice& advice);
@@ -40,6 +45,8 @@ public:
 
 private:
   void list_networks(query::reader& source, const request& asked, std::span<const network> known);
+  /// Rules out the networks on which `check` throws, and lets the last one's error through.
+  void keep_networks(const std::function<void(stream_network&)>& check);
 
   /// Those that the first `checked_` addresses have not ruled out.
   std::vector<stream_network> networks_;

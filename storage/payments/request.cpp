@@ -2,9 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "messages/chain/address_list.hpp"
 #include "messages/chain/text.hpp"
+#include "messages/wallet/wallet.hpp"
 #include "storage/read/reader/records.hpp"
 
 namespace dovetail::payments {
@@ -17,18 +20,6 @@ constexpr std::int64_t height_max = 1'000'000'000;
 
 bad_question too_many_watched() {
   return bad_question{fmt::format("at most {} addresses and scripts can be watched", watched_max)};
-}
-
-/// Addresses are ASCII, so any other character of UTF-16 need only stay something else.
-std::string without_byte_order_mark(std::string_view text) {
-  if (text.starts_with("\xef\xbb\xbf")) return std::string{text.substr(3)};
-  const bool low_first = text.starts_with("\xff\xfe");
-  if (!low_first && !text.starts_with("\xfe\xff")) return std::string{text};
-  std::string narrow;
-  for (std::size_t at = 2; at + 1 < text.size(); at += 2) {
-    narrow += text[low_first ? at + 1 : at] == 0 ? text[low_first ? at : at + 1] : '?';
-  }
-  return narrow;
 }
 
 /// Stops at the first value too many, so that a body takes little more memory than its text.
@@ -47,7 +38,9 @@ body_json parse_flat_json(std::string_view text) {
     return body_json::parse(text, within_limits);
   } catch (const body_json::exception& failure) {
     constexpr std::size_t shown_max = 200;
-    const std::string_view reason = failure.what();
+    std::string_view reason = failure.what();
+    // The rest quotes the body, which may hold a key.
+    reason = reason.substr(0, reason.find("; last read"));
     throw bad_question{"the body is not JSON: " +
                        printable(reason.substr(reason.find("] ") + 2, shown_max))};
   }
@@ -90,6 +83,14 @@ void take_member(const body_member& member, request& asked) {
     member.move_entries(watched_text::kind::address, asked.watched);
   } else if (member.key == "scripts") {
     member.move_entries(watched_text::kind::script, asked.watched);
+  } else if (member.key == "wallet") {
+    asked.wallet = member.text();
+  } else if (member.key == "gap") {
+    asked.gap = member.number();
+  } else if (member.key == "through") {
+    asked.through = member.number();
+  } else if (member.key == "spends") {
+    asked.spends = member.flag();
   } else if (member.key == "from") {
     asked.from = member.number();
   } else if (member.key == "after") {
@@ -105,8 +106,8 @@ void take_member(const body_member& member, request& asked) {
   } else {
     // To pass over a misspelt `confirmations` would cost money.
     throw bad_question{
-        fmt::format("unknown key {}: there are addresses, scripts, from, after, "
-                    "until, confirmations, node and follow",
+        fmt::format("unknown key {}: there are addresses, scripts, wallet, gap, through, spends, "
+                    "from, after, until, confirmations, node and follow",
                     in_quotes(member.key))};
   }
 }
@@ -120,7 +121,15 @@ std::string watched_text::whereabouts() const {
 }
 
 void request::check() const {
-  if (watched.empty()) throw bad_question{"there is nothing to watch: give an address or a script"};
+  if (watched.empty() && !wallet)
+    throw bad_question{"there is nothing to watch: give a wallet, an address or a script"};
+  if (!wallet && (gap || through)) throw bad_question{"`gap` and `through` need a wallet"};
+  try {
+    if (wallet) wallet::refuse_secrets(*wallet);
+    reach().check();
+  } catch (const wallet::wallet_error& problem) {
+    throw bad_question{problem.what()};
+  }
   if (watched.size() > watched_max) throw too_many_watched();
   if (from.has_value() == after.has_value()) {
     throw bad_question{"give one place to start: `from` a height, or `after` a cursor"};
@@ -133,19 +142,30 @@ void request::check() const {
   }
 }
 
-std::vector<watched_text> parse_address_file(std::string_view text) {
-  const std::string plain = without_byte_order_mark(text);
+std::string read_request_file(const std::filesystem::path& path, std::string_view what) {
+  std::ifstream file{path, std::ios::binary};
+  std::string text;
+  std::array<char, 1 << 16> piece{};
+  while (file && text.size() <= request_bytes_max) {
+    file.read(piece.data(), piece.size());
+    text.append(piece.data(), static_cast<std::size_t>(file.gcount()));
+  }
+  if (text.size() > request_bytes_max)
+    throw bad_question{fmt::format("{} is longer than {} bytes", what, request_bytes_max)};
+  if (file.eof()) return text;
+  throw bad_question{
+      fmt::format("cannot read {}: {}", what, std::generic_category().message(errno))};
+}
+
+std::vector<watched_text> read_address_file(const std::filesystem::path& path) {
   std::vector<watched_text> entries;
-  std::string_view rest = plain;
-  for (std::size_t number = 1; !rest.empty(); ++number) {
-    const std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
-    rest.remove_prefix(line.size());
-    rest.remove_prefix(rest.starts_with("\r\n") ? 2 : std::min<std::size_t>(rest.size(), 1));
-    const std::string_view address = trim(line.substr(0, line.find('#')));
-    if (address.empty()) continue;
-    if (entries.size() == watched_max) throw too_many_watched();
-    entries.push_back(
-        {std::string{address}, watched_text::kind::address, watched_text::origin::file, number});
+  try {
+    for (auto& each : read_address_list(read_request_file(path, "the address file"), watched_max)) {
+      entries.push_back({std::move(each.text), watched_text::kind::address,
+                         watched_text::origin::file, each.line});
+    }
+  } catch (const address_error& problem) {
+    throw bad_question{std::string{"the address file: "} + problem.what()};
   }
   return entries;
 }

@@ -3,6 +3,9 @@
 // What a consumer asks for, and the two forms of text that it may come in. All that parses throws
 // `query::bad_question`.
 
+#include <filesystem>
+
+#include "messages/wallet/window.hpp"
 #include "storage/payments/cursor.hpp"
 
 namespace dovetail::payments {
@@ -35,13 +38,23 @@ struct request {
   std::int64_t confirmations = 0;
   std::optional<std::string> node;
   bool follow = false;
+  /// The text of a descriptor, a key or an exported file.
+  std::optional<std::string> wallet;
+  std::optional<std::int64_t> gap;
+  std::optional<std::int64_t> through;
+  bool spends = false;
+  /// Its network is that of the first of these that is stored, though other nodes may answer.
+  std::vector<std::string> network_of;
 
+  wallet::reach reach() const { return {gap.value_or(wallet::usual_gap), through}; }
   /// Refuses what can be refused without a store.
   void check() const;
 };
 
-/// One address a line, in UTF-8 or, after a byte order mark, UTF-16. `#` starts a comment.
-std::vector<watched_text> parse_address_file(std::string_view text);
+/// An error calls it by `what`, and not by its path, which may be a key that stands in for one.
+std::string read_request_file(const std::filesystem::path& path, std::string_view what);
+/// In any form that `read_address_list` takes.
+std::vector<watched_text> read_address_file(const std::filesystem::path& path);
 /// The JSON of `POST /v1/payments`, checked.
 request parse_body(std::string_view text);
 

@@ -12,12 +12,15 @@ constexpr std::int64_t index_page_cost = 20;
 constexpr std::int64_t transactions_per_index_page = 150;
 constexpr std::int64_t probes_per_cost = 8;
 constexpr std::int64_t entries_per_cost = 2;
+/// With spends, a transaction's sources are looked up if blocks are read, and its spenders if not.
+constexpr std::int64_t spending_cost = 40;
 
 }  // namespace
 
 search_plan::search_plan(step& now, height_range heights) : first_height_{heights.first} {
   end_at(now, heights.last);
   measure_blocks(now);
+  if (now.spends) reading_cost_ *= spending_cost;
   if (index_cost(now) < reading_cost_) method_ = method::asking_index;
 }
 
@@ -48,7 +51,7 @@ std::int64_t search_plan::index_cost(step& now) const {
   const std::int64_t scripts = std::ssize(now.watched.index_hashes());
   std::int64_t cost = 0;
   for (const storage::run_row& run : storage::read_runs(now.source().connection())) {
-    if (run.last < numbers_.first || run.first > numbers_.last) continue;
+    if (!now.spends && (run.last < numbers_.first || run.first > numbers_.last)) continue;
     const std::int64_t pages = (run.last - run.first) / transactions_per_index_page + 1;
     cost += std::min(scripts, pages) * index_page_cost + scripts / probes_per_cost;
   }
@@ -58,21 +61,24 @@ std::int64_t search_plan::index_cost(step& now) const {
 bool search_plan::prepare(step& now) {
   if (method_ != method::asking_index) return true;
   storage::index_reader index{now.source().connection()};
-  index.narrow_to(std::array{numbers_});
+  if (!now.spends) index.narrow_to(std::array{numbers_});
   std::vector<query::transaction_id> found;
   const std::size_t scripts = now.watched.index_hashes().size();
-  do {
-    probe(now, index, found);
-    if (found.size() >= now.limits.entries_per_probe) keep(now, found);
-  } while (script_ < scripts && !now.is_over());
-  keep(now, found);
-
+  const auto is_finished = [&] { return script_ == scripts && payers_.empty(); };
   // How many entries the scripts have shows only as the index is asked. If they turn out to be
   // many, reading every block is cheaper after all.
-  if (entries_seen_ / entries_per_cost > reading_cost_) {
+  const auto is_too_dear = [&] { return entries_seen_ / entries_per_cost > reading_cost_; };
+  do {
+    payers_.empty() ? probe(now, index, found) : find_spenders(now, index, found);
+    if (found.size() >= now.limits.entries_per_probe) keep(now, found);
+  } while (!is_finished() && !is_too_dear() && !now.is_over());
+  keep(now, found);
+
+  if (is_too_dear()) {
+    payers_ = std::vector<query::transaction_id>{};
     candidates_ = std::vector<candidate>{};
     method_ = method::by_blocks;
-  } else if (script_ == scripts) {
+  } else if (is_finished()) {
     sort_candidates();
     method_ = method::by_candidates;
   }
@@ -88,7 +94,8 @@ void search_plan::probe(step& now, storage::index_reader& index,
   index.limit(can_split ? now.limits.entries_per_probe : query::reader::candidates_max);
   try {
     const auto numbers = index.mined(keys);
-    entries_seen_ += std::ssize(numbers);
+    entries_seen_ += std::ssize(numbers) * (now.spends ? spending_cost * entries_per_cost : 1);
+    if (now.spends) payers_ = numbers;
     std::ranges::copy_if(numbers, std::back_inserter(found), [&](query::transaction_id number) {
       return numbers_.first <= number && number <= numbers_.last;
     });
@@ -102,6 +109,24 @@ void search_plan::probe(step& now, storage::index_reader& index,
   ++script_;
   first_key_ = 0;
   key_count_ = keys_per_script;
+}
+
+void search_plan::find_spenders(step& now, storage::index_reader& index,
+                                std::vector<query::transaction_id>& found) {
+  const auto payer = now.source().load(payers_.back());
+  payers_.pop_back();
+  if (!payer) return;
+  index.limit(query::reader::candidates_max);
+  const auto& outputs = payer->view.outputs();
+  const auto is_watched = [&](const output_view& each) { return now.watched.is_paid_by(each); };
+  const auto first = std::ranges::find_if(outputs, is_watched);
+  if (first == outputs.end()) return;
+  // One look-up serves for all its outputs, so a wide transaction is not searched once for each.
+  const outpoint only{payer->hash, static_cast<std::uint32_t>(first - outputs.begin())};
+  const bool has_more = std::any_of(first + 1, outputs.end(), is_watched);
+  const auto spenders =
+      index.mined(has_more ? storage::spend_keys(payer->hash) : storage::spend_keys(only));
+  found.insert(found.end(), spenders.begin(), spenders.end());
 }
 
 void search_plan::keep(step& now, std::vector<query::transaction_id>& found) {

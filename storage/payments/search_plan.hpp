@@ -31,7 +31,10 @@ public:
   /// The first to read from this transaction on. It may reach past the block's end.
   std::optional<stretch> next(block_height height, std::uint32_t transaction) const;
 
-  std::size_t size_bytes() const { return candidates_.capacity() * sizeof(candidate); }
+  std::size_t size_bytes() const {
+    return candidates_.capacity() * sizeof(candidate) +
+           payers_.capacity() * sizeof(query::transaction_id);
+  }
 
 private:
   using candidate = std::pair<block_height, std::uint32_t>;
@@ -40,6 +43,8 @@ private:
   void measure_blocks(step& now);
   std::int64_t index_cost(step& now) const;
   void probe(step& now, storage::index_reader& index, std::vector<query::transaction_id>& found);
+  void find_spenders(step& now, storage::index_reader& index,
+                     std::vector<query::transaction_id>& found);
   void keep(step& now, std::vector<query::transaction_id>& found);
   void sort_candidates();
   void end_at(step& now, block_height height);
@@ -57,7 +62,10 @@ private:
   std::size_t script_ = 0;
   std::uint64_t first_key_ = 0;
   std::uint64_t key_count_ = keys_per_script;
+  /// Of the look-ups so far, in the unit of `reading_cost_`, times `entries_per_cost`.
   std::int64_t entries_seen_ = 0;
+  /// With spends: transactions at any height that may pay the scripts, and so may be spent here.
+  std::vector<query::transaction_id> payers_;
   std::vector<candidate> candidates_;
 };
 

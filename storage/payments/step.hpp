@@ -6,6 +6,7 @@
 #include "storage/follow/mempool_changes.hpp"
 #include "storage/payments/header_chain.hpp"
 #include "storage/payments/watch_list.hpp"
+#include "storage/read/lookups.hpp"
 #include "storage/read/node_view.hpp"
 #include "storage/read/reader/deadline.hpp"
 
@@ -42,8 +43,12 @@ struct step {
   const std::optional<network>& net;
   const feed_limits& limits;
   query::deadline end;
+  bool spends = false;
   std::vector<json> events;
   std::size_t script_bytes = 0;
+  /// The window's numbers for the scripts in those events.
+  std::vector<std::size_t> used;
+  query::source_finder sources{view.source()};
 
   query::reader& source() const { return view.source(); }
   const node_progress& chain() const { return view.node().chain; }
@@ -54,8 +59,11 @@ struct step {
   /// Ask only after doing some work, so that every step gets somewhere.
   bool is_over() const { return is_full() || end.passed(); }
 
-  /// Parses a stored copy into `parsed`, and says whether it pays a watched script.
-  bool pays(query::transaction_id id, byte_view raw, transaction_view& parsed) const;
+  /// Parses a stored copy into `parsed`, and says whether it has a part to report.
+  bool concerns(query::transaction_id id, byte_view raw, transaction_view& parsed);
+  /// The first part from `first` on that pays a watched script, or with `spends` spends from one.
+  std::optional<std::uint32_t> next_part(const transaction_view& parsed, query::transaction_id id,
+                                         std::uint32_t first);
 
   /// A cursor as the consumer gets it, which is with `covers`.
   std::string text_of(cursor mark) const {
@@ -64,9 +72,9 @@ struct step {
   }
   /// `row` has its `event` and that kind's keys.
   void report(json row, const std::string& cursor_text);
-  /// `block` is nothing in the mempool.
-  void report_payment(const transaction_view& payer, const hash256& txid, std::uint32_t output,
-                      const std::optional<block_ref>& block, const std::string& cursor_text);
+  /// As a `payment` or a `spend`. `block` is null in the mempool.
+  void report_part(const transaction_view& parsed, const hash256& txid, std::uint32_t part,
+                   const query::stored_block* block, const std::string& cursor_text);
 };
 
 }  // namespace dovetail::payments

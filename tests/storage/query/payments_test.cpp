@@ -250,22 +250,6 @@ TEST_CASE("payments: what the index said is not used after a reorganisation abov
   CHECK(shop.news() == told{"payment 2 at 2", "payment 3 at 3", "tip 3"});
 }
 
-TEST_CASE("payments: address files keep their line numbers through marks, endings and comments") {
-  const auto read = [](std::string_view text) {
-    told found;
-    for (const auto& each : payments::parse_address_file(text)) {
-      found.push_back(fmt::format("{} {}", each.number, each.text));
-    }
-    return found;
-  };
-  CHECK(read("\xef\xbb\xbfx\r\n\r\n# note\n  y # z\rw") == told{"1 x", "4 y", "5 w"});
-  CHECK(read({"\xff\xfex\0\r\0\n\0y\0", 10}) == told{"1 x", "2 y"});
-  std::string many;
-  for (std::size_t i = 0; i < payments::watched_max; ++i) many += "x\n";
-  CHECK(payments::parse_address_file(many).size() == payments::watched_max);
-  CHECK_THROWS_WITH(payments::parse_address_file(many + "x"), Contains{"at most 100000"});
-}
-
 TEST_CASE("payments: a body that is not understood is refused with the reason") {
   const std::map<std::string, const char*> cases{
       {"{", "not JSON"},
@@ -278,6 +262,8 @@ TEST_CASE("payments: a body that is not understood is refused with the reason") 
       {R"({"scripts": ["51"], "from": 0, "confirmation": 6})", "unknown key"},
       {R"({"scripts": ["51"], "from": 0, "follow": "no"})", "true or false"},
       {R"({"addresses": ["x", 7], "from": 0})", "addresses[1]"},
+      {R"({"scripts": ["51"], "from": 0, "gap": 5})", "need a wallet"},
+      {R"x({"wallet": "raw(51)", "from": 0, "gap": 0})x", "gap"},
       {R"({"addresses": [[[]]]})", "lists of strings"}};
   for (const auto& each : cases) {
     CHECK_THROWS_WITH_AS(payments::parse_body(each.first), Contains{each.second},

@@ -242,6 +242,10 @@ void declare_admin(command root) {
   commands.relay(admin, {"inspect"}, "One actor's state", print_inspection, "ACTOR",
                  "A name from `admin actors`, or a node's name");
   commands.relay(admin, {"clients"}, "The wallets that are connected by Electrum", print_clients);
+  commands.relay(admin, {"webhooks"}, "How far each webhook has delivered, and its last error",
+                 [](const nlohmann::json& report) {
+                   for (const auto& line : webhook_lines(report)) print_line(line);
+                 });
   commands.relay(admin, {"fee"}, "A node's fee estimate, and the least that it takes", print_fees,
                  "NAME", "The node's name");
   commands.relay(admin, {"pause"}, "Request no more blocks", saying("paused"));

@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 
 #include <charconv>
-#include <fstream>
 #include <thread>
 
 #include "actors/serve/node_choice.hpp"
 #include "messages/chain/text.hpp"
+#include "messages/wallet/wallet.hpp"
 #include "storage/payments/feed.hpp"
 #include "storage/read/node_view.hpp"
 #include "tools/cli/stream.hpp"
@@ -22,27 +22,12 @@ struct payments_options : reading_options {
   std::vector<std::string> after;
   std::vector<std::string> until;
   std::vector<std::string> confirmations;
+  std::vector<std::string> wallet;
+  std::vector<std::string> gap;
+  std::vector<std::string> through;
   bool follow = false;
+  bool spends = false;
 };
-
-std::string read_address_file(const std::string& name) {
-  std::ifstream file{name == "-" ? "/dev/stdin" : name, std::ios::binary};
-  std::string text;
-  std::array<char, 1 << 16> piece{};
-  while (file && text.size() <= payments::request_bytes_max) {
-    file.read(piece.data(), piece.size());
-    text.append(piece.data(), static_cast<std::size_t>(file.gcount()));
-  }
-  if (text.size() > payments::request_bytes_max) {
-    throw usage_error{
-        fmt::format("{} is longer than {} bytes", in_quotes(name), payments::request_bytes_max)};
-  }
-  if (!file.eof()) {
-    throw usage_error{
-        fmt::format("cannot read {}: {}", in_quotes(name), std::generic_category().message(errno))};
-  }
-  return text;
-}
 
 std::optional<payments::cursor> cursor_given(const std::vector<std::string>& values,
                                              std::string_view option) {
@@ -50,25 +35,40 @@ std::optional<payments::cursor> cursor_given(const std::vector<std::string>& val
   return values.empty() ? std::nullopt : std::optional{payments::cursor::parse(values[0])};
 }
 
-std::int64_t confirmations_given(const std::vector<std::string>& values) {
+std::optional<std::int64_t> number_given(const std::vector<std::string>& values,
+                                         std::string_view option) {
+  if (values.empty()) return {};
   std::int64_t count = 0;
-  if (values.empty()) return count;
   const char* end = values[0].data() + values[0].size();
   const auto read = std::from_chars(values[0].data(), end, count);
   if (values.size() == 1 && read.ec == std::errc{} && read.ptr == end) return count;
-  throw usage_error{"--confirmations takes one whole number"};
+  throw usage_error{fmt::format("{} takes one whole number", option)};
+}
+
+std::optional<std::string> wallet_given(const std::vector<std::string>& values) {
+  if (values.empty()) return {};
+  if (values.size() > 1) throw usage_error{"--wallet takes one wallet, in quotes or in a file"};
+  try {
+    return wallet::wallet_text_of(values[0]);
+  } catch (const wallet::wallet_error& problem) {
+    throw usage_error{problem.what()};
+  }
 }
 
 payments::request request_of(const payments_options& options) {
-  payments::request asked{.from = options.from,
-                          .after = cursor_given(options.after, "--after"),
-                          .until = cursor_given(options.until, "--until"),
-                          .confirmations = confirmations_given(options.confirmations),
-                          .node = options.node,
-                          .follow = options.follow};
-  if (options.address_file) {
-    asked.watched = payments::parse_address_file(read_address_file(*options.address_file));
-  }
+  payments::request asked{
+      .from = options.from,
+      .after = cursor_given(options.after, "--after"),
+      .until = cursor_given(options.until, "--until"),
+      .confirmations = number_given(options.confirmations, "--confirmations").value_or(0),
+      .node = options.node,
+      .follow = options.follow,
+      .wallet = wallet_given(options.wallet),
+      .gap = number_given(options.gap, "--gap"),
+      .through = number_given(options.through, "--through"),
+      .spends = options.spends};
+  if (const auto& name = options.address_file)
+    asked.watched = payments::read_address_file(*name == "-" ? "/dev/stdin" : *name);
   for (const auto& text : options.addresses) asked.watched.push_back({text});
   for (const auto& text : options.scripts) {
     asked.watched.push_back({text, payments::watched_text::kind::script});
@@ -81,17 +81,22 @@ std::string payment_text(const json& event) {
   json row = event;
   if (row.at("fungible_token_amount") == "0") row["fungible_token_amount"] = 0;
   const std::string tokens = tokens_text(row);
-  return fmt::format("{}:{}  {} satoshis{}{} to {}{}", field("transaction_hash"),
-                     field("output_index"), field("value_satoshis"), tokens.empty() ? "" : " and ",
-                     tokens, field(event.at("address").is_null() ? "locking_bytecode" : "address"),
-                     event.at("is_coinbase") == true ? " (coinbase)" : "");
+  const bool is_spend = event.contains("spent_by");
+  std::string text = fmt::format(
+      "{}:{}  {} satoshis{}{} {} {}", field("transaction_hash"), field("output_index"),
+      field("value_satoshis"), tokens.empty() ? "" : " and ", tokens, is_spend ? "from" : "to",
+      field(event.at("address").is_null() ? "locking_bytecode" : "address"));
+  if (event.value("path", json()).is_string())
+    text += fmt::format(" ({}{})", event.at("is_change") == true ? "change " : "", field("path"));
+  if (event.value("is_coinbase", false)) text += " (coinbase)";
+  return is_spend ? text + " by " + field("spent_by") : text;
 }
 
 std::string event_text(const json& event) {
   const auto field = [&](const char* key) { return text_of(event.at(key)); };
   const std::string kind = field("event");
   std::string rest;
-  if (kind == "payment") {
+  if (kind == "payment" || kind == "spend") {
     rest = payment_text(event);
   } else if (kind == "rewind") {
     rest = "payments above this height are void";
@@ -105,6 +110,7 @@ std::string event_text(const json& event) {
   } else if (kind == "dropped") {
     rest = fmt::format("{}  {}", field("transaction_hash"), field("reason"));
     if (!event.at("replaced_by").is_null()) rest += " by " + field("replaced_by");
+    if (event.at("still_paid") == true) rest += " (still paid)";
   } else {
     rest = field("transaction_hash");
   }
@@ -187,13 +193,20 @@ void print_payments(const payments_options& options, query::reader& source,
 void declare_payments(command root) {
   const auto options = std::make_shared<payments_options>();
   command line = root.subcommand(
-      "payments", "List the payments to some addresses, with a cursor to resume from",
-      {"dovetail payments bitcoincash:qpm2qsznhks23z7629mms6s4cwef74vcwvy22gdx6a --from 0",
+      "payments", "List the payments to a wallet or addresses, with a cursor to resume from",
+      {"dovetail payments --wallet shop.descriptor --from 900000 --spends",
+       "dovetail payments bitcoincash:qpm2qsznhks23z7629mms6s4cwef74vcwvy22gdx6a --from 0",
        "dovetail payments --addresses shop.txt --after CURSOR --confirmations 6 --follow --json"});
   line.option("ADDRESS", options->addresses, "", "Addresses to watch")
       .option("--script", options->scripts, "HEX", "Locking bytecode to watch; may be repeated")
       .option("--addresses", options->address_file, "FILE",
-              "A file with an address on each line, or - for standard input")
+              "A list or a CSV file of addresses, or - for standard input")
+      .option("--wallet", options->wallet, "WALLET",
+              "A descriptor, an extended public key, or a file that a wallet exported")
+      .option("--gap", options->gap, "N",
+              "Unused addresses to watch past the last used (default: 1000)")
+      .option("--through", options->through, "INDEX", "Watch each chain at least this far")
+      .flag("--spends", options->spends, "Also list the spends of what was paid")
       .option("--from", options->from, "HEIGHT", "Start with this block")
       .option("--after", options->after, "CURSOR", "Resume after the event with this cursor")
       .option("--until", options->until, "CURSOR", "Stop at this cursor")

@@ -136,6 +136,13 @@ void add_background_work(const nlohmann::json& status, const char* name,
   }
 }
 
+void add_failures(const nlohmann::json& follower, std::vector<std::string>& lines) {
+  const std::string problem = follower.value("problem", "");
+  const std::string last = follower.at("last_error");
+  if (!problem.empty()) lines.push_back("  " + printable(problem));
+  if (!last.empty() && last != problem) lines.push_back("  last error: " + printable(last));
+}
+
 void add_feed(const nlohmann::json& feed, std::vector<std::string>& lines) {
   const std::string server = feed.at("server");
   std::string text = fmt::format("postgres{}{}  {}", server.empty() ? "" : " ", server,
@@ -147,13 +154,29 @@ void add_feed(const nlohmann::json& feed, std::vector<std::string>& lines) {
   lines.push_back(printable(text));
   if (const std::string doing = feed.at("doing"); !doing.empty())
     lines.push_back(printable(fmt::format("  {}% done, {}", feed.value("percent", 0), doing)));
-  if (const std::string failure = feed.at("last_error"); !failure.empty()) {
-    const bool has_passed = feed.value("problem", "").empty();
-    lines.push_back((has_passed ? "  last error: " : "  ") + printable(failure));
-  }
+  add_failures(feed, lines);
 }
 
 }  // namespace
+
+std::vector<std::string> webhook_lines(const nlohmann::json& status) {
+  std::vector<std::string> lines;
+  for (const auto& hook : status.value("webhooks", nlohmann::json::array())) {
+    std::string text = fmt::format("webhook {} {}  {} delivered", hook.value("name", ""),
+                                   hook.value("server", ""), with_separators(hook.at("delivered")));
+    if (const block_height height = hook.at("height"); height >= 0)
+      text += "  at block " + with_separators(height);
+    if (const auto& behind = hook.at("blocks_behind"); behind.is_number() && behind > 0)
+      text += "  lacks " + counted(behind, "block");
+    if (const std::int64_t waiting = hook.at("waiting"); waiting > 0) {
+      text += fmt::format("  {} waiting  lag {}", with_separators(waiting),
+                          time_in_words(hook.at("lag_seconds")));
+    }
+    lines.push_back(printable(text));
+    add_failures(hook, lines);
+  }
+  return lines;
+}
 
 std::vector<std::string> status_lines(const nlohmann::json& status,
                                       std::optional<std::size_t> width) {
@@ -173,6 +196,7 @@ std::vector<std::string> status_lines(const nlohmann::json& status,
   for (const char* name : {"ledger", "upgrade", "disk"}) add_background_work(status, name, lines);
   if (const auto feed = status.value("postgres", nlohmann::json{}); !feed.is_null())
     add_feed(feed, lines);
+  std::ranges::move(webhook_lines(status), std::back_inserter(lines));
   if (!status.contains("buffer")) return lines;
   const nlohmann::json& buffer = status.at("buffer");
   lines.push_back(fmt::format(

@@ -12,5 +12,7 @@ namespace dovetail::cli {
 /// Given a screen's width, each chain is drawn with its saved blocks, gaps and the two scanners.
 std::vector<std::string> status_lines(const nlohmann::json& status,
                                       std::optional<std::size_t> width);
+/// The part of those that is about its `webhooks`.
+std::vector<std::string> webhook_lines(const nlohmann::json& status);
 
 }  // namespace dovetail::cli
