@@ -393,9 +393,8 @@ bool writer::in_debt() const {
   return state_->behind_on_merging() || state_->mempool_keys.in_debt() || state_->log_is_full();
 }
 
-void writer::note_fed(const std::vector<fed_chain>& chains, const std::string& follower,
-                      bool needs_other_nodes) {
-  state_->pruning.limit_to({chains, follower, needs_other_nodes});
+void writer::note_fed(const msg::chains_fed& fed) {
+  state_->pruning.limit_to(fed);
   state_->backlog = state_->measure_backlog();
 }
 

@@ -12,8 +12,8 @@
 #include "storage/core/reader_gate.hpp"
 #include "storage/write/prepared_block.hpp"
 
-namespace dovetail {
-struct fed_chain;
+namespace dovetail::msg {
+struct chains_fed;
 }
 
 namespace dovetail::ledger {
@@ -111,10 +111,8 @@ public:
   void end_wait_for_quiet();
   /// Whether upkeep is so far behind that history must wait for it. Tips never do.
   bool in_debt() const;
-  /// What a follower now has, as in `msg::chains_fed`. From its first call on, `keep_blocks` spares
-  /// all else.
-  void note_fed(const std::vector<fed_chain>& chains, const std::string& follower = {},
-                bool needs_other_nodes = true);
+  /// What a follower now has. From its first word on, `keep_blocks` spares all else.
+  void note_fed(const msg::chains_fed& fed);
   /// Whether `upkeep` has blocks to delete.
   bool pruning_due() const;
 

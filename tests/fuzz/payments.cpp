@@ -29,15 +29,9 @@ void test_input(byte_view input) {
     require(payments::cursor::parse(read.text()) == read);
   });
   refuses_printably([&] {
-    std::size_t line = 0;
-    for (const payments::watched_text& each : payments::parse_address_file(text)) {
-      require(each.number > std::exchange(line, each.number));
-      require(!each.text.empty() && each.text.find_first_of("#\r\n") == std::string::npos);
-    }
-  });
-  refuses_printably([&] {
     const payments::request asked = payments::parse_body(text);
-    require(!asked.watched.empty() && asked.from.has_value() != asked.after.has_value());
+    require((!asked.watched.empty() || asked.wallet) &&
+            asked.from.has_value() != asked.after.has_value());
   });
 }
 

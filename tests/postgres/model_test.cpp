@@ -39,7 +39,7 @@ bool step_with_faults(random_history& history, stepped_feed& feeder, fed_databas
   const std::size_t fault = history.below(16);
   if (fault == 0) feeder.restart();
   if (fault != 1 || !database.has_tables()) {
-    history.store.writer.note_fed(feeder.step().chains);
+    history.store.writer.note_fed({feeder.step().chains});
     return false;
   }
   database.execute(cut_before_commit);
@@ -80,7 +80,7 @@ TEST_CASE("after seeded reorganisations, mempool changes and kills, every table 
       }
       while (event % 100 == 80 && store.upkeep()) continue;
       if (event % 100 != 0) continue;
-      store.writer.note_fed(feeder.settle().chains);
+      store.writer.note_fed({feeder.settle().chains});
       REQUIRE(database.rows("SELECT hash FROM block ORDER BY hash") ==
               lines{ever_linked.begin(), ever_linked.end()});
       was_pruned |= has_pruned(store);

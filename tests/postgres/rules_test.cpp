@@ -212,7 +212,7 @@ TEST_CASE("keep_blocks spares what is not fed, on any branch, and deletes nothin
   const int fed_tip = make_branch(store, fork, 4);
   take_branch(store, fed_tip);
   CHECK(stored_after_pruning() == "0|8");
-  store.writer.note_fed(feeder.settle().chains);
+  store.writer.note_fed({feeder.settle().chains});
 
   int blocks = 0;
   SUBCASE("the chain grows") {
@@ -231,7 +231,7 @@ TEST_CASE("keep_blocks spares what is not fed, on any branch, and deletes nothin
     CHECK(stored_after_pruning() == "4|19");
     blocks = 23;
   }
-  store.writer.note_fed(feeder.settle().chains);
+  store.writer.note_fed({feeder.settle().chains});
   CHECK(stored_after_pruning() == "15|3");
   feeder.settle();
   CHECK(database.integer("SELECT count(*) FROM block") == blocks);
