@@ -17,6 +17,8 @@ public:
   virtual ~courier() = default;
   /// Signs the event, posts it and waits for the answer. It throws nothing.
   virtual delivery_result deliver(const std::string& id, const std::string& body) = 0;
+  /// The clock that dates its events and signatures. Any thread may read it.
+  virtual std::chrono::system_clock::time_point now() const = 0;
   /// From any thread: ends the delivery that is under way, and all later ones.
   virtual void interrupt() = 0;
 };

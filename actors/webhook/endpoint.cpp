@@ -9,7 +9,6 @@ endpoint::endpoint(std::size_t number, const actor_setting& setting,
     : number_{number},
       settings_{setting.plan.settings},
       hook_{settings_.webhooks.at(number)},
-      wall_clock_{setting.world.wall_clock},
       desk_{desk},
       nodes_{hook_.nodes, fmt::format("webhook {}: payments", hook_.name)},
       totals_{hook_.name, hook_.server},
@@ -106,7 +105,7 @@ void endpoint::read(turn& current) {
     take(std::move(back.news), then);
   };
   desk_.submit(order(has_backlog_ ? serve::read_lane::requests : serve::read_lane::subscriptions),
-               step{std::move(reader_), nodes_.advice(), wall_clock_()}, done);
+               step{std::move(reader_), nodes_.advice(), courier_->now()}, done);
 }
 
 void endpoint::take(payments::webhook_reader::news news, turn& current) {
@@ -187,7 +186,7 @@ webhook_status endpoint::status() const {
   if (!queue_) return shown;
   shown.waiting = std::ssize(queue_->ready());
   if (shown.waiting > 0) {
-    const std::int64_t now = wall_clock_().time_since_epoch() / 1s;
+    const std::int64_t now = courier_->now().time_since_epoch() / 1s;
     shown.lag_seconds = std::max<std::int64_t>(now - queue_->ready().front().queued_at, 0);
   }
   if (queue_->read_to().empty()) return shown;

@@ -62,7 +62,6 @@ private:
   std::size_t number_;
   const config::settings& settings_;
   const config::webhook_settings& hook_;
-  std::function<wall_time()> wall_clock_;
   serve::desk& desk_;
   http::payment_nodes nodes_;
   std::shared_ptr<const sync_status> sync_;

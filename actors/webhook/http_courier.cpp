@@ -35,11 +35,11 @@ public:
   }
 
   delivery_result deliver(const std::string& id, const std::string& body) override {
-    const std::int64_t now = std::time(nullptr);
+    const std::int64_t time = std::chrono::system_clock::to_time_t(now());
     std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers{nullptr, curl_slist_free_all};
     for (const std::string& line :
-         {"webhook-id: " + id, fmt::format("webhook-timestamp: {}", now),
-          "webhook-signature: " + signatures_of(keys_, id, now, body),
+         {"webhook-id: " + id, fmt::format("webhook-timestamp: {}", time),
+          "webhook-signature: " + signatures_of(keys_, id, time, body),
           std::string{"Content-Type: application/json"}, std::string{"Expect:"}}) {
       headers.reset(curl_slist_append(headers.release(), line.c_str()));
     }
@@ -57,6 +57,10 @@ public:
     return {fmt::format("it answered with status {}{}", status,
                         status / 100 == 3 ? ", and redirects are not followed" : ""),
             std::chrono::seconds{retry_after}};
+  }
+
+  std::chrono::system_clock::time_point now() const override {
+    return std::chrono::system_clock::now();
   }
 
   void interrupt() override {

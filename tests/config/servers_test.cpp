@@ -207,4 +207,40 @@ TEST_CASE("a mistake in PostgreSQL's settings is named without the password") {
       complaint_about("", {.database = "postgres://u:hunter2@h"}).starts_with("--db: this names"));
 }
 
+TEST_CASE("a webhook is read without opening its files, and shows only its server") {
+  const auto hooks = servers_from(
+                         "[[webhook]]\nname = 'shop'\nurl = 'HTTPS://u:hunter2@h:8443/paid?t=1'\n"
+                         "secret_file = 's'\nwallet = 'w'\nfrom = 9\ngap = 20\nspends = true")
+                         .webhooks;
+  REQUIRE(hooks.size() == 1);
+  CHECK(hooks[0].server == "https://h:8443");
+  CHECK(hooks[0].wallet_file.is_absolute());
+  CHECK(hooks[0].from == 9);
+  CHECK(hooks[0].gap == 20);
+  CHECK((hooks[0].spends && !hooks[0].tips && hooks[0].confirmations == 0));
+}
+
+TEST_CASE("a mistake in a webhook's settings is named without its secrets") {
+  const std::string start = "[[webhook]]\nname = 'a'\n";
+  const std::string with_url = start + "url = 'http://h'\nsecret_file = 's'\n";
+  const std::string whole = with_url + "addresses = 'f'\nfrom = 0\n";
+  const std::vector<std::pair<std::string, const char*>> mistakes{
+      {start + "url = 'u:hunter2@h/paid'", "expected https://"},
+      {start + "url = 'ftp://u:hunter2@h/paid'", "expected https://"},
+      {start + "url = 'https://u:1/hunter2@h/paid'", "as %2F"},
+      {start + "url = 'https://u:hunter2@h'", "the key secret_file is missing"},
+      {start + "secret = whsec_hunter2", "The line is not shown"},
+      {with_url + "wallet = wpkh(hunter2)", "The line is not shown"},
+      {with_url + "wallet = '''hunter2\nhunter2'''", "the name of a file"},
+      {with_url + "from = 0", "nothing to watch"},
+      {with_url + "wallet = 'w'", "the key from is missing"},
+      {whole + "gap = 5", "need a wallet"},
+      {whole + whole, "another webhook has this name"}};
+  for (const auto& [text, expected] : mistakes) {
+    const std::string complaint = complaint_about(text);
+    CHECK(doctest::String{complaint.c_str()} == doctest::Contains(expected));
+    CHECK(complaint.find("hunter2") == std::string::npos);
+  }
+}
+
 }  // namespace dovetail::config

@@ -41,7 +41,7 @@ struct shop_scene : scene {
 
 std::string guide_example() {
   const std::string page{as_text(read_file("docs/payments.md"))};
-  const std::size_t start = page.find('\n', page.find("```python"));
+  const std::size_t start = page.find('\n', page.rfind("```python"));
   return page.substr(start, page.find("```", start) - start);
 }
 

@@ -2,6 +2,7 @@
 
 #include "tests/simulation/audience.hpp"
 #include "tests/simulation/invariants.hpp"
+#include "tests/simulation/shop.hpp"
 #include "tests/support/scratch_directory.hpp"
 #include "tools/simnode/miner.hpp"
 
@@ -38,6 +39,8 @@ public:
       choose_keep_blocks();
     }
     add_nodes();
+    // A run that is down for longer than `keep_blocks` reaches never fetches what a webhook lacks.
+    if (seed % 8 == 0 && !folder_) open_shop(seed);
   }
 
   void run(const std::filesystem::path& trace_file) {
@@ -55,6 +58,7 @@ public:
     }
     for (node_id id = 1; id <= nodes_; ++id) heal(id);
     world_.faulty_reads.failing = 0;
+    if (shop_) shop_->failing_percent = 0;
     // Long enough for a back-off, a gap's retry and two listings to follow one another.
     advance(25s);
     if (audience_) audience_->ask_again_after_errors();
@@ -77,6 +81,15 @@ private:
   template <class T>
   T one_of(std::initializer_list<T> choices) {
     return choices.begin()[random_.below(choices.size())];
+  }
+
+  void open_shop(std::uint64_t seed) {
+    config::webhook_settings& hook = shop_.emplace(world_, seed).hook();
+    hook.nodes = {"n1"};
+    hook.spends = random_.percent(50);
+    shop_->failing_percent = one_of({0U, 30U});
+    for (std::uint64_t number = 0; number < 20; ++number)
+      shop_->list(simnode::address_script(number));
   }
 
   void choose_keep_blocks() { world_.plan.settings.scan.keep_blocks = one_of({5, 15, 15, 0}); }
@@ -156,6 +169,7 @@ private:
     if (world_.verdict()) throw violation{"the run ended: " + world_.verdict()->problems.at(0)};
     invariants_.check_at_rest();
     if (audience_) audience_->check_at_rest();
+    if (shop_) shop_->check_against_stream();
     for (node_id id = 1; id <= nodes_; ++id) {
       const simnode::node& node = world_.node(id);
       if (node.acts.pruned || punishing_.contains(id) || node.log.forbidden.empty()) continue;
@@ -264,6 +278,8 @@ private:
       return;
     }
     if (audience_ && !payments.empty()) audience_->watch(payments.front());
+    if (shop_ && !payments.empty())
+      shop_->list(transaction_view{payments.front().raw}.outputs().front().script);
     node.add_transactions(payments);
   }
 
@@ -355,11 +371,12 @@ private:
   }
 
   void kill_an_actor(node_id id) {
-    const auto victim =
+    auto victim =
         one_of<actor_id>({to::chain_tracker, to::heads_scanner, to::tails_scanner, to::scheduler,
                           to::block_buffer, to::mempool_tracker, to::monitor, to::decoder(1),
                           to::store_writer, to::store_reader, to::connection(id), to::admin,
                           to::publisher, to::http, to::broadcaster, to::electrum, to::fees});
+    if (shop_ && random_.percent(40)) victim = to::webhook;
     if (++deaths_[victim] <= 4) world_.send(victim, msg::crash{});
   }
 
@@ -370,6 +387,7 @@ private:
   world world_;
   invariants invariants_{world_};
   std::optional<audience> audience_;
+  std::optional<shop> shop_;
   std::int32_t nodes_ = 0;
   /// Those that have been in a state in which they hang up on some requests.
   std::set<node_id> punishing_;

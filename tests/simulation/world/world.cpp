@@ -111,6 +111,22 @@ private:
   events post_;
 };
 
+class world::courier final : public webhooks::courier {
+public:
+  courier(world& owner, std::string name) : world_{&owner}, name_{std::move(name)} {}
+
+  webhooks::delivery_result deliver(const std::string& id, const std::string& body) override {
+    return world_->is_ending_ ? webhooks::delivery_result{} : world_->on_webhook(name_, id, body);
+  }
+  wall_time now() const override { return wall_time{world_->now_}; }
+  /// A request that is under way reaches its receiver, though nobody hears the answer.
+  void interrupt() override {}
+
+private:
+  world* world_;
+  std::string name_;
+};
+
 world::world(std::uint64_t seed) : random_{seed} {
   plan.decoders = 2;
   plan.settings.networks = config::builtin_networks();
@@ -122,6 +138,9 @@ world::world(std::uint64_t seed) : random_{seed} {
   };
   surroundings_.make_socket = [this](socket_port::events post) {
     return std::make_unique<socket>(*this, std::move(post));
+  };
+  surroundings_.make_courier = [this](const config::webhook_settings& hook) {
+    return std::make_shared<courier>(*this, hook.name);
   };
   surroundings_.open_ledger = [this] {
     return std::make_unique<ledger::builder>(store_->connection(), "", ledger::build_limits{});
@@ -135,6 +154,7 @@ world::world(std::uint64_t seed) : random_{seed} {
 }
 
 world::~world() {
+  is_ending_ = true;
   for (auto& [who, runner] : runners_) runner->stop();
 }
 
@@ -182,6 +202,7 @@ void world::start() {
                                 .fixed_room = storage::disk_room{.free_bytes = 1LL << 40}});
   }
   surroundings_.store = store_;
+  for (const auto& hook : plan.settings.webhooks) store_->note_fed({.follower = hook.name});
   surroundings_.reads = &reads_.emplace(static_cast<simulated_reads::host&>(*this), random_);
   surroundings_.allowances = &allowances_.emplace();
   spawn(to::supervisor);

@@ -7,6 +7,7 @@
 #include "actors/shell/runner.hpp"
 #include "actors/shell/setting.hpp"
 #include "actors/store_writer/registration.hpp"
+#include "actors/webhook/courier.hpp"
 #include "messages/trace/file.hpp"
 #include "storage/core/sync_reader.hpp"
 #include "tests/simulation/world/client_port.hpp"
@@ -38,6 +39,10 @@ public:
 
   /// Answers a call to a node's RPC port, given its body.
   std::function<msg::rpc_finished(const nlohmann::json&)> on_rpc;
+  /// Answers a webhook's request, given the webhook's name and the event's id and body.
+  std::function<webhooks::delivery_result(const std::string&, const std::string&,
+                                          const std::string&)>
+      on_webhook;
 
   /// Once running, the node is added as `admin node add` does it. Ids count from 1.
   simnode::node& add_node(const std::string& name, std::shared_ptr<simnode::block_tree> tree,
@@ -83,6 +88,7 @@ private:
   class socket;
   class worker;
   class calls;
+  class courier;
   struct simulated_node {
     std::string name;
     std::unique_ptr<simnode::node> core;
@@ -105,6 +111,7 @@ private:
 
   simnode::random_source random_;
   instant now_{};
+  bool is_ending_ = false;
   std::deque<simulated_node> nodes_;
   std::vector<socket*> sockets_;
   std::shared_ptr<storage::writer> store_;

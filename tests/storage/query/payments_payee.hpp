@@ -29,7 +29,7 @@ struct payee {
       : source{&store.source}, feed{watching(std::move(asked)), std::move(setting)} {}
 
   static payments::request watching(payments::request asked) {
-    if (asked.watched.empty()) asked.watched = owners({1});
+    if (asked.watched.empty() && !asked.wallet) asked.watched = owners({1});
     return asked;
   }
 
