@@ -1,6 +1,7 @@
 #include "actors/webhook/endpoint.hpp"
 
 #include "config/networks.hpp"
+#include "storage/maintenance/read_back.hpp"
 
 namespace dovetail::webhooks {
 
@@ -21,7 +22,7 @@ instant endpoint::proceed(request_id& requests, turn& current) {
     saving_ = msg::save_webhook{requests.take(), {change}};
     current.send(to::store_writer, *saving_);
   }
-  if (!has_heard_writer_ || !sync_ || sync_->nodes.empty()) return instant::max();
+  if (!has_heard_writer_ || !status_ || status_->nodes.empty()) return instant::max();
   hold_blocks(current);
 
   instant again = instant::max();
@@ -36,11 +37,30 @@ instant endpoint::proceed(request_id& requests, turn& current) {
   }
   if (!is_sending_ && queue_ && !queue_->ready().empty() && has_come(next_attempt_)) {
     is_sending_ = true;
-    worker_.run([number = number_, courier = courier_, event = queue_->ready().front()] {
-      return delivery{number, courier->deliver(event.id, event.body)};
-    });
+    queue_->ready().front().sequence > synced_ ? sync() : send();
   }
   return again;
+}
+
+void endpoint::sync() {
+  const auto flush = [](const serve::read_attempt& attempt) {
+    // A connection opens the log only when it first reads.
+    attempt.source.nodes();
+    storage::sync_to_disk(attempt.source.connection());
+  };
+  const auto done = [this, last = queue_->ready().back().sequence](
+                        const auto& /*work*/, const serve::read_end& end, turn& then) {
+    is_sending_ = false;
+    if (end.failure) return fail_sending(end.failure->what(), {}, then);
+    synced_ = last;
+  };
+  desk_.submit(order(serve::read_lane::requests), flush, done);
+}
+
+void endpoint::send() {
+  worker_.run([number = number_, courier = courier_, event = queue_->ready().front()] {
+    return delivery{number, courier->deliver(event.id, event.body)};
+  });
 }
 
 void endpoint::follow(std::shared_ptr<const sync_status> status, turn& current) {
@@ -49,9 +69,9 @@ void endpoint::follow(std::shared_ptr<const sync_status> status, turn& current) 
     std::ranges::transform(of.nodes, all.begin(), &node_status::internal_id);
     return all;
   };
-  if (sync_ && ids(*sync_) != ids(*status)) held_for_ = {};
-  sync_ = std::move(status);
-  is_due_ |= nodes_.follow(*sync_, current);
+  if (status_ && ids(*status_) != ids(*status)) held_for_ = {};
+  status_ = std::move(status);
+  is_due_ |= nodes_.follow(*status_, current);
 }
 
 void endpoint::saved(request_id request) {
@@ -136,22 +156,25 @@ void endpoint::note_failure(const std::string& why, const std::string& before, t
 
 void endpoint::finished(const delivery_result& result, turn& current) {
   is_sending_ = false;
-  const std::string before = std::exchange(
-      delivery_problem_, result.problem.empty() ? "" : hook_.server + ": " + result.problem);
-  if (result.problem.empty()) {
-    if (!before.empty()) current.info("webhook {}: {} answers again", hook_.name, hook_.server);
-    delivery_pause_.reset();
-    ++totals_.delivered;
-    return queue_->delivered();
-  }
-  note_failure(delivery_problem_, before, current);
-  const duration asked = std::clamp(result.retry_after, 0s, retry_after_max);
+  if (!result.problem.empty())
+    return fail_sending(hook_.server + ": " + result.problem, result.retry_after, current);
+  if (!std::exchange(delivery_problem_, {}).empty())
+    current.info("webhook {}: {} takes events again", hook_.name, hook_.server);
+  delivery_pause_.reset();
+  ++totals_.delivered;
+  queue_->delivered();
+}
+
+void endpoint::fail_sending(const std::string& why, std::chrono::seconds retry_after,
+                            turn& current) {
+  note_failure(why, std::exchange(delivery_problem_, why), current);
+  const duration asked = std::clamp(retry_after, 0s, retry_after_max);
   next_attempt_ = current.now() + std::max(delivery_pause_.begin(current.now()), asked);
 }
 
 std::vector<const node_status*> endpoint::nodes_for(const payments::cursor& position) const {
   std::vector<const node_status*> nodes;
-  for (const node_status& node : sync_->nodes) {
+  for (const node_status& node : status_->nodes) {
     const network* known = config::find_network(node.network, settings_.networks);
     if (known != nullptr && payments::network_tag(known->name, known->genesis) == position.network)
       nodes.push_back(&node);

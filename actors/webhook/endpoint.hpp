@@ -16,7 +16,10 @@ namespace dovetail::webhooks {
 /// 1. An event is sent again until it gets a 2xx, and nothing overtakes it.
 /// 2. Reading stops while the queue is full, so a dead receiver costs no memory.
 /// 3. A read that fails ends nothing. The stream begins again from what is stored.
-/// 4. `keep_blocks` deletes no block that is still to be read or delivered.
+/// 4. An event is synced to the disk before it is sent, so that not even a power cut makes the
+/// store
+///    forget what the receiver was told.
+/// 5. `keep_blocks` deletes no block that is still to be read or delivered.
 class endpoint {
 public:
   struct delivery {
@@ -51,8 +54,11 @@ private:
 
   void load();
   void read(turn& current);
+  void sync();
+  void send();
   void take(payments::webhook_reader::news news, turn& current);
   void fail_reading(const std::string& why, turn& current);
+  void fail_sending(const std::string& why, std::chrono::seconds retry_after, turn& current);
   void note_failure(const std::string& why, const std::string& before, turn& current);
   void hold_blocks(turn& current);
   /// The followed nodes of the cursor's network.
@@ -64,7 +70,7 @@ private:
   const config::webhook_settings& hook_;
   serve::desk& desk_;
   http::payment_nodes nodes_;
-  std::shared_ptr<const sync_status> sync_;
+  std::shared_ptr<const sync_status> status_;
 
   /// What an earlier actor sent to the writer is committed, so the store can be believed.
   bool has_heard_writer_ = false;
@@ -84,7 +90,10 @@ private:
   std::string read_problem_;
   std::string file_problem_;
 
+  /// The first event is being synced or sent.
   bool is_sending_ = false;
+  /// The sequence of the last event that is known to be on the disk.
+  std::int64_t synced_ = 0;
   instant next_attempt_{};
   growing_pause delivery_pause_{1s, 5min};
   std::string delivery_problem_;

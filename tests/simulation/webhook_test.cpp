@@ -3,7 +3,9 @@
 #include <fstream>
 
 #include "messages/wallet/wallet.hpp"
+#include "storage/core/webhook_rows.hpp"
 #include "tests/simulation/shop.hpp"
+#include "tests/storage/test_disk.hpp"
 #include "tools/simnode/miner.hpp"
 
 namespace dovetail::simulation {
@@ -363,6 +365,32 @@ TEST_CASE_FIXTURE(shop_world, "webhooks: many addresses added anywhere in the fi
   CHECK(status().at("problem").get<std::string>().starts_with("line 21 of the address file"));
   mine({paying(script_at(0, 3))});
   REQUIRE(host.run_until([&] { return till.entries().size() == 21; }));
+}
+
+TEST_CASE("webhooks: a power cut at the moment of a request does not lose its event") {
+  const test::scratch_directory folder;
+  test::test_disk disk;
+  shop_world trade;
+  std::vector<test::test_disk::operation> done;
+  std::string sent_id;
+  trade.host.database = folder / "s.db";
+  trade.host.on_webhook = [&](const std::string&, const std::string& id, const std::string&) {
+    done = disk.operations();
+    sent_id = id;
+    return webhooks::delivery_result{};
+  };
+  trade.host.start();
+  trade.host.run_for(1s);
+  trade.node.add_transaction(trade.paying(shop_world::script_at(0, 0)));
+  REQUIRE(trade.host.run_until([&] { return !sent_id.empty(); }));
+
+  const test::scratch_directory left;
+  std::mt19937_64 random{1};
+  test::test_disk::cut_power(done, 0, random, left.path());
+  const auto stored = storage::read_webhook(storage::writer{left / "s.db"}.connection(), "shop");
+  REQUIRE(stored.has_value());
+  CHECK(stored->events.at(0).id == sent_id);
+  CHECK(stored->unconfirmed.size() == 1);
 }
 
 }  // namespace
