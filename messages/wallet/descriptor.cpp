@@ -119,7 +119,8 @@ private:
     }
     if (is_segwit() && net_.family == chain_family::bch) {
       throw wallet_error{fmt::format("{}() is for another network: {} has no SegWit",
-                                     recipe_.in_wsh ? "wsh" : name, net_.name)};
+                                     recipe_.in_wsh ? "wsh" : name, net_.name),
+                         true};
     }
   }
 
@@ -139,7 +140,8 @@ private:
       // Its own text quotes what it was given, and that may be a key.
       throw wallet_error{problem.other_network()
                              ? "addr() holds an address of another network than " + net_.name
-                             : "addr() holds no address: look for a mistyped character"};
+                             : "addr() holds no address: look for a mistyped character",
+                         problem.other_network()};
     }
   }
 

@@ -67,7 +67,8 @@ void chain_list::check_first(const script_chain& chain, std::string_view address
   } catch (const address_error& problem) {
     throw wallet_error{problem.other_network()
                            ? "the export's first address is of another network than " + net_->name
-                           : "the export's first address is not an address"};
+                           : "the export's first address is not an address",
+                       problem.other_network()};
   }
   throw wallet_error{
       "the export's first address is not the one that its keys give: export the wallet again"};

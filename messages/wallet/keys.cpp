@@ -57,7 +57,8 @@ void check_key_network(const key_prefix& prefix, const network& net) {
   }
   if (home.empty()) return;
   throw wallet_error{fmt::format("this is a key of another network: {} is for {}, not for {}",
-                                 prefix.name, home, net.name)};
+                                 prefix.name, home, net.name),
+                     true};
 }
 
 std::optional<secp256k1_pubkey> point_of(byte_view key) {

@@ -2,13 +2,22 @@
 
 #include <cstdint>
 #include <stdexcept>
+#include <string>
 
 namespace dovetail::wallet {
 
 /// Why a wallet cannot be read or followed. The text names the cause, and quotes nothing that could
 /// be a key, so it may be logged.
 class wallet_error : public std::runtime_error {
-  using std::runtime_error::runtime_error;
+public:
+  explicit wallet_error(const std::string& cause, bool is_other_network = false)
+      : std::runtime_error{cause}, is_other_network_{is_other_network} {}
+
+  /// The wallet may be sound, but it belongs elsewhere.
+  bool is_other_network() const { return is_other_network_; }
+
+private:
+  bool is_other_network_;
 };
 
 /// Of a descriptor, or of an exported file.

@@ -125,7 +125,8 @@ void read_text_export(std::string_view text, chain_list& found) {
       if (!line.value.empty()) read_line(line.value, found);
     } catch (const wallet_error& problem) {
       if (lines.size() == 1) throw;
-      throw wallet_error{fmt::format("line {} of the wallet: {}", line.number, problem.what())};
+      throw wallet_error{fmt::format("line {} of the wallet: {}", line.number, problem.what()),
+                         problem.is_other_network()};
     }
   }
 }

@@ -117,6 +117,11 @@ void window::mark_used(std::size_t number) {
   }
 }
 
+void window::forget_use() {
+  for (member& each : members_) each.is_used = false;
+  for (chain_use& each : uses_) each = {.derived_through = each.derived_through};
+}
+
 void window::count_use(script_place place) {
   chain_use& use = uses_[place.chain];
   ++use.used_count;

@@ -59,6 +59,8 @@ public:
 
   /// The script has a history. To say so again changes nothing.
   void mark_used(std::size_t number);
+  /// For looking its scripts up afresh. It stays as wide as it is.
+  void forget_use();
   /// Wants a chain through `index` at least, as a window that is taken up again does.
   void widen(script_place through);
 

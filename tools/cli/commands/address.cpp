@@ -1,6 +1,4 @@
-#include <fmt/format.h>
-
-#include "tools/cli/reading.hpp"
+#include "tools/cli/holdings.hpp"
 
 namespace dovetail::cli {
 namespace {
@@ -12,31 +10,6 @@ struct address_options : reading_options {
   bool history_only = false;
 };
 
-std::string confirmation_text(const json& row) {
-  return height_text(row) + (row.value("is_pegout", false) ? ", peg-out" : "") +
-         (row.value("is_immature", false) ? ", immature" : "") +
-         (row["double_spend_proof"].is_null() ? "" : ", DOUBLE SPEND");
-}
-
-void print_holdings(const json& answer) {
-  table tokens{{"category", "fungible", "NFTs"}};
-  for (const auto& token : answer["tokens"]) {
-    tokens.add({text_of(token["token_category"]), text_of(token["fungible_token_amount"]),
-                text_of(token["nonfungible_token_count"])});
-  }
-  print_section("Tokens", tokens, answer["tokens"].size(),
-                answer["token_count"].get<std::size_t>());
-
-  table coins{{"outpoint", "height", "satoshis", "tokens"}};
-  for (const auto& coin : answer["unspent_outputs"]) {
-    coins.add(
-        {fmt::format("{}:{}", text_of(coin["transaction_hash"]), text_of(coin["output_index"])),
-         confirmation_text(coin), text_of(coin["value_satoshis"]), tokens_text(coin)});
-  }
-  print_section("Unspent outputs", coins, answer["unspent_outputs"].size(),
-                answer["unspent_output_count"].get<std::size_t>());
-}
-
 void print_address(const json& answer) {
   const bool has_holdings = answer.contains("balance_satoshis");
   table facts;
@@ -45,12 +18,7 @@ void print_address(const json& answer) {
   facts.add({"node", text_of(answer["node_name"])});
   facts.add({"chain", completeness_text(answer)});
   if (has_holdings) {
-    facts.add({"balance", fmt::format("{} satoshis{}", text_of(answer["balance_satoshis"]),
-                                      is_reliable(answer) ? "" : " in stored blocks")});
-    facts.add({"unconfirmed", text_of(answer["unconfirmed_satoshis"]) + " satoshis of that"});
-    if (answer["immature_satoshis"] != 0) {
-      facts.add({"immature", text_of(answer["immature_satoshis"]) + " satoshis of that"});
-    }
+    add_balance_facts(facts, answer);
     facts.add({"received", text_of(answer["received_satoshis"]) + " satoshis"});
     facts.add({"transactions", text_of(answer["transaction_count"])});
   }
