@@ -45,7 +45,9 @@ target_link_libraries(dovetail_world PUBLIC dovetail_actors dovetail_simnode dov
 dovetail_suite(actors unit LINK dovetail_world)
 dovetail_suite(electrum unit LINK dovetail_world)
 dovetail_suite(esplora unit LINK dovetail_world)
-dovetail_suite(wallet unit LINK dovetail_world)
+dovetail_suite(wallet unit LINK dovetail_storage dovetail_simnode)
+target_sources(test_wallet PRIVATE storage/query/fixture.cpp storage/query/naive_model.cpp
+                                   storage/query/random_history.cpp)
 dovetail_suite(simulation unit LINK dovetail_world EXCLUDE "^simulation/world/")
 dovetail_suite(serving unit LINK dovetail_serving dovetail_rig)
 target_sources(test_serving PRIVATE storage/query/fixture.cpp)

@@ -35,6 +35,7 @@ http_actor::http_actor(const actor_setting& setting)
       clients_{setting.world.serve_http(setting.poster_for<http_actor>())},
       desk_{*setting.world.reads, setting.poster_for<http_actor>()},
       payments_{*clients_, desk_, later_, setting.plan.settings},
+      wallets_{desk_, later_, allowances_, setting.plan.settings},
       page_{desk_, later_, setting.plan.settings.networks} {}
 
 void http_actor::receive(const message& body, turn& current) {
@@ -57,6 +58,7 @@ void http_actor::handle(const msg::status_report& report, turn& current) {
   const bool standings_differ = nodes_behind(*status_) != nodes_behind(*report.status.value);
   status_ = report.status.value;
   payments_.follow(*status_, current);
+  wallets_.follow(*status_, current.now());
   if (!standings_differ) return;
   hub_.store_changed(std::make_shared<const commit_effect>(commit_effect{.everything = true}),
                      current);
@@ -132,6 +134,7 @@ void http_actor::route(http::call from, turn& current) {
                                  : serve_graphql(std::move(from), runs_, current.now());
   }
   if (asked.path() == http::payments_path) return payments_.open(std::move(from), current);
+  if (asked.path() == http::wallet_route::path) return wallets_.serve(from, current);
   if (asked.method != "GET") {
     return from.respond(
         http::wrong_method("bad-request", "only GET is allowed here; GraphQL is at /v1/graphql",
@@ -148,7 +151,8 @@ http::response http_actor::from_memory(const http::request& asked) const {
   if (path == "/healthz") return {200, "OK", "text/plain"};
   if (path != "/health") {
     return http::refusal(404, "not-found",
-                         "no such page: try /, /v1/graphql, /v1/payments, /metrics or /health");
+                         "no such page: try /, /v1/graphql, /v1/payments, /v1/wallet, /metrics or "
+                         "/health");
   }
   const auto needed = asked.parameter("require").value_or("tip");
   if (needed == "tip" || needed == "history") return http::health(status, needed == "history");

@@ -4,6 +4,7 @@
 #include "actors/http/page_routes.hpp"
 #include "actors/http/payment_streams.hpp"
 #include "actors/http/subscription_hub.hpp"
+#include "actors/http/wallet_route.hpp"
 #include "actors/serve/store_news.hpp"
 #include "actors/shell/setting.hpp"
 
@@ -58,6 +59,7 @@ private:
   http::graphql_runs runs_{desk_, verdicts_, later_, settings_.allow_partial};
   http::subscription_hub hub_{*clients_, desk_, runs_, allowances_, later_};
   http::payment_streams payments_;
+  http::wallet_route wallets_;
   http::page_routes page_;
   std::vector<msg::electrum_load> electrum_;
   std::uint64_t requests_ = 0;
