@@ -5,6 +5,7 @@
 #include <secp256k1_extrakeys.h>
 
 #include <algorithm>
+#include <atomic>
 #include <boost/endian/conversion.hpp>
 
 #include "messages/chain/address_encodings.hpp"
@@ -61,6 +62,9 @@ void check_key_network(const key_prefix& prefix, const network& net) {
                      true};
 }
 
+/// It takes fewer than one hash in 2^127.
+wallet_error no_child_error() { return wallet_error{"a key of this wallet has no valid child"}; }
+
 std::optional<secp256k1_pubkey> point_of(byte_view key) {
   // The library also takes "hybrid" keys, which start with 6 or 7, and descriptors do not.
   secp256k1_pubkey point;
@@ -79,11 +83,51 @@ std::array<std::uint8_t, 33> compressed(const secp256k1_pubkey& point) {
   return key;
 }
 
-/// Adds `factor` times the generator. It fails for fewer than one hash in 2^127.
-void add_to_point(secp256k1_pubkey& point, const std::uint8_t* factor) {
-  if (secp256k1_ec_pubkey_tweak_add(secp256k1_context_static, &point, factor) == 0) {
-    throw wallet_error{"a key of this wallet has no valid child"};
+secp256k1_pubkey sum_of(std::span<const secp256k1_pubkey* const> points) {
+  secp256k1_pubkey sum;
+  if (secp256k1_ec_pubkey_combine(secp256k1_context_static, &sum, points.data(), points.size()) ==
+      0) {
+    throw no_child_error();
   }
+  return sum;
+}
+
+/// Entry 255 * P + B - 1 is the generator times byte B at place P, counted from the lowest.
+std::vector<secp256k1_pubkey> multiples_of_generator() {
+  constexpr std::string_view generator =
+      "0279be667ef9dcbbac55a06295ce870b07029bfcdb2dce28d959f2815b16f81798";
+  std::vector<secp256k1_pubkey> table(std::size_t{255} * 32,
+                                      point_of(from_hex(generator).value()).value());
+  for (std::size_t at = 1; at < table.size(); ++at) {
+    table[at] = sum_of(
+        std::array<const secp256k1_pubkey*, 2>{&table[at - 1], &table[(at - 1) / 255 * 255]});
+  }
+  return table;
+}
+
+/// Adds `factor`, which has 32 bytes, times the generator.
+///
+/// To add up 32 ready multiples takes half the time of multiplying. Making them takes as long as
+/// 600 keys do, so a process that derives few does without. Nothing here is secret from the
+/// machine.
+void add_to_point(secp256k1_pubkey& point, const std::uint8_t* factor) {
+  constexpr std::uint64_t uses_before_table = 200;
+  static std::atomic<std::uint64_t> uses = 0;
+  if (secp256k1_ec_seckey_verify(secp256k1_context_static, factor) == 0) throw no_child_error();
+  if (++uses <= uses_before_table) {
+    if (secp256k1_ec_pubkey_tweak_add(secp256k1_context_static, &point, factor) == 0) {
+      throw no_child_error();
+    }
+    return;
+  }
+  static const std::vector<secp256k1_pubkey> table = multiples_of_generator();
+  std::array<const secp256k1_pubkey*, 33> terms{&point};
+  std::size_t count = 1;
+  for (std::size_t place = 0; place < 32; ++place) {
+    if (const std::size_t byte = factor[31 - place])
+      terms[count++] = &table[255 * place + byte - 1];
+  }
+  point = sum_of(std::span{terms}.first(count));
 }
 
 }  // namespace

@@ -45,7 +45,7 @@ public:
 
   /// Whether all that is wanted has been derived.
   bool is_complete() const;
-  /// Derives until it is complete, or has spent about `keys` keys, at 20 to 40 microseconds each.
+  /// Derives until it is complete, or has spent about `keys` keys, at 10 to 40 microseconds each.
   /// The scripts that join are those from the former `size()` on. Throws `wallet_error` once more
   /// than `scripts_max` are wanted.
   void grow(std::size_t keys = SIZE_MAX);

@@ -14,31 +14,47 @@ constexpr std::size_t spends_asked_at_once = 1 << 15;
 
 class output_search {
 public:
-  output_search(query::node_view& view, window& scripts, const checkpoint& check)
-      : view_{view}, scripts_{scripts}, check_{check} {}
+  output_search(query::node_view& view, window& scripts, search_progress& progress,
+                const checkpoint& check)
+      : view_{view}, scripts_{scripts}, progress_{progress}, check_{check} {}
 
   std::vector<owned_output> run() && {
-    for (std::size_t searched = 0; searched < scripts_.size() || !scripts_.is_complete();) {
+    take_up_again();
+    while (progress_.searched < scripts_.size() || !scripts_.is_complete()) {
       for (; !scripts_.is_complete(); check_(found_.size())) scripts_.grow(keys_between_checks);
-      read_payers(ask_index(searched));
-      searched = scripts_.size();
+      read_payers(ask_index(progress_.searched, scripts_.size(), query::every_transaction));
+      progress_.searched = scripts_.size();
     }
     put_in_order();
     find_spenders();
-    return std::move(found_);
+    return std::exchange(progress_, {}).found;
   }
 
 private:
   /// A transaction that may pay a script.
   using candidate = std::pair<query::transaction_id, std::uint32_t>;
 
+  /// Blocks say what they said, but the mempool has to be asked again.
+  void take_up_again() {
+    const node_progress& chain = view_.node().chain;
+    if (progress_.tip != chain.tip || progress_.saved != chain.saved)
+      progress_ = {chain.tip, chain.saved};
+    std::erase_if(found_, [this](const owned_output& each) {
+      return !each.at.mined() || each.script >= progress_.searched;
+    });
+    scripts_.forget_use();
+    for (const owned_output& each : found_) scripts_.mark_used(each.script);
+    read_payers(ask_index(0, progress_.searched, {}));
+  }
+
   void count_look_up(std::size_t outputs_expected = 0) {
     if (++look_ups_ % look_ups_between_checks == 0) check_(found_.size() + outputs_expected);
   }
 
-  std::vector<candidate> ask_index(std::size_t first_script) {
+  std::vector<candidate> ask_index(std::size_t first_script, std::size_t end,
+                                   query::transaction_ranges blocks) {
     std::vector<std::pair<hash256, std::uint32_t>> hashes;
-    for (std::size_t script = first_script; script < scripts_.size(); ++script) {
+    for (std::size_t script = first_script; script < end; ++script) {
       hashes.emplace_back(sha256(scripts_.script(script)), static_cast<std::uint32_t>(script));
     }
     std::ranges::sort(hashes, {}, [](const auto& each) {
@@ -50,7 +66,7 @@ private:
       const byte_view bytecode = scripts_.script(script);
       const auto ids = may_have_token(bytecode)
                            ? view_.source().paying(query::output_match::script(bytecode)).value()
-                           : view_.source().paying(ledger::subject_kind::script, hash);
+                           : view_.source().paying(ledger::subject_kind::script, hash, blocks);
       for (const query::transaction_id id : ids) candidates.emplace_back(id, script);
       count_look_up(candidates.size());
     }
@@ -108,8 +124,9 @@ private:
 
   query::node_view& view_;
   window& scripts_;
+  search_progress& progress_;
   const checkpoint& check_;
-  std::vector<owned_output> found_;
+  std::vector<owned_output>& found_ = progress_.found;
   std::size_t look_ups_ = 0;
 };
 
@@ -151,11 +168,10 @@ query::coin owned_output::as_coin(const window& scripts) const {
 }
 
 std::vector<owned_output> find_outputs(query::node_view& view, window& scripts,
-                                       const checkpoint& check) {
+                                       search_progress& progress, const checkpoint& check) {
   // Nobody subscribes to this, so the keys that it looks up need not be noted.
   view.source().looked_at().add_transactions();
-  scripts.forget_use();
-  return output_search{view, scripts, check}.run();
+  return output_search{view, scripts, progress, check}.run();
 }
 
 void cut_after(block_height height, std::vector<owned_output>& outputs) {

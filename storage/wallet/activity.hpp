@@ -38,12 +38,22 @@ struct wallet_entry {
 /// Is called between small pieces of work with the outputs found so far, and throws to end it.
 using checkpoint = std::function<void(std::size_t outputs)>;
 
+/// What a search that was ended had found in blocks. The next goes on from there, unless the node's
+/// chain has changed.
+struct search_progress {
+  block_ref tip{-1, {}};
+  height_set saved;
+  /// The scripts below this number have been looked up.
+  std::size_t searched = 0;
+  std::vector<owned_output> found;
+};
+
 /// Grows the window until it is complete, and returns the outputs of its scripts in chain order.
 ///
 /// The scripts are looked up together, in the index's order, and so are the spends. Each
 /// transaction is read in the order of the file.
 std::vector<owned_output> find_outputs(query::node_view& view, window& scripts,
-                                       const checkpoint& check);
+                                       search_progress& progress, const checkpoint& check);
 
 /// Forgets the mempool, and the payments and spends above a height.
 void cut_after(block_height height, std::vector<owned_output>& outputs);

@@ -53,7 +53,8 @@ public:
         view_{source, answering_node(source, asked_, net_, terms.chosen_nodes)} {
     if (asked_.at && view_.node().chain.tip.height >= 0) height_ = height_at(view_, *asked_.at);
     if (!terms.allow_partial) need_whole_view(view_.node(), height_);
-    outputs_ = find_outputs(view_, scripts_, [this](std::size_t outputs) { check(outputs); });
+    outputs_ = find_outputs(view_, scripts_, owner.progress_,
+                            [this](std::size_t outputs) { check(outputs); });
     // The window is grown by all payments, since a later one may be what reveals an earlier one.
     if (height_) {
       cut_after(*height_, outputs_);

@@ -53,6 +53,7 @@ private:
   question asked_;
   network net_;
   std::optional<window> scripts_;
+  search_progress progress_;
 };
 
 }  // namespace dovetail::wallet

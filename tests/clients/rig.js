@@ -69,8 +69,8 @@ export class Rig {
       '-discover=0', '-listenonion=0', '-upnp=0', `-bind=127.0.0.1:${port}`, `-bind=127.0.0.1:${onionPort}=onion`,
       '-rpcbind=127.0.0.1', '-rpcallowip=127.0.0.1', `-rpcport=${rpcPort}`, '-rpcuser=test', '-rpcpassword=test',
       '-whitelist=127.0.0.1', '-peerbloomfilters=1', '-vbparams=mweb:-2:0', '-fallbackfee=0.001', '-keypool=1']);
-    const call = async (method, ...params) => {
-      const reply = await fetch(`http://127.0.0.1:${rpcPort}/`, {
+    const callAt = (path) => async (method, ...params) => {
+      const reply = await fetch(`http://127.0.0.1:${rpcPort}/${path}`, {
         method: 'POST',
         headers: { authorization: `Basic ${btoa('test:test')}` },
         body: JSON.stringify({ method, params }),
@@ -79,11 +79,12 @@ export class Rig {
       if (error) throw new Error(`${method}: ${error.message}`);
       return result;
     };
+    const call = callAt('');
     await eventually('litecoind', () => call('getblockchaininfo'));
     await call('createwallet', 'test');
     const mine = async (count) => call('generatetoaddress', count, await call('getnewaddress'));
     await mine(105);
-    return { call, mine, argument: `real:127.0.0.1:${port}:ltc-regtest` };
+    return { call, callWallet: (name) => callAt(`wallet/${name}`), mine, argument: `real:127.0.0.1:${port}:ltc-regtest` };
   }
 
   /** A node that checks no signatures. node/main.cpp lists what `order` takes. */
