@@ -5,6 +5,7 @@
 #include "actors/serve/allowances.hpp"
 #include "actors/serve/desk.hpp"
 #include "actors/serve/node_choice.hpp"
+#include "config/settings.hpp"
 
 namespace dovetail::http {
 

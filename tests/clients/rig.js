@@ -122,11 +122,11 @@ export class Rig {
   }
 
   /** `dovetail run` with these `--node` arguments. */
-  async run(nodes, settings = '') {
+  async run(nodes, settings = '', flags = []) {
     const port = await freePort();
     const file = join(this.directory, `${port}.toml`);
     writeFileSync(file, `database = "${port}.db"\n[http]\nlisten = "127.0.0.1:${port}"\n${settings}`);
-    const child = this.launch(binary, ['run', '--config', file, ...nodes.flatMap((node) => ['--node', node])]);
+    const child = this.launch(binary, ['run', '--config', file, ...flags, ...nodes.flatMap((node) => ['--node', node])]);
     return served(child, port);
   }
 

@@ -61,11 +61,10 @@ test('seeded descriptors give the addresses that @bitcoinerlab/descriptors gives
 
 test('a bare key gives out no address, and no key reaches a log, a trace, a metric or the status', async () => {
   const node = await rig.simulatedNode('btc-regtest');
-  const server = await rig.run([node.argument]);
+  const trace = join(rig.directory, 'wallet.trace');
+  const server = await rig.run([node.argument], '', ['--record', trace, '--record-bodies']);
   await server.synced();
   const admin = (...words) => execFileSync(binary, ['admin', ...words, '--db', `${server.port}.db`], { cwd: rig.directory });
-  const trace = join(rig.directory, 'wallet.trace');
-  admin('trace', 'start', trace);
   const secret = master('bare').toBase58();
   const key = master('bare').neutered().toBase58();
 
@@ -87,9 +86,10 @@ test('a bare key gives out no address, and no key reaches a log, a trace, a metr
   assert.equal(mistyped.status, 400);
   assert.match(mistyped.errors[0].message, /checksum is wrong/);
 
-  admin('trace', 'stop');
-  const told = [server.child.log, await (await fetch(`${server.origin}/metrics`)).text(), admin('status', '--json'),
-    admin('inspect', 'http'), readFileSync(trace)].join();
+  const shown = [await (await fetch(`${server.origin}/metrics`)).text(), admin('status', '--json'), admin('inspect', 'http')];
+  server.child.kill('SIGINT');
+  await server.child.ended;
+  const told = [...shown, server.child.log, readFileSync(trace)].join();
   assert.ok(!told.includes(key.slice(20, 60)) && !told.includes(secret.slice(20, 60)));
 });
 

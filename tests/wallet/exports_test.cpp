@@ -91,7 +91,8 @@ TEST_CASE("what is not supported is refused by name") {
 }
 
 TEST_CASE("private keys and seeds are refused wherever they stand") {
-  const std::string seed = fmt::format("{} about", fmt::join(std::vector(11, "abandon"), " "));
+  const std::string seed =
+      fmt::format("{} about", fmt::join(std::vector<std::string>(11, "abandon"), " "));
   for (const std::string& text :
        {private_key, private_key.substr(0, 105), wif_key, x_key, "wpkh($A/0/*)\n# " + private_key,
         with_version(private_key, "019d9cfe"),
@@ -108,7 +109,7 @@ TEST_CASE("private keys and seeds are refused wherever they stand") {
 }
 
 TEST_CASE("nesting, keys, steps and length have limits") {
-  check_refused(fmt::format("{}pk($A){}", fmt::join(std::vector(100'000, "sh("), ""),
+  check_refused(fmt::format("{}pk($A){}", fmt::join(std::vector<std::string>(100'000, "sh("), ""),
                             std::string(100'000, ')')),
                 "cannot be nested");
   CHECK(chains_of("pk($A/0/1/2/3/4/5/6/7/8/9/*)").size() == 1);
