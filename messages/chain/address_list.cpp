@@ -112,6 +112,12 @@ bool mentions_address(std::string_view text) {
   return false;
 }
 
+/// As a header does, in English and the languages that spell it "adr".
+bool names_address(std::string_view text) {
+  const std::string lower = to_lower(text);
+  return lower.find("addr") != lower.npos || lower.find("adres") != lower.npos;
+}
+
 /// A file as it reads with one delimiter.
 class address_table {
 public:
@@ -154,33 +160,41 @@ private:
     return row == nullptr ? list_row{} : *row;
   }
 
+  /// A header may start with a column called "#". It is then as wide as the row under it.
+  bool is_comment(std::string_view line, const list_row& row, std::string_view rest) const {
+    if (!line.starts_with('#')) return false;
+    rest = trim(rest);
+    return line.starts_with("# ") || row.cells.size() < 2 || mentions_address(line) ||
+           row_of(take_line(rest), 0).cells.size() != row.cells.size();
+  }
+
+  /// Titles may stand above the header. It is the row that best looks like one, of those before the
+  /// first address.
   void find_header() {
+    constexpr std::size_t titles_max = 20;
+    const bool has_addresses = mentions_address(text_);
     std::string_view rest = text_;
-    for (std::size_t number = 1; !rest.empty(); ++number) {
+    int best = -1;
+    for (std::size_t number = 1, titles = 0; !rest.empty() && titles < titles_max; ++number) {
       const std::string_view line = trim(take_line(rest));
-      // Excel may start a file by naming its delimiter.
-      if (line.empty() || line.starts_with("sep=")) continue;
       const list_row row = row_of(line, number);
-      if (line.starts_with('#')) {
-        // A header may start with a column called "#". It is as wide as the row under it.
-        std::string_view after = trim(rest);
-        const bool is_header = !line.starts_with("# ") && row.cells.size() > 1 &&
-                               !mentions_address(line) &&
-                               row_of(take_line(after), 0).cells.size() == row.cells.size();
-        if (!is_header) continue;
-      }
-      const bool names_addresses = to_lower(line).find("addr") != std::string::npos;
-      const bool has_address =
-          mentions_address(line) || std::ranges::any_of(row.cells, [&](const std::string& cell) {
-            constexpr std::size_t cut_address_characters = 8;
-            return names_addresses ? resembles_address(cell)
-                                   : resembles_address(trim(cell.substr(0, cell.find('#'))),
-                                                       cut_address_characters);
-          });
-      const bool is_header = !has_address && (names_addresses || mentions_address(rest));
-      if (is_header) header_ = row;
-      first_line_ = is_header ? number + 1 : number;
-      return;
+      if (line.empty() || is_comment(line, row, rest)) continue;
+      const bool names_addresses = names_address(line);
+      const auto may_be_address = [&](std::string_view cell) {
+        constexpr std::size_t cut_address_characters = 8;
+        return names_addresses ? resembles_address(cell)
+                               : resembles_address(trim(cell.substr(0, cell.find('#'))),
+                                                   cut_address_characters);
+      };
+      if (mentions_address(line) || std::ranges::any_of(row.cells, may_be_address)) return;
+      ++titles;
+      // A spreadsheet pads a title with empty cells.
+      const auto filled = std::ranges::count_if(row.cells, std::not_fn(&std::string::empty));
+      const int rank = (filled > 1 ? 2 : 0) + (names_addresses ? 1 : 0);
+      if ((!has_addresses && !names_addresses) || rank < best || (rank == best && rank == 2))
+        continue;
+      best = rank;
+      header_ = row;
     }
   }
 
@@ -189,7 +203,7 @@ private:
     std::string_view rest = text_;
     for (std::size_t number = 1; !rest.empty(); ++number) {
       std::string_view line = take_line(rest);
-      if (number < first_line_) continue;
+      if (number <= header_.line) continue;
       if (const std::size_t mark = line.find('#'); has_comments() && mark != line.npos) {
         if (mark > 0) parser.take(line.substr(0, mark), number);
         line = "\n";
@@ -230,7 +244,9 @@ private:
         sure = column;
       }
     });
-    return sure.value_or(likely.value_or(0));
+    const auto named = std::ranges::find_if(header_.cells, names_address);
+    return sure.value_or(
+        likely.value_or(named == header_.cells.end() ? 0 : named - header_.cells.begin()));
   }
 
   /// Without a header, a row for order "#1001" would be lost as a comment.
@@ -255,7 +271,6 @@ private:
   std::string_view text_;
   char delimiter_;
   list_row header_;
-  std::size_t first_line_ = 1;
 };
 
 }  // namespace

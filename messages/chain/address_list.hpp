@@ -15,7 +15,7 @@ struct listed_address {
 ///
 /// 1. The text is UTF-8 or, after a byte order mark, UTF-16. No-break spaces are spaces.
 /// 2. Columns are set apart by commas, semicolons or tabs, and may be quoted.
-/// 3. The first row may be a header. A row whose address is empty is passed over.
+/// 3. A header, and titles above it, may come first. A row whose address is empty is passed over.
 /// 4. `#` begins a comment, unless there is a header with several columns.
 /// 5. An address may be a payment link, such as `bitcoin:ADDRESS?amount=1`.
 ///

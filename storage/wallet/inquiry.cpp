@@ -36,7 +36,9 @@ void need_whole_view(const query::stored_node& node, std::optional<block_height>
       tip < 0 || !node.chain.saved.missing_from({0, height.value_or(tip)}).empty();
   const bool is_syncing = node.standing.is_syncing() && height.value_or(tip) == tip;
   if (!lacks_blocks && !is_syncing) return;
-  throw incomplete_view{"a wallet's totals need every block" + query::shortfall_text({&node, 1}),
+  throw incomplete_view{fmt::format("a wallet's totals need every block{}{}",
+                                    is_syncing ? ", and the node is still syncing" : "",
+                                    query::shortfall_text({&node, 1})),
                         !is_syncing && query::lacks_only_newest(node.chain)};
 }
 

@@ -62,13 +62,13 @@ export class Rig {
   }
 
   /** A regtest node whose wallet has coins to spend. */
-  async litecoind() {
+  async litecoind(flags = []) {
     const [port, rpcPort, onionPort] = [await freePort(), await freePort(), await freePort()];
     this.launch('litecoind', [
       '-regtest', `-datadir=${this.directory}`, '-printtoconsole=0', '-listen', '-connect=0', '-dnsseed=0',
       '-discover=0', '-listenonion=0', '-upnp=0', `-bind=127.0.0.1:${port}`, `-bind=127.0.0.1:${onionPort}=onion`,
       '-rpcbind=127.0.0.1', '-rpcallowip=127.0.0.1', `-rpcport=${rpcPort}`, '-rpcuser=test', '-rpcpassword=test',
-      '-whitelist=127.0.0.1', '-peerbloomfilters=1', '-vbparams=mweb:-2:0', '-fallbackfee=0.001', '-keypool=1']);
+      '-whitelist=127.0.0.1', '-peerbloomfilters=1', '-vbparams=mweb:-2:0', '-fallbackfee=0.001', '-keypool=1', ...flags]);
     const callAt = (path) => async (method, ...params) => {
       const reply = await fetch(`http://127.0.0.1:${rpcPort}/${path}`, {
         method: 'POST',

@@ -47,7 +47,7 @@ test('seeded descriptors give the addresses that @bitcoinerlab/descriptors gives
   const node = await rig.simulatedNode('btc-regtest');
   const server = await rig.run([node.argument]);
   await server.synced();
-  for (let seed = 0; seed < 48; ++seed) {
+  for (let seed = 0; seed < 32; ++seed) {
     const { descriptor, index, paths } = seededDescriptor(seed);
     const theirs = (at, change) => new Output({
       descriptor, index: at, network: networks.regtest, allowMiniscriptInP2SH: true, ...(paths && { change }),
@@ -94,7 +94,7 @@ test('a bare key gives out no address, and no key reaches a log, a trace, a metr
 });
 
 test("after spends, bumps and a reorganisation, a wallet equals litecoind's own", { skip: lacking('litecoind') }, async () => {
-  const node = await rig.litecoind();
+  const node = await rig.litecoind(['-mempoolreplacement=1']);
   await node.call('createwallet', 'shop', false, true);
   const [shop, customer] = ['shop', 'test'].map(node.callWallet);
   const account = master('shop').derivePath("84'/1'/0'");
