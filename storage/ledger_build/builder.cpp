@@ -19,7 +19,7 @@ builder::builder(const std::filesystem::path& file, const config::disk_settings&
     : source_{file},
       gate_{std::move(gate)},
       scratch_{storage::ledger_folder(file, disk)},
-      limits_{.reserve_bytes = disk.reserve_bytes} {}
+      limits_{.file = file, .reserve_bytes = disk.reserve_bytes} {}
 
 builder::builder(storage::database& connection, std::filesystem::path scratch,
                  const build_limits& limits)

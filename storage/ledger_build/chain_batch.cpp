@@ -26,30 +26,45 @@ const storage::block_place& chain_blocks::at(block_height height) {
   return *last_;
 }
 
-byte_view chain_blocks::transaction(const place& where) {
-  const storage::block_place& block = at(where.height);
-  return reader_.transaction(block, block.first_transaction + where.transaction);
+std::size_t chain_blocks::size_of(const place& transaction) {
+  const storage::block_place& block = at(transaction.height);
+  const std::size_t start = reader_.offset(block, transaction.transaction);
+  return reader_.offset(block, transaction.transaction + 1) - start;
 }
 
 void chain_batch::clear() {
   for (item& each : items()) {
     if (each.view.inputs().size() + each.view.outputs().size() > kept_width_max) each.view = {};
   }
-  raw_.clear();
+  blocks_.clear();
   ends_.clear();
 }
 
-void chain_batch::add(const place& at, byte_view raw) {
+void chain_batch::add(chain_blocks& blocks, const place& at) {
+  if (blocks_.empty() || blocks_.back().height != at.height)
+    blocks_.push_back(blocks.at(at.height));
   if (items_.size() == ends_.size()) items_.emplace_back();
   items_[ends_.size()].at = at;
-  raw_.insert(raw_.end(), raw.data(), raw.data() + raw.size());
-  ends_.push_back(raw_.size());
+  ends_.push_back(static_cast<std::size_t>(size_bytes()) + blocks.size_of(at));
+}
+
+void chain_batch::read(storage::block_reader& from) {
+  raw_.clear();
+  auto next = items().begin();
+  for (const storage::block_place& block : blocks_) {
+    if (!from.locate(block.first_transaction))
+      throw storage::error{storage::fault::interrupted, "a block was deleted while it was read"};
+    for (; next != items().end() && next->at.height == block.height; ++next) {
+      const byte_view raw = from.transaction(block, block.first_transaction + next->at.transaction);
+      raw_.insert(raw_.end(), raw.data(), raw.data() + raw.size());
+    }
+  }
 }
 
 void chain_batch::fill(chain_blocks& blocks, place& next, std::int64_t last) {
   clear();
   while (has_room() && next.height <= last) {
-    add(next, blocks.transaction(next));
+    add(blocks, next);
     if (++next.transaction == blocks.at(next.height).transaction_count) next = {next.height + 1};
   }
 }

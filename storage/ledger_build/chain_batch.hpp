@@ -31,8 +31,8 @@ public:
       : chain_{chain}, reader_{chain.source().connection()} {}
 
   const storage::block_place& at(block_height height);
-  /// Valid until the next call.
-  byte_view transaction(const place& where);
+  std::size_t size_of(const place& transaction);
+  storage::block_reader& reader() { return reader_; }
 
 private:
   query::node_view& chain_;
@@ -40,8 +40,8 @@ private:
   std::optional<storage::block_place> last_;
 };
 
-/// Some transactions, which are copied out of the store by one thread at a time, and then parsed
-/// and hashed by all threads at once.
+/// Some transactions, which are chosen by one thread at a time, and then read, parsed and hashed by
+/// all threads at once.
 class chain_batch {
 public:
   struct item {
@@ -53,12 +53,16 @@ public:
   };
 
   void clear();
-  bool has_room() const { return ends_.size() < transactions_max && raw_.size() < bytes_max; }
-  void add(const place& at, byte_view raw);
+  bool has_room() const { return ends_.size() < transactions_max && size_bytes() < bytes_max; }
+  void add(chain_blocks& blocks, const place& at);
   /// Clears it, and fills it from `next`, which it advances, up to the end of block `last`.
   void fill(chain_blocks& blocks, place& next, std::int64_t last);
-  std::int64_t size_bytes() const { return std::ssize(raw_); }
+  std::int64_t size_bytes() const {
+    return ends_.empty() ? 0 : static_cast<std::int64_t>(ends_.back());
+  }
 
+  /// Copies their bytes. The snapshot of `from` may be later than the one that they were chosen in.
+  void read(storage::block_reader& from);
   /// This comes before the other two, which fill in members of the items.
   std::span<const item> parse();
   void find_owners(block_height first_token_height);
@@ -66,10 +70,11 @@ public:
 
 private:
   static constexpr std::size_t transactions_max = 1024;
-  static constexpr std::size_t bytes_max = 400'000;
+  static constexpr std::int64_t bytes_max = 400'000;
 
   std::span<item> items() { return {items_.data(), ends_.size()}; }
 
+  std::vector<storage::block_place> blocks_;
   bytes raw_;
   std::vector<std::size_t> ends_;
   /// Those past `ends_` are kept for their memory.

@@ -12,7 +12,7 @@ bool event_reader::take(sorted_stream<event_note>& notes, chain_blocks& blocks) 
     if (notes_.empty() || !notes_.back().at.same_transaction(next->at)) {
       space_.progress.next = {next->at.height, next->at.transaction};
       if (!batch_.has_room()) break;
-      batch_.add(space_.progress.next, blocks.transaction(next->at));
+      batch_.add(blocks, space_.progress.next);
     }
     notes_.push_back(*next);
   }

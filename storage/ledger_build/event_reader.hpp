@@ -11,7 +11,8 @@ class event_reader {
 public:
   event_reader(workspace& space, chain_batch& batch) : space_{space}, batch_{batch} {}
 
-  /// Takes the notes of the next few transactions, and copies those. False if there are none.
+  /// Takes the notes of the next few transactions, and adds those to the batch. False if there are
+  /// none.
   bool take(sorted_stream<event_note>& notes, chain_blocks& blocks);
   /// Several readers may do this at once.
   void make_events();

@@ -24,8 +24,10 @@ struct build_limits {
   std::size_t join_bytes = 48'000'000;
   /// However short the chain, a pass from genesis may have this much in temporary files.
   std::int64_t room_min = 2'000'000;
-  /// Reading the store is for one thread at a time, so more would gain nothing.
+  /// Their turns at choosing work and handing it over would leave more of them waiting.
   int threads = static_cast<int>(std::clamp(std::thread::hardware_concurrency(), 1U, 8U));
+  /// If set, each thread opens this store to read blocks. Otherwise they take turns.
+  std::filesystem::path file;
   /// As in `[disk]`.
   std::optional<std::int64_t> reserve_bytes;
 

@@ -96,17 +96,27 @@ private:
     begin_stage(next, space_.progress.round);
   }
 
-  /// Runs one step of a stage that reads blocks. Each thread takes its turn to `take` a batch, does
-  /// the `work` on it, and takes its turn to `hand_over` the result, which returns its cost.
+  /// Runs one step of a stage that reads blocks. Each thread takes its turn to `take` a batch,
+  /// reads it, does the `work` on it, and takes its turn to `hand_over` the result, which returns
+  /// its cost.
   template <class Take, class Work, class HandOver>
-  void read_in_parallel(int threads, const Take& take, const Work& work,
+  void read_in_parallel(int threads, chain_blocks& blocks, const Take& take, const Work& work,
                         const HandOver& hand_over) {
     std::mutex reading;
     std::mutex adding;
     std::int64_t left = limits_.step_records;
+    const bool reads_apart = threads > 1 && !limits_.file.empty();
+    while (reads_apart && std::ssize(connections_) < threads)
+      connections_.emplace_back(limits_.file).execute("PRAGMA cache_size = -512");
     in_parallel(threads, [&](int thread) {
+      std::optional<storage::block_reader> own;
+      if (reads_apart) own.emplace(connections_[thread]);
       for (;;) {
-        if (const std::lock_guard turn{reading}; !take(thread)) return;
+        std::unique_lock choosing{reading};
+        if (!take(thread)) return;
+        if (!own) batches_[thread].read(blocks.reader());
+        choosing.unlock();
+        if (own) batches_[thread].read(*own);
         work(thread);
         const std::lock_guard turn{adding};
         left -= hand_over(thread) + batches_[thread].size_bytes() / bytes_read_per_record;
@@ -145,7 +155,8 @@ private:
       return records;
     };
     read_in_parallel(
-        space_.threads(), [&](int thread) { return take_blocks(blocks, thread); }, work, hand_over);
+        space_.threads(), blocks, [&](int thread) { return take_blocks(blocks, thread); }, work,
+        hand_over);
     if (has_read_blocks()) begin_stage(pass_stage::gathering, {});
   }
 
@@ -195,7 +206,7 @@ private:
     std::vector found(threads, gatherer{chain, target_, space_});
     std::vector<std::int64_t> inputs(threads);
     read_in_parallel(
-        threads, [&](int thread) { return take_blocks(blocks, thread); },
+        threads, blocks, [&](int thread) { return take_blocks(blocks, thread); },
         [&](int thread) { inputs[thread] = found[thread].add(batches_[thread], *busy_); },
         [&](int thread) {
           return found[thread].hand_over() +
@@ -262,7 +273,7 @@ private:
     std::deque<event_reader> readers;
     for (chain_batch& batch : batches_) readers.emplace_back(space_, batch);
     read_in_parallel(
-        space_.threads(), [&](int thread) { return readers[thread].take(*notes_, blocks); },
+        space_.threads(), blocks, [&](int thread) { return readers[thread].take(*notes_, blocks); },
         [&](int thread) { readers[thread].make_events(); },
         [&](int thread) { return readers[thread].hand_over(); });
     if (notes_->peek() != nullptr) return;
@@ -308,6 +319,7 @@ private:
   workspace space_;
   /// One for each thread.
   std::vector<chain_batch> batches_;
+  std::deque<storage::database> connections_;
 
   std::optional<sorted_stream<key_count>> keys_;
   std::optional<busy_filter> busy_;

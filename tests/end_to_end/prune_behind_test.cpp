@@ -57,7 +57,8 @@ struct pair_of_copies : scene {
   void await_pruning() {
     await("the node to be pruned", [&] {
       peak_bytes = std::max(peak_bytes, node_bytes() + rig::stored_bytes(database));
-      return tables.block_count() == node.height() + 1 &&
+      // A killed node forgets its latest blocks, which stay stored but leave its chain.
+      return tables.integer("SELECT count(*) FROM node_block") == node.height() + 1 &&
              pruning()["checked_height"] == node.height() - 288;
     });
   }
@@ -73,6 +74,7 @@ struct pair_of_copies : scene {
   /// that no checkpoint has begun to copy.
   void kill_and_cut_log(const std::pair<std::uintmax_t, std::string>& synced, int kept_then) {
     constexpr std::uintmax_t frame_bytes = 24 + 16'384;
+    tables.close();
     indexer->stop(SIGKILL);
     if (first_kept() != kept_then) return;
     std::array<std::uint32_t, 33> index{};
