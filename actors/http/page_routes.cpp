@@ -38,6 +38,13 @@ std::size_t list_start(const request& asked, std::string_view list) {
   throw query::bad_question{fmt::format("{} is not a place in a list", in_quotes(text))};
 }
 
+query::search_question search_in(const request& asked) {
+  if (const auto txid = asked.parameter("tx")) return {*txid, query::hash_meaning::transaction};
+  if (const auto category = asked.parameter("token"))
+    return {*category, query::hash_meaning::token};
+  return {asked.parameter("q").value_or("")};
+}
+
 }  // namespace
 
 void page_routes::read(const call& from, store_question ask) {
@@ -71,10 +78,7 @@ bool page_routes::serve(const call& from, const sync_status& status, turn& curre
   if (path == "/page/status") {
     from.respond(status_page(status), current.now());
   } else if (path == "/page/search") {
-    const auto txid = asked.parameter("tx");
-    read(from, [question = query::search_question{txid.value_or(asked.parameter("q").value_or("")),
-                                                  !txid}](query::reader& source,
-                                                          const query::context& view) {
+    read(from, [question = search_in(asked)](query::reader& source, const query::context& view) {
       return query::search_answer(source, question, view);
     });
   } else if (path == "/page/compare") {

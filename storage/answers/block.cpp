@@ -1,8 +1,11 @@
 #include <fmt/format.h>
 
+#include "messages/chain/codec.hpp"
 #include "messages/chain/text.hpp"
+#include "messages/chain/weight.hpp"
 #include "storage/answers/parts.hpp"
 #include "storage/answers/typed.hpp"
+#include "storage/read/origin.hpp"
 
 namespace dovetail::query {
 namespace {
@@ -19,6 +22,30 @@ stored_block block_at_height(reader& source, block_height height, const context&
                     node.standing.current() ? "" : ", and it is " + to_string(node.standing))};
   }
   throw not_found{fmt::format("block {} is not stored{}", height, shortfall_text({&node, 1}))};
+}
+
+/// Bitcoin Cash has no witnesses, and its blocks may be far too large to read for nothing.
+bool is_worth_weighing(reader& source, const stored_block& block) {
+  constexpr std::int64_t quickly_read_bytes = 4'000'000;
+  if (block.size_bytes <= quickly_read_bytes) return true;
+  const auto origin = origin_of_block(source, block, source.nodes());
+  return !origin || origin->family != chain_family::bch;
+}
+
+void add_weight(json& answer, reader& source, const stored_block& block) {
+  std::int64_t weight = 4 * block.size_bytes;
+  std::int64_t with_witnesses = 0;
+  if (is_worth_weighing(source, block)) {
+    weight = 4 * static_cast<std::int64_t>(block_header_bytes +
+                                           compact_size_bytes(block.transaction_count));
+    visit_transactions(source, block, {}, [&](const transaction_view& transaction) {
+      weight += weight_of(transaction);
+      if (transaction.has_witness()) ++with_witnesses;
+    });
+  }
+  answer["weight"] = weight;
+  answer["virtual_size"] = (weight + 3) / 4;
+  answer["witness_transaction_count"] = with_witnesses;
 }
 
 }  // namespace
@@ -77,6 +104,7 @@ json block_answer(reader& source, std::string_view text, const context& asked) {
   json views = json::array();
   for (const auto& node : nodes_asked(source, asked)) views.push_back(view_json(node));
   json answer = block_row(block);
+  add_weight(answer, source, block);
   answer["accepted_by"] = std::move(accepting);
   answer["nodes"] = std::move(views);
   add_list(answer, "transactions", asked, [&](const row_taker& take) {

@@ -3,7 +3,6 @@
 #include "messages/chain/address.hpp"
 #include "messages/chain/script.hpp"
 #include "messages/chain/text.hpp"
-#include "messages/chain/weight.hpp"
 #include "storage/answers/parts.hpp"
 
 namespace dovetail::query {
@@ -64,7 +63,6 @@ json detailed_transaction(reader& source, const hash256& txid, const context& as
   json answer = transaction_answer(source, txid.hex(), asked);
   const transaction_view transaction{*locate_transaction(source, txid.hex(), asked).raw};
   answer["output_value_satoshis"] = output_value_json(transaction.outputs());
-  answer["virtual_size_bytes"] = vbytes_of(transaction);
   if (const json& height = answer["nodes"][0]["height"]; !height.is_null()) {
     const auto block = source.nearest_block(viewer.id, height, direction::forwards);
     answer["timestamp"] = block.value().header.timestamp;

@@ -11,6 +11,7 @@
 #include "storage/answers/typed.hpp"
 #include "storage/read/lookups.hpp"
 #include "storage/read/origin.hpp"
+#include "storage/read/reader/transaction_cursor.hpp"
 
 namespace dovetail::query {
 namespace {
@@ -21,12 +22,14 @@ std::string_view without_output_index(std::string_view text) {
   return colon != text.npos && text[colon] == ':' ? text.substr(0, colon) : text;
 }
 
-std::string_view address_in_uri(std::string_view text) {
-  for (const std::string_view scheme : {"bitcoin:", "litecoin:"}) {
-    if (to_lower(text.substr(0, scheme.size())) == scheme) text.remove_prefix(scheme.size());
-  }
-  return text.substr(0, text.find('?'));
-}
+/// The scheme of a payment link names a coin. CashAddr's is part of the address, so it is not here.
+struct link_scheme {
+  std::string_view prefix;
+  chain_family family;
+  std::string_view coin_name;
+};
+constexpr std::array link_schemes{link_scheme{"bitcoin:", chain_family::btc, "Bitcoin"},
+                                  link_scheme{"litecoin:", chain_family::ltc, "Litecoin"}};
 
 /// For text that is neither a hash nor a height: throws unless it may be meant as an address.
 void refuse_near_misses(std::string_view text) {
@@ -66,7 +69,15 @@ public:
     return account({.text = std::string{bare_hex(hex)}, .is_script = true}, nodes_.front());
   }
 
+  /// Takes a payment link too.
   json address(std::string_view text) {
+    text = text.substr(0, text.find('?'));
+    for (const link_scheme& scheme : link_schemes) {
+      if (!to_lower(text).starts_with(scheme.prefix)) continue;
+      text.remove_prefix(scheme.prefix.size());
+      if (text.starts_with("//")) text.remove_prefix(2);
+      keep_nodes_of(scheme);
+    }
     const auto takes_it = [&](const stored_node& node) {
       const auto net = network_of(node);
       try {
@@ -80,10 +91,10 @@ public:
     return account({.text = std::string{text}}, node == nodes_.end() ? nodes_.front() : *node);
   }
 
-  json hash(const hash256& hash, bool wants_token) {
-    if (json found = by_hash(hash, wants_token); !found.is_null()) return found;
+  json hash(const hash256& hash, hash_meaning meant) {
+    if (json found = by_hash(hash, meant); !found.is_null()) return found;
     // As it stands in raw transactions and blocks.
-    if (json found = by_hash(hash256::from_display(hash.data), wants_token); !found.is_null()) {
+    if (json found = by_hash(hash256::from_display(hash.data), meant); !found.is_null()) {
       found["reversed"] = true;
       return found;
     }
@@ -102,8 +113,16 @@ private:
     return source_->network_named(node.network, asked_.networks);
   }
 
+  /// One Base58 address can be valid for all three coins, with a different balance in each.
+  void keep_nodes_of(const link_scheme& scheme) {
+    std::erase_if(nodes_, [&](const stored_node& node) { return node.family != scheme.family; });
+    if (!nodes_.empty()) return;
+    throw not_found{
+        fmt::format("this link is for {0}, and there is no {0} node", scheme.coin_name)};
+  }
+
   /// A node that the user chose answers for its own network, even if its answer is "not here".
-  const stored_node& viewer_for(const std::optional<stored_node>& origin) const {
+  stored_node viewer_for(const std::optional<stored_node>& origin) const {
     const stored_node& first = nodes_.front();
     return !origin || (asked_.node && first.network == origin->network) ? first : *origin;
   }
@@ -123,10 +142,31 @@ private:
 
   json account(address_question question, const stored_node& node) {
     question.history_max = asked_.list_max;
-    return presented({{"address", address_answer(*source_, question, in_view_of(node))}}, node);
+    json found = address_answer(*source_, question, in_view_of(node));
+    if (found["transaction_count"] == 0) {
+      found["uncounted_payments"] =
+          uncounted_payments(from_hex(found["locking_bytecode"].get<std::string>()).value(), node);
+    }
+    return presented({{"address", std::move(found)}}, node);
   }
 
-  json token(const hash256& category, const stored_node& node) {
+  /// For a script with no history in the node's view: the payments that are stored all the same,
+  /// from a stale block or from another node of the network.
+  json uncounted_payments(byte_view script, const stored_node& node) {
+    json txids = json::array();
+    const auto match = output_match::script(script);
+    if (!reader::is_indexed(match)) return txids;
+    auto payments = transaction_cursor::paying(*source_, match);
+    for (std::size_t seen = 0; seen < asked_.list_max; ++seen) {
+      const auto payment = payments.next();
+      if (!payment) break;
+      const auto origin = origin_of_transaction(*source_, payment->hash, nodes_);
+      if (origin && origin->network == node.network) txids.push_back(payment->hash.hex());
+    }
+    return txids;
+  }
+
+  json token_in(const stored_node& node, const hash256& category) {
     if (!node.first_token_height) return {};
     try {
       return token_answer(*source_, category.hex(), in_view_of(node));
@@ -135,30 +175,43 @@ private:
     }
   }
 
+  /// Null if the hash is not known to be a category. `viewer` answers if no node has the token.
+  json token(const hash256& category, hash_meaning meant, const stored_node& viewer) {
+    const auto absent = [&](const stored_node& node, const json& holder) {
+      const json found{{"token_category", category.hex()}, {"held_by", holder}};
+      return presented({{"absent_token", found}}, node);
+    };
+    for (const stored_node& node : nodes_) {
+      json held = token_in(node, category);
+      if (held.is_null()) continue;
+      if (viewer_for(node).id != node.id) return absent(nodes_.front(), node.name);
+      return presented({{"token", std::move(held)}}, node);
+    }
+    const bool is_category =
+        meant == hash_meaning::token ||
+        transaction_cursor::paying(*source_, output_match::token(category)).next();
+    return is_category ? absent(viewer, {}) : json();
+  }
+
   /// Null if nothing has it.
-  json by_hash(const hash256& hash, bool wants_token) {
+  json by_hash(const hash256& hash, hash_meaning meant) {
     if (const auto subject = source_->block(hash)) {
-      const auto origin = origin_of_block(*source_, *subject, nodes_);
-      return block(*subject, viewer_for(origin));
+      return block(*subject, viewer_for(origin_of_block(*source_, *subject, nodes_)));
     }
     const auto origin = origin_of_transaction(*source_, hash, nodes_);
+    // Networks share their past, so a txid of one may be a category on another.
+    if (meant == hash_meaning::any && origin && !origin->first_token_height) {
+      meant = hash_meaning::transaction;
+    }
+    if (meant != hash_meaning::transaction) {
+      if (json found = token(hash, meant, viewer_for(origin)); !found.is_null()) return found;
+    }
     const bool is_stored = find_transaction(*source_, hash).has_value();
-    if (origin || is_stored) {
-      // Only the node that replaced a transaction still has its bytes.
-      const stored_node& node = is_stored ? viewer_for(origin) : *origin;
-      json found{{"transaction", detailed_transaction(*source_, hash, in_view_of(node))}};
-      if (json held = wants_token ? token(hash, node) : json(); !held.is_null()) {
-        found["token"] = std::move(held);
-      }
-      return presented(std::move(found), node);
-    }
-    if (!wants_token) return {};
-    for (const stored_node& node : nodes_) {
-      if (json held = token(hash, node); !held.is_null()) {
-        return presented({{"token", std::move(held)}}, node);
-      }
-    }
-    return {};
+    if (!origin && !is_stored) return {};
+    // Only the node that replaced a transaction still has its bytes.
+    const stored_node node = is_stored ? viewer_for(origin) : *origin;
+    return presented({{"transaction", detailed_transaction(*source_, hash, in_view_of(node))}},
+                     node);
   }
 
   reader* source_;
@@ -174,13 +227,14 @@ json search_answer(reader& source, const search_question& question, const contex
   const std::string_view text = trim(question.text);
   if (text.empty()) throw bad_question{"give a height, a hash or an address"};
   search find{source, asked};
-  if (const auto hash = read_hash(without_output_index(text))) {
-    return find.hash(*hash, question.wants_token);
+  const std::string_view whole = without_output_index(text);
+  if (const auto hash = read_hash(whole)) {
+    return find.hash(*hash, whole == text ? question.meant : hash_meaning::transaction);
   }
   if (read_height(text)) return find.height(text);
   if (text.starts_with(script_mark)) return find.script(text.substr(script_mark.size()));
   refuse_near_misses(text);
-  return find.address(address_in_uri(text));
+  return find.address(text);
 }
 
 std::string_view coin_of(chain_family family) {

@@ -4,16 +4,18 @@
 
 namespace dovetail::query {
 
+/// A token's category is also a txid, so a link says which of the two it means.
+enum class hash_meaning { any, transaction, token };
+
 struct search_question {
   /// A height, a hash, an outpoint, an address, a payment URI, or "script:" and hex.
   std::string text;
-  /// Whether to look a hash up as a token's category too, which can take long.
-  bool wants_token = true;
+  hash_meaning meant = hash_meaning::any;
 };
 
-/// What the page shows: `view`, and the answer of each kind that the text names, under `block`,
-/// `transaction`, `address` or `token`. The view is that of the node asked for, unless the subject
-/// is from another network. Amounts are text.
+/// What the page shows: `view`, and the answer under `block`, `transaction`, `address`, `token` or
+/// `absent_token`. The view is that of the node asked for, unless the subject is from another
+/// network. Amounts are text.
 json search_answer(reader& source, const search_question& question, const context& asked);
 
 /// "BCH", "BTC" or "LTC".

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "messages/chain/text.hpp"
+#include "messages/chain/weight.hpp"
 #include "storage/answers/parts.hpp"
 #include "storage/read/departures.hpp"
 #include "storage/read/fate.hpp"
@@ -120,6 +121,8 @@ json transaction_row(const hash256& txid, const transaction_view& transaction) {
           {"version", transaction.version()},
           {"locktime", transaction.locktime()},
           {"size_bytes", transaction.raw().size()},
+          {"weight", weight_of(transaction)},
+          {"virtual_size", vbytes_of(transaction)},
           {"is_coinbase", transaction.is_coinbase()},
           {"input_count", transaction.inputs().size()},
           {"output_count", transaction.outputs().size()}};

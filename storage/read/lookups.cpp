@@ -3,10 +3,26 @@
 #include <algorithm>
 #include <set>
 
+#include "storage/read/departures.hpp"
 #include "storage/read/reader/wide_copies.hpp"
 #include "storage/read/reader/work.hpp"
 
 namespace dovetail::query {
+namespace {
+
+/// A spender without an id was replaced. Its parent may have been too, and then only a mempool's
+/// history has the bytes.
+std::optional<transaction_copy> source_for(reader& source, const hash256& txid,
+                                           transaction_id spender) {
+  auto copy = find_any_copy(source, txid, spender);
+  if (copy || spender != 0) return copy;
+  for (const stored_node& node : source.nodes()) {
+    if (auto replaced = replaced_transaction(source, node, txid)) return replaced;
+  }
+  return {};
+}
+
+}  // namespace
 
 std::vector<transaction_copy> copies_of(reader& source, const hash256& txid) {
   std::vector<transaction_copy> copies;
@@ -85,7 +101,7 @@ std::optional<output_view> source_finder::output(const outpoint& point, transact
   if (point.is_null()) return {};
   auto known = remembered_.find(point.hash);
   if (known == remembered_.end()) {
-    auto copy = find_any_copy(*source_, point.hash, near);
+    auto copy = source_for(*source_, point.hash, near);
     if (!copy) return {};
     if (remembered_bytes_ > remembered_bytes_max) {
       remembered_.clear();

@@ -2,6 +2,7 @@
 // argument, and then a line for each of these on standard input:
 //
 //   pay ADDRESS SATOSHIS   the txid of a new mempool transaction, whose output 0 pays that
+//   mint ADDRESS TOKENS    a token category, after such a transaction has paid that many of it
 //   mine COUNT             the new tip's hash; the first block takes the whole mempool
 //   undo                   the same, after two empty blocks have replaced the last one
 //   contest TXID           the txid of a refused double spend, which makes a proof on Bitcoin Cash
@@ -13,6 +14,7 @@
 #include <sstream>
 
 #include "messages/chain/address.hpp"
+#include "messages/chain/token.hpp"
 #include "tools/simnode/miner.hpp"
 #include "tools/simnode/server.hpp"
 
@@ -42,7 +44,8 @@ public:
     std::string second;
     words >> verb >> first >> second;
     return server_.with([&](node& core) {
-      if (verb == "pay") return pay(core, first, std::stoll(second));
+      if (verb == "pay") return pay(core, {std::stoll(second), script_of(core, first)});
+      if (verb == "mint") return mint(core, first, std::stoll(second));
       if (verb == "mine") return mine(core, std::stoi(first));
       if (verb == "undo") return move_tip(core, chain_.extend(chain_[core.tip()].parent, 2));
       if (verb == "contest") return contest(core, hash256::parse(first).value());
@@ -59,15 +62,24 @@ private:
     return chain_.extend(chain_.extend_exactly(genesis_id, {&faucet_, 1}), 110);
   }
 
-  std::string pay(node& core, const std::string& address, std::int64_t satoshis) {
+  static bytes script_of(node& core, const std::string& address) {
+    return address_to_script(address, core.chain_network());
+  }
+
+  std::string mint(node& core, const std::string& address, std::int64_t tokens) {
+    const token_view minted{.category = faucet_.txid, .amount = tokens};
+    pay(core, {fee_satoshis, encode_token_output(minted, script_of(core, address))});
+    return minted.category.hex();
+  }
+
+  std::string pay(node& core, const transaction_output& paid) {
     // A signature and a key, as far as the node looks.
     bytes unlocking(100, 1);
     unlocking[0] = 65;
     unlocking[66] = 33;
     const raw_transaction payment = transaction{
         .inputs = {{{faucet_.txid, coins_spent_++}, unlocking}},
-        .outputs = {{satoshis, address_to_script(address, core.chain_network())},
-                    {faucet_coin_satoshis - satoshis - fee_satoshis, address_script(0)}}};
+        .outputs = {paid, {faucet_coin_satoshis - paid.value - fee_satoshis, address_script(0)}}};
     if (!core.offer(payment, sender::rpc).accepted) throw std::runtime_error{"cannot pay that"};
     return payment.txid.hex();
   }

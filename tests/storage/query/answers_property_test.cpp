@@ -167,23 +167,37 @@ private:
     REQUIRE(answer["authhead"]["authchain_length"] == chain.size());
   }
 
+  bool was_replaced(const hash256& txid) {
+    return !store_
+                .sql(
+                    "SELECT 1 FROM node_transaction_history"
+                    " WHERE reason = 'replaced' AND transaction_hash = " +
+                    literal(txid))
+                .empty();
+  }
+
+  /// A transaction that was replaced may spend others that were.
+  naive_model model_for(const hash256& txid) {
+    naive_model model = model_;
+    if (model.stored.contains(txid)) return model;
+    for (const transaction& each : history_.transactions) {
+      if (was_replaced(each.txid())) model.stored.emplace(each.txid(), &each);
+    }
+    return model;
+  }
+
   void check_transaction(const transaction& asked) {
     const hash256 txid = asked.txid();
     const auto ask = [&] { return query::transaction_answer(store_.source, txid.hex(), {}); };
-    const bool was_replaced = !store_
-                                   .sql(
-                                       "SELECT 1 FROM node_transaction_history WHERE reason = "
-                                       "'replaced' AND transaction_hash = " +
-                                       literal(txid))
-                                   .empty();
-    if (!model_.stored.contains(txid) && !was_replaced) {
+    if (!model_.stored.contains(txid) && !was_replaced(txid)) {
       REQUIRE_THROWS_AS(ask(), query::not_found);
       return;
     }
     json answer = ask();
-    REQUIRE(answer["fee_satoshis"] == nullable(model_.fee_of(asked)));
+    const naive_model sources = model_for(txid);
+    REQUIRE(answer["fee_satoshis"] == nullable(sources.fee_of(asked)));
     for (std::size_t index = 0; index < asked.inputs.size(); ++index) {
-      const auto* spent = model_.source_of(asked.inputs[index].previous);
+      const auto* spent = sources.source_of(asked.inputs[index].previous);
       REQUIRE(answer["inputs"][index]["value_satoshis"] ==
               (spent != nullptr ? json(spent->value) : json()));
     }

@@ -122,6 +122,76 @@ TEST_CASE_FIXTURE(searched_store, "what people type is found, or refused for its
   }
 }
 
+TEST_CASE_FIXTURE(searched_store, "a payment link is shown on the network that it names") {
+  const std::string shared = *script_to_address(owner(1), *config::find_network("ltc-regtest"));
+  CHECK(search(shared, "a")["view"]["coin"] == "BCH");
+  for (const std::string& link :
+       {"litecoin:" + shared, "LITECOIN:" + shared + "?amount=1", "litecoin://" + shared}) {
+    CHECK(search(link, "a")["view"]["coin"] == "LTC");
+  }
+  CHECK_THROWS_WITH_AS(search("bitcoin:" + shared + "?amount=1", "a"),
+                       doctest::Contains("there is no Bitcoin node"), query::not_found);
+}
+
+TEST_CASE_FIXTURE(searched_store, "a token that a node lacks is not taken for its transaction") {
+  const auto base = coinbase(1, {{900, owner(1)}});
+  const std::string category = base.txid().hex();
+  const int before = mine({base});
+  follow(2, before);
+  CHECK(search(category, "b").contains("transaction"));
+  CHECK(query::search_answer(source, {category, query::hash_meaning::token}, view_of(2))
+            .contains("absent_token"));
+
+  mine({spending({{base.txid(), 0}}, {token_output({base.txid(), 5}, owner(2))})});
+  CHECK(search(category, "b")["absent_token"]["held_by"] == "a");
+  CHECK(search(category, "a").contains("token"));
+  CHECK(search(category + ":0", "a").contains("transaction"));
+  follow(1, before);
+  CHECK(search(category, "a").at("absent_token").at("held_by").is_null());
+}
+
+TEST_CASE_FIXTURE(searched_store, "an unused address names the payments that left its network") {
+  const auto payment = coinbase(1, {{900, owner(7)}});
+  mine({payment});
+  follow(1, genesis);
+  mine({coinbase(2, {{900, owner(7)}})}, 3);
+  const json found = search("script:" + to_hex(owner(7)), "a")["address"];
+  CHECK(found["transaction_count"] == 0);
+  CHECK(found["uncounted_payments"] == json::array({payment.txid().hex()}));
+}
+
+TEST_CASE_FIXTURE(searched_store, "a child that was replaced with its parent keeps its fee") {
+  const auto reward = coinbase(1, {{900, owner(1)}});
+  mine({reward});
+  const auto parent = spending({{reward.txid(), 0}}, {{800, owner(2)}});
+  const auto child = spending({{parent.txid(), 0}}, {{770, owner(3)}});
+  add_to_mempool(parent);
+  add_to_mempool(child);
+  add_to_mempool(spending({{reward.txid(), 0}}, {{600, owner(4)}}));
+  const json found = search(child.txid().hex(), "a")["transaction"];
+  CHECK(found["nodes"][0]["status"] == "replaced");
+  CHECK(found["fee_satoshis"] == "30");
+  CHECK(found["inputs"][0]["value_satoshis"] == "800");
+}
+
+TEST_CASE_FIXTURE(searched_store, "a byte of witness weighs one, and any other four") {
+  const auto reward = coinbase(1, {{900, owner(1)}});
+  auto spender = spending({{reward.txid(), 0}}, {{800, owner(2)}});
+  spender.inputs[0].witness = {bytes(71, 1), bytes(33, 2)};
+  const std::size_t witness_bytes =
+      spender.serialize().size() - spender.serialize_stripped().size();
+  const json block = search(blocks[mine({reward, spender}, 3)].hash.hex())["block"];
+  CHECK(block["weight"] == 4 * block["size_bytes"].get<std::size_t>() - 3 * witness_bytes);
+  CHECK(block["witness_transaction_count"] == 1);
+  const json found = search(spender.txid().hex())["transaction"];
+  const std::size_t weight = 4 * spender.serialize().size() - 3 * witness_bytes;
+  CHECK(found["weight"] == weight);
+  CHECK(found["virtual_size"] == (weight + 3) / 4);
+
+  const json cash = search(blocks[mine()].hash.hex())["block"];
+  CHECK(cash["virtual_size"] == cash["size_bytes"]);
+}
+
 TEST_CASE_FIXTURE(searched_store, "the pages of each list add up to the whole") {
   constexpr std::uint8_t length = 20;
   const auto base = coinbase(1, {{9'000, owner(1)}});

@@ -10,7 +10,7 @@ struct block_options : reading_options {
   bool raw = false;
 };
 
-void print_block(const json& block) {
+void print_block(const json& block, bool has_weight) {
   table facts;
   facts.add({"hash", text_of(block["hash"])});
   facts.add({"height", text_of(block["height"])});
@@ -21,7 +21,12 @@ void print_block(const json& block) {
   facts.add({"bits", fmt::format("0x{:08x}", block["bits"].get<std::uint32_t>())});
   facts.add({"nonce", text_of(block["nonce"])});
   facts.add({"size", text_of(block["size_bytes"]) + " bytes"});
+  if (has_weight) {
+    facts.add({"virtual size", text_of(block["virtual_size"]) + " vbytes"});
+    facts.add({"weight", text_of(block["weight"])});
+  }
   facts.add({"transactions", text_of(block["transaction_count"])});
+  if (has_weight) facts.add({"with witnesses", text_of(block["witness_transaction_count"])});
   facts.add({"accepted by", list_text(block["accepted_by"])});
   for (const auto& node : block["nodes"]) {
     const std::string standing = to_string(standing_in(node));
@@ -50,7 +55,13 @@ void print_raw(const block_options& options, query::reader& source, const query:
 void show_block(const block_options& options, query::reader& source, const query::context& asked) {
   if (options.raw) return print_without_waiting([&] { print_raw(options, source, asked); });
   const auto answer = std::bind_front(query::block_answer, std::ref(source), options.block);
-  options.json ? print_json_answer(options, asked, answer) : print_block(answer(asked));
+  if (options.json) return print_json_answer(options, asked, answer);
+  const json block = answer(asked);
+  const auto weighs = [&](const json& node) {
+    return family_of(node, source, asked) != chain_family::bch;
+  };
+  print_block(block, block["witness_transaction_count"] != 0 ||
+                         std::all_of(block["nodes"].begin(), block["nodes"].end(), weighs));
 }
 
 void declare_block(command root) {

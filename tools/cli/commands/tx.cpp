@@ -52,12 +52,30 @@ std::string spenders_text(const json& output, const json& nodes) {
   return is_held ? "unspent" : "no node accepts it";
 }
 
+void print_witnesses(const json& inputs) {
+  table items{{"input", "item", "data"}};
+  std::size_t total = 0;
+  for (const auto& input : inputs) {
+    for (std::size_t index = 0; const auto& item : input["witness"]) {
+      const std::string hex = item;
+      items.add(
+          {text_of(input["input_index"]), std::to_string(index++), hex.empty() ? "(empty)" : hex});
+      ++total;
+    }
+  }
+  print_section("Witnesses", items, total, total);
+}
+
 void print_transaction(const json& tx, chain_family family) {
   table facts;
   facts.add({"txid", text_of(tx["hash"])});
   facts.add({"version", text_of(tx["version"])});
   facts.add({"locktime", text_of(tx["locktime"])});
   facts.add({"size", text_of(tx["size_bytes"]) + " bytes"});
+  if (family != chain_family::bch) {
+    facts.add({"virtual size", text_of(tx["virtual_size"]) + " vbytes"});
+    facts.add({"weight", text_of(tx["weight"])});
+  }
   facts.add({"fee", fee_text(tx)});
   if (const json& proof = tx["double_spend_proof"]; !proof.is_null()) {
     const bool is_own = proof["contested_transaction_hash"] == tx["hash"];
@@ -95,6 +113,7 @@ void print_transaction(const json& tx, chain_family family) {
          spenders_text(output, tx["nodes"]), tokens_text(output)});
   }
   print_section("Outputs", outputs, tx["outputs"].size(), tx["output_count"].get<std::size_t>());
+  print_witnesses(tx["inputs"]);
 }
 
 void print_proof(const json& proof) {
