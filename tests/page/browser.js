@@ -19,6 +19,16 @@ export function adminStatus({ child }) {
   return String(execFileSync(child.spawnfile, ['admin', 'status', '--config', config]));
 }
 
+/** Kills a server that the rig runs, and starts it again after `meanwhile`. */
+export async function restart(rig, server, meanwhile) {
+  server.child.kill('SIGKILL');
+  await server.child.ended;
+  const outcome = await meanwhile();
+  const [program, ...words] = server.child.spawnargs;
+  server.child = rig.launch(program, words);
+  return outcome;
+}
+
 export class Tab {
   /** Script errors, refusals by the content security policy, and requests to other origins. */
   complaints = [];
@@ -62,9 +72,14 @@ export class Tab {
     return this.sees(`.figures [data-key="${label}"] dd`, hasText);
   }
 
+  /** The keys of the rows that a section's list shows. */
+  rows(section) {
+    return this.page.locator(`${section} tbody tr`).evaluateAll((rows) => rows.map((row) => row.dataset.key));
+  }
+
   /** The keys of all rows of a section's list, by following its Next link. */
   async rowsOfAllPages(section) {
-    const keys = () => this.page.locator(`${section} tbody tr`).evaluateAll((rows) => rows.map((row) => row.dataset.key));
+    const keys = () => this.rows(section);
     const next = this.page.locator(`${section} .pager a`, { hasText: 'Next' });
     await next.waitFor();
     const all = await keys();
@@ -83,18 +98,35 @@ export class Tab {
     for (let i = 0; i <= times; i++) await this.page.waitForResponse('**/page/status');
   }
 
+  /** Selects the text of an element, as a reader does to copy it. Without a selector it selects nothing. */
+  async select(selector) {
+    if (selector) await this.page.locator(selector).first().evaluate((element) => getSelection().selectAllChildren(element));
+    else await this.page.evaluate(() => getSelection().removeAllRanges());
+  }
+
+  /** Waits until the start of an element is under the header, and well above the window's end. */
+  startsInView(selector) {
+    return this.page.waitForFunction((wanted) => {
+      const top = document.querySelector(wanted)?.getBoundingClientRect().top;
+      return top >= document.querySelector('header').getBoundingClientRect().bottom && top < innerHeight - 100;
+    }, selector);
+  }
+
+  async onAPhone(steps) {
+    await this.page.setViewportSize({ width: 360, height: 700 });
+    await steps().finally(() => this.page.setViewportSize({ width: 1200, height: 700 }));
+  }
+
   /** Fails if anything lies beyond the window's edges, at a phone's width. */
   async fitsAPhone() {
-    await this.page.setViewportSize({ width: 360, height: 700 });
-    const beyond = await this.page.evaluate(() => [...document.querySelectorAll('body *:not(.cut *, .sides thead *, #response *)')]
+    const beyond = () => [...document.querySelectorAll('body *:not(.cut *, .sides thead *, #response *)')]
       .filter((element) => element.checkVisibility())
       .filter((element) => {
         const { left, right } = element.getBoundingClientRect();
         const edge = element.parentElement.closest('section')?.getBoundingClientRect().right ?? innerWidth;
         return left < 0 || right > edge;
-      }).map((element) => element.outerHTML.slice(0, 100)));
-    assert.deepEqual(beyond, []);
-    await this.page.setViewportSize({ width: 1200, height: 700 });
+      }).map((element) => element.outerHTML.slice(0, 100));
+    await this.onAPhone(async () => assert.deepEqual(await this.page.evaluate(beyond), []));
   }
 
   /** Edits the server's answers on a path, for states that no test node can be brought into. */

@@ -40,14 +40,14 @@ afterEach(() => page.unrouteAll({ behavior: 'ignoreErrors' }));
 after(() => tab.close().finally(() => rig.stop()));
 
 test('a result is shown on its own network, and names it', async () => {
-  for (const node of [{ node: 'fast' }, {}]) {
-    await tab.visit(server, { q: litecoin.txid, ...node });
+  for (const chosen of [{ node: 'fast' }, {}]) {
+    await tab.visit(server, { q: litecoin.txid, ...chosen });
     await tab.sees('#whose', 'slowltc-regtest');
     await tab.figure('Confirmations', /^5\d\d$/);
     await tab.figure('Paid out', /\d\.\d{8} LTC$/);
     await tab.sees('#outputs .badge', /^spent$/);
     assert.doesNotMatch(await page.textContent('#view'), /bchreg|BCH/);
-    assert.equal(await page.inputValue('#node'), 'slow');
+    assert.equal(await page.inputValue('#node'), chosen.node ?? 'slow');
   }
   await tab.visit(server, { q: litecoin.block, node: 'fast' });
   await tab.sees('h1', 'Block 100');
@@ -112,7 +112,7 @@ test('selection, focus and clicks outlast the updates', async () => {
   assert.match(String(held), /^[0-9a-f]{64},http/);
   await blockArrives();
   assert.deepEqual(await inUse(), held);
-  await tab.sees('#blocks [data-paused]');
+  await tab.sees('#blocks [data-held]');
 
   await page.evaluate(() => document.activeElement.blur());
   await eventually('the list to move on', async () => await page.textContent('#blocks td a') === await tip());

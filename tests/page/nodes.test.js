@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { after, before, test } from 'node:test';
 import { eventually, Rig } from '../clients/rig.js';
-import { adminStatus, skipWithout, Tab } from './browser.js';
+import { adminStatus, restart, skipWithout, Tab } from './browser.js';
 
 skipWithout('litecoind');
 const [rig, rivalRig] = [new Rig(), new Rig()];
@@ -19,7 +19,7 @@ before(async () => {
   await node.call('generatetoaddress', 233, miner);
   server = await rig.run([node.argument]);
   await server.synced();
-  const { block } = await server.data(`{ block(where: {height: {_gt: 105}}, order_by: {height: asc}, limit: 70) {
+  const { block } = await server.data(`{ block(where: {height: {_gt: 105}}, order_by: {height: asc}, limit: 75) {
     transactions { transaction { hash output_value_satoshis } } } }`);
   coins = block.map(({ transactions: [{ transaction }] }) => transaction);
 });
@@ -49,6 +49,7 @@ test('a history of 233 and a block of 61 page to their ends', async () => {
   const { tx } = await node.call('getblock', hash);
   assert.equal(tx.length, 61);
   await tab.visit(server, { q: hash });
+  await tab.figure('Virtual size', `weight ${(await node.call('getblock', hash)).weight.toLocaleString('en')}`);
   assert.deepEqual(await tab.rowsOfAllPages('#transactions'), tx);
 
   await tab.visit(server);
@@ -90,6 +91,62 @@ test('an open transaction follows its replacement, its mining and a reorganisati
   await node.mine(4);
   await tab.sees('#summary .badge', 'stale');
   await tab.sees('#summary .notice', 'another block at this height');
+});
+
+test('a link or a search that names an output or an input shows it, marked', async () => {
+  const payees = [];
+  while (payees.length < 70) payees.push(await node.call('getnewaddress', '', 'bech32'));
+  const txid = await send(coins.pop(), payees.map((payee) => ({ [payee]: 0.01 })));
+  const unsigned = await node.call('createrawtransaction', [{ txid, vout: 60 }], [{ [miner]: 0.0099 }]);
+  const spender = await node.call('sendrawtransaction', (await node.call('signrawtransactionwithwallet', unsigned)).hex);
+  const isMarked = async (list, index) => {
+    await tab.startsInView(`#${list} tr[aria-current][data-key="${index}"]`);
+    assert.equal(await page.locator('tr[aria-current]').count(), 1);
+  };
+  await tab.visit(server, { tx: spender });
+  const { weight, vsize } = await node.call('getrawtransaction', spender, true);
+  await tab.sees('[data-key="Weight"] dd', new RegExp(`^${weight}$`));
+  await tab.sees('[data-key="Virtual size"] dd', `${vsize} vB`);
+  await page.click('#inputs >> text=output 60');
+  await isMarked('outputs', 60);
+  await page.click('tr[aria-current] a[href*="input="]');
+  await isMarked('inputs', 0);
+
+  await tab.onAPhone(async () => {
+    await tab.search(`${txid}:60`);
+    await isMarked('outputs', 60);
+    for (const [step, first] of [['First', 0], ['Next', 25], ['Next', 50]]) {
+      await page.click(`#outputs .pager >> text=${step}`);
+      await tab.startsInView(`#outputs tr[data-key="${first}"]`);
+    }
+  });
+  await tab.search(`${txid}:71`);
+  await page.locator('.notice', { hasText: 'There is no output 71: this has 71 outputs' }).locator('a').click();
+  await tab.sees('#outputs .pager', '1–25 of 71');
+  await node.mine(1);
+});
+
+test('an address whose payment was reorganised away names it', async () => {
+  const payee = await node.call('getnewaddress');
+  const [block] = await node.call('generatetoaddress', 1, payee);
+  await tab.visit(server, { q: payee });
+  await tab.figure('Transactions', /^1$/);
+  await node.call('invalidateblock', block);
+  await node.mine(2);
+  await tab.sees('#summary .notice', new RegExp(`This was paid, but .*${(await node.call('getblock', block)).tx[0]}`));
+  await tab.figure('Transactions', /^0$/);
+  assert.doesNotMatch(await page.textContent('#summary'), /yet/);
+});
+
+test('a child that is replaced with its parent still shows its fee', async () => {
+  const coin = coins.pop();
+  const parent = await send(coin);
+  const child = await send({ hash: `\\x${parent}`, output_value_satoshis: coin.output_value_satoshis - 1000 });
+  await tab.visit(server, { tx: child });
+  await tab.sees('#summary .badge', 'in the mempool');
+  await node.call('generateblock', miner, [await spend(coin, [], 5000)]);
+  await tab.sees('#summary .badge', 'replaced');
+  await tab.figure('Fee', '0.00001000 LTC');
 });
 
 test('a double spend is told on the open transaction and its address, until it is mined', async () => {
@@ -156,11 +213,7 @@ test('a stopped node or Dovetail is told wherever the page is scrolled, and a re
   await tab.sees('.stale #history');
   await isInView('#alarm');
 
-  server.child.kill('SIGKILL');
-  await server.child.ended;
-  const [hash] = await node.call('generatetoaddress', 1, miner);
-  const [program, ...words] = server.child.spawnargs;
-  rig.launch(program, words);
+  const [hash] = await restart(rig, server, () => node.call('generatetoaddress', 1, miner));
   await recovers();
   await tab.sees('#history tbody tr:first-child', (await node.call('getblock', hash)).tx[0]);
   await page.click('#home');

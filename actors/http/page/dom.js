@@ -35,15 +35,25 @@ for (const type of ['blur', 'contextmenu']) addEventListener(type, () => { point
 /** A click is lost if its target moves between the press and the release. */
 export const isPressing = () => pointer.isDown;
 
-function holdsSelection(node) {
+function holdsSelection(element) {
   const selection = getSelection();
-  return !selection.isCollapsed && (node.contains(selection.anchorNode) || node.contains(selection.focusNode));
+  if (selection.isCollapsed || !selection.containsNode(element, true)) return false;
+  // A triple click ends at the very start of the next element, where it selects nothing.
+  const inside = selection.getRangeAt(0).cloneRange();
+  if (!element.contains(inside.startContainer)) inside.setStartBefore(element);
+  if (!element.contains(inside.endContainer)) inside.setEndAfter(element);
+  return String(inside) !== '';
 }
+
+export const wouldSpoilSelection = (element, newText) => holdsSelection(element) && element.textContent !== newText;
+
+/** Each is held as a whole, so that a value is never part old and part new. */
+const STATEMENTS = 'dl > div, td, .tip, p:not(.subject)';
 
 const keyOf = (node) => `${node.nodeName} ${node.dataset?.key ?? ''}`;
 
 /** Whether a list's new rows would move what is being aimed at, or drop what is selected or focused. */
-function mustWait(list, wanted) {
+function listMustWait(list, wanted) {
   if (list.dataset.list !== wanted.dataset.list) return false;
   const rowsOf = (element) => [...element.querySelectorAll('tr[data-key]')];
   const keys = rowsOf(wanted).map(keyOf);
@@ -53,12 +63,18 @@ function mustWait(list, wanted) {
   return rows.some((row) => !keys.includes(keyOf(row)) && (holdsSelection(row) || row.contains(document.activeElement)));
 }
 
+function mustWait(shown, wanted) {
+  if (shown.dataset.list) return listMustWait(shown, wanted);
+  return shown.matches(STATEMENTS) && wouldSpoilSelection(shown, wanted.textContent);
+}
+
 function morph(shown, wanted) {
   if (shown.nodeType === Node.TEXT_NODE) {
-    if (shown.data !== wanted.data && !holdsSelection(shown)) shown.data = wanted.data;
+    if (shown.data !== wanted.data) shown.data = wanted.data;
     return;
   }
-  if (shown.dataset.list && shown.toggleAttribute('data-paused', mustWait(shown, wanted))) return;
+  // The style sheet tells the reader that it is held.
+  if (shown.toggleAttribute('data-held', mustWait(shown, wanted))) return;
   for (const name of shown.getAttributeNames()) {
     // Whether a <details> is open is the reader's choice.
     if (name !== 'open' && !wanted.hasAttribute(name)) shown.removeAttribute(name);
@@ -85,3 +101,11 @@ function morphChildren(parent, wanted) {
 
 /** Gives `parent` these children, keeping each one it has that matches by tag and `data-key`. */
 export const update = (parent, ...children) => morphChildren(parent, [...html('div', {}, children).childNodes]);
+
+/** Scrolls until the start of `element` is under the header, unless it is well in view already. */
+export function reveal(element) {
+  const [margin, readable] = [44, 160];
+  const highest = document.querySelector('header').getBoundingClientRect().bottom;
+  const { top } = element.getBoundingClientRect();
+  if (top < highest || top > innerHeight - readable) scrollBy(0, top - highest - margin);
+}

@@ -13,9 +13,15 @@ export function coins(satoshis) {
   return `${amount < 0n ? '−' : ''}${count(magnitude / 100_000_000n)}.${fraction}`;
 }
 
-export function size(bytes) {
+/** The unit that suits this many bytes, and how many it stands for. `byte` may be "vB". */
+export function sizeUnit(bytes, byte = 'B') {
   const step = Math.min(4, Math.floor(Math.log10(Math.max(bytes, 1)) / 3));
-  return `${(bytes / 1000 ** step).toFixed(step ? 1 : 0)} ${['B', 'kB', 'MB', 'GB', 'TB'][step]}`;
+  return [['', 'k', 'M', 'G', 'T'][step] + byte, 1000 ** step];
+}
+
+export function size(bytes, byte) {
+  const [unit, scale] = sizeUnit(bytes, byte);
+  return `${(bytes / scale).toFixed(scale > 1 ? 1 : 0)} ${unit}`;
 }
 
 export function duration(seconds) {
@@ -33,5 +39,7 @@ export function age(timestamp) {
 export const utc = (timestamp) => `${new Date(timestamp * 1000).toISOString().slice(0, 19).replace('T', ' ')} UTC`;
 export const feeRate = (rate) => rate.toLocaleString('en', { maximumFractionDigits: 2 });
 /** Bitcoin Cash has no witnesses, so its bytes are plain. */
-export const rateUnit = (coin) => (coin === 'BCH' ? 'sat/B' : 'sat/vB');
+export const hasWitnesses = (coin) => coin !== 'BCH';
+export const feeByte = (coin) => (hasWitnesses(coin) ? 'vB' : 'B');
+export const rateUnit = (coin) => `sat/${feeByte(coin)}`;
 export const percent = (part, whole) => `${(100 * Math.min(1, Math.max(0, part / whole))).toFixed(3)}%`;

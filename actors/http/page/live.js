@@ -1,6 +1,8 @@
 // Keeps the answers that the page shows up to date. A view calls `watch` each time it is drawn,
 // and what no view has called for is no longer asked.
 
+import { parseExactly } from './json.js';
+
 const REMEMBERED_MAX = 40;
 /** A question rests this many times as long as it took, so a heavy one does not load the server. */
 const REST_FACTOR = 8;
@@ -11,7 +13,7 @@ class Refusal extends Error {}
 
 export async function ask(url, body, signal) {
   const reply = await fetch(url, { signal, ...(body && { method: 'POST', body: JSON.stringify(body) }) });
-  const answer = await reply.json();
+  const answer = parseExactly(await reply.text(), String);
   if (!answer.errors) return answer;
   throw new (reply.status === 400 || reply.status === 404 ? Refusal : Error)(answer.errors[0].message);
 }
@@ -20,6 +22,8 @@ function inWords(failure) {
   return failure.constructor === Error ? failure.message : 'Dovetail is not answering';
 }
 
+const isSame = (one, other) => JSON.stringify(one) === JSON.stringify(other);
+
 class Feed {
   value;
   /** Why there is no such thing. */
@@ -27,14 +31,18 @@ class Feed {
   /** Why `value` could not be renewed. */
   failure;
   answeredAt = 0;
+  /** The question that `value` answers. */
+  answered;
   #question;
+  #lastTried;
   #running;
   #timer;
 
   get isLoading() { return !this.value && !this.refusal && !this.failure; }
+  get isUpToQuestion() { return isSame(this.#question, this.#lastTried); }
 
   follow(question) {
-    if (JSON.stringify(question) === JSON.stringify(this.#question)) return;
+    if (isSame(question, this.#question)) return;
     this.#question = question;
     this.renew();
   }
@@ -58,7 +66,7 @@ class Feed {
     let outcome;
     try {
       const value = await ask(url, body, AbortSignal.any([running.signal, AbortSignal.timeout(patienceMs)]));
-      outcome = { value, refusal: undefined, failure: undefined, answeredAt: Date.now() };
+      outcome = { value, answered: this.#question, refusal: undefined, failure: undefined, answeredAt: Date.now() };
     } catch (problem) {
       outcome = problem instanceof Refusal
         ? { value: undefined, refusal: problem.message, failure: undefined }
@@ -66,6 +74,7 @@ class Feed {
     }
     if (running.signal.aborted) return;
     Object.assign(this, outcome);
+    this.#lastTried = this.#question;
     // An answer that waited for a stopped server says nothing of its cost.
     const cost = isHeldUp(began) ? 0 : performance.now() - began;
     const rest = this.#question.isCheap ? 0 : Math.min(REST_FACTOR * cost, REST_MS_MAX);
@@ -102,7 +111,7 @@ export function watching(draw) {
     feed.stop();
     if (feeds.size > REMEMBERED_MAX) feeds.delete(name);
   }
-  return [...watched].every((feed) => !feed.isLoading);
+  return [...watched].every((feed) => feed.isUpToQuestion);
 }
 
 export const renewAll = () => watched.forEach((feed) => feed.renew());

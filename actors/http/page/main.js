@@ -5,14 +5,13 @@ import { byId, html, isPressing, update } from './dom.js';
 import { troubleInWords, troubleOf, verdictOf, watchStatus } from './health.js';
 import { renewAll, watching, whenAnswered } from './live.js';
 import { viewed } from './parts.js';
-import { address, arrive, restoreScroll, route, subject } from './route.js';
+import { address, arrive, restoreScroll, route, subject, term } from './route.js';
 import { overview } from './views/overview.js';
 import { result } from './views/result.js';
 
-const term = () => route().get('tx') ?? route().get('q') ?? '';
 const isConsole = () => route().get('view') === 'graphql';
 
-function drawHeader(status, node) {
+function drawHeader(status, node, chosen) {
   const [word, tone] = verdictOf(status);
   byId('verdict').className = `badge ${tone}`;
   update(byId('verdict'), word);
@@ -21,14 +20,12 @@ function drawHeader(status, node) {
   update(byId('alarm'), alarm);
   byId('view').classList.toggle('stale', Boolean(status.outage));
 
-  const names = new Set([...status.nodes.map(({ name }) => name), viewed.node].filter(Boolean));
+  const names = new Set([...status.nodes.map(({ name }) => name), chosen].filter(Boolean));
   update(byId('node'), [...names].map((name) => html('option', { 'data-key': name, value: name }, name)));
   // Set only when it changes, so as not to undo a choice that is being made.
-  if (byId('node').dataset.shown !== String(viewed.node)) {
-    byId('node').value = byId('node').dataset.shown = String(viewed.node);
-  }
-  byId('home').href = address({ node: viewed.node });
-  byId('to-console').href = address({ view: 'graphql', node: viewed.node });
+  if (byId('node').dataset.shown !== String(chosen)) byId('node').value = byId('node').dataset.shown = String(chosen);
+  byId('home').href = address({ node: chosen });
+  byId('to-console').href = address({ view: 'graphql', node: chosen });
 }
 
 function draw() {
@@ -36,17 +33,22 @@ function draw() {
     const status = watchStatus();
     viewed.node = route().get('node') || status.nodes[0]?.name;
     const shown = isConsole() ? { title: 'GraphQL' } : (term().trim() ? result : overview)(status);
-    drawHeader(status, shown.node ?? status.nodes.find(({ name }) => name === viewed.node));
+    // A result of another network is drawn in another node's view, but the reader's choice stands.
+    const chosen = route().get('node') || viewed.node;
+    drawHeader(status, shown.node ?? status.nodes.find(({ name }) => name === viewed.node), chosen);
     document.title = [shown.title, 'Dovetail'].filter(Boolean).join(' · ');
-    showConsole(isConsole());
+    showConsole(isConsole(), chosen, status.outage);
     if (!isPressing()) update(byId('view'), html('div', { 'data-key': address(subject()) }, shown.content));
   });
   if (isWhole) restoreScroll();
 }
 
+let shownTerm;
+
 function followAddress() {
   const isNew = arrive();
-  if (isNew) byId('term').value = term();
+  // What is being typed outlasts a change of node or of page.
+  if (term() !== shownTerm) byId('term').value = shownTerm = term();
   delete byId('node').dataset.shown;
   draw();
   return isNew;
@@ -59,7 +61,7 @@ function go(parameters) {
 
 byId('search').addEventListener('submit', (event) => {
   event.preventDefault();
-  go({ q: byId('term').value.trim() || null, node: viewed.node });
+  go({ q: byId('term').value.trim() || null, node: byId('node').value || null });
 });
 byId('node').addEventListener('change', () => go({ ...subject(), node: byId('node').value }));
 byId('skip').addEventListener('click', () => byId('main').focus());
@@ -77,6 +79,8 @@ addEventListener('keydown', (event) => {
 });
 
 byId('view').addEventListener('click', async ({ target }) => {
+  // A selection would hold the page that is being left.
+  if (target.closest('.pager a')) getSelection().removeAllRanges();
   if (!target.dataset.copy) return;
   await navigator.clipboard.writeText(target.dataset.copy);
   target.textContent = 'Copied';

@@ -2,13 +2,10 @@
 
 import { html } from './dom.js';
 import { coins, count, counted } from './format.js';
-import { address, changed, listStart } from './route.js';
+import { address, listStart, marked, PAGE_LENGTH, startingAt, usualStart } from './route.js';
 
 /** The node whose view is being drawn. Links stay with it, and amounts are in its coin. */
 export const viewed = { node: null, coin: '' };
-
-/** As many entries as the server gives of a list at once. */
-export const PAGE_LENGTH = 25;
 
 export const quiet = (...content) => html('span', { class: 'quiet' }, content);
 export const code = (text) => html('code', {}, text);
@@ -22,10 +19,11 @@ export const link = (parameters, ...content) => (
 /** Whole in the page, so that it can be found and copied, and cut to fit by the style sheet. */
 const cut = (text, side = 'end', shown = text) => html('code', { class: `cut ${side}`, title: text }, html('bdi', {}, shown));
 
-export const transactionLink = (txid) => link({ tx: txid }, cut(txid));
+/** `part` may point at an `input` or an `output`. */
+export const transactionLink = (txid, part) => link({ tx: txid, ...part }, cut(txid));
 /** A block's hash starts with zeros. */
 export const blockLink = (hash, node) => link({ q: hash, node }, cut(hash, 'start'));
-export const tokenLink = (category) => link({ q: category }, cut(category));
+export const tokenLink = (category) => link({ token: category }, cut(category));
 export const heightLink = (height) => (height === null ? badge('mempool', 'warn') : link({ q: height }, count(height)));
 
 /** Whom an output pays. An address that holds tokens is given in its token-aware form. */
@@ -80,25 +78,29 @@ export const copyable = (text) => html('p', { class: 'subject' }, code(text),
 export function table(list, columns, rows) {
   const classes = Object.values(columns);
   const head = Object.keys(columns).map((text, i) => html('th', { class: classes[i], scope: 'col' }, text));
-  const body = rows.map(([key, ...cells]) => html('tr', { 'data-key': key },
+  const body = rows.map(([key, ...cells]) => html('tr', { 'data-key': key, 'aria-current': key === marked(list) && 'true' },
     cells.map((cell, i) => html('td', { class: classes[i] }, cell))));
   return html('div', { class: 'list', 'data-list': list && `${list} ${listStart(list)}` },
     html('table', {}, html('thead', {}, html('tr', {}, head)), html('tbody', {}, body)));
 }
 
-/** Links through a list of `total` entries. Those that lead nowhere stay, so that focus is not lost. */
+/** `starts` maps each link's text to where it starts the list. Those that lead nowhere stay, so that focus is not lost. */
+export function pageLinks(list, place, start, starts) {
+  const step = ([text, target]) => html('a', { href: startingAt(list, target), 'aria-disabled': target === start && 'true' }, text);
+  return html('nav', { class: 'pager', 'aria-label': `Pages of ${list.replaceAll('_', ' ')}` },
+    quiet(place), Object.entries(starts).map(step));
+}
+
+/** Links through a list of `total` entries. */
 export function pager(list, total, length = PAGE_LENGTH) {
   const start = listStart(list);
   if (total <= length && start === 0) return null;
   const last = Math.max(0, Math.ceil(total / length) - 1) * length;
-  const step = (text, target) => html('a', {
-    href: changed({ [`from.${list}`]: target || null }),
-    'aria-disabled': target === start && 'true',
-  }, text);
+  const at = (target) => (target === usualStart(list) ? null : target);
+  const within = (target) => at(Math.min(last, Math.max(0, target)));
   const place = start < total ? `${count(start + 1)}–${count(Math.min(total, start + length))}` : 'Past the end';
-  return html('nav', { class: 'pager', 'aria-label': `Pages of ${list.replaceAll('_', ' ')}` },
-    quiet(`${place} of ${count(total)}`), step('First', 0), step('Previous', Math.min(last, Math.max(0, start - length))),
-    step('Next', Math.min(last, start + length)), step('Last', last));
+  return pageLinks(list, `${place} of ${count(total)}`, at(start),
+    { First: at(0), Previous: within(start - length), Next: within(start + length), Last: at(last) });
 }
 
 /** What a feed has to say besides its value. */

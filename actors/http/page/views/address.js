@@ -6,13 +6,13 @@ import {
   transactionLink,
 } from '../parts.js';
 
-const marked = (row) => html('div', { class: 'line' },
+const flagged = (row) => html('div', { class: 'line' },
   row.double_spend_proof && badge('double spend', 'bad'), row.is_pegout && badge('peg-out'),
-  row.is_immature && badge('immature', 'warn'), transactionLink(row.transaction_hash));
+  row.is_immature && badge('immature', 'warn'), transactionLink(row.transaction_hash, { output: row.output_index }));
 
 function historyOf(found, view) {
   const rows = found.history.map((row) => [
-    row.transaction_hash, marked(row), heightLink(row.height), count(row.height === null ? 0 : view.tip_height - row.height + 1),
+    row.transaction_hash, flagged(row), heightLink(row.height), count(row.height === null ? 0 : view.tip_height - row.height + 1),
     amount(BigInt(row.received_satoshis) - BigInt(row.sent_satoshis), { unit: false, signed: true })]);
   const columns = { Transaction: 'wide', Block: 'number', Confirmations: 'number extra', [`Change, ${view.coin}`]: 'number' };
   return section('history', 'History', quiet('newest first'),
@@ -21,7 +21,7 @@ function historyOf(found, view) {
 
 function unspentOf(found, view) {
   const rows = found.unspent_outputs.map((row) => [
-    `${row.transaction_hash}:${row.output_index}`, [marked(row), tokensIn(row)], count(row.output_index),
+    `${row.transaction_hash}:${row.output_index}`, [flagged(row), tokensIn(row)], count(row.output_index),
     heightLink(row.height), amount(row.value_satoshis, { unit: false })]);
   const columns = { Transaction: 'wide', Output: 'number', Block: 'number extra', [view.coin]: 'number' };
   return section('unspent', 'Unspent outputs', null,
@@ -35,6 +35,11 @@ function tokensOf(found) {
     table('tokens', { Category: 'wide', Fungible: 'number', NFTs: 'number' }, rows), pager('tokens', found.token_count));
 }
 
+function uncounted({ uncounted_payments: txids }, view) {
+  return txids?.length > 0 && notice('warn', `This was paid, but neither the chain nor the mempool of ${view.node_name} has the `
+    + `${txids.length > 1 ? 'payments' : 'payment'} now:`, txids.map((txid) => transactionLink(txid)));
+}
+
 export function account(found, view) {
   const heading = found.address ? 'Address' : 'Script';
   const subject = found.address ?? found.locking_bytecode;
@@ -44,15 +49,15 @@ export function account(found, view) {
     heading,
     subject,
     badges: found.script_type && badge(found.script_type.replaceAll('_', ' ')),
-    warnings: isContested && notice('bad', html('strong', {}, 'Double spend. '),
-      'An unconfirmed transaction below has a proven rival. Do not rely on it until it is mined.'),
+    warnings: [uncounted(found, view), isContested && notice('bad', html('strong', {}, 'Double spend. '),
+      'An unconfirmed transaction below has a proven rival. Do not rely on it until it is mined.')],
     ifPartial: 'the balance may be too high or too low, and the history incomplete',
     lead: figures(
       ['Balance', amount(found.balance_satoshis), found.unconfirmed_satoshis === '0'
         ? 'all confirmed' : [amount(found.unconfirmed_satoshis, { signed: true }), ' unconfirmed']],
       found.immature_satoshis !== '0' && ['Immature', amount(found.immature_satoshis), 'of that cannot be spent yet'],
       ['Received in all', amount(found.received_satoshis)],
-      ['Transactions', count(found.transaction_count), found.transaction_count === 0 && 'nothing has paid it yet'],
+      ['Transactions', count(found.transaction_count), found.transaction_count === 0 && 'in this node’s view now'],
       ['Unspent outputs', count(found.unspent_output_count),
         found.token_count > 0 && `with ${counted(found.token_count, 'kind')} of token`]),
     sections: [

@@ -1,5 +1,5 @@
 import { consoleLink } from '../examples.js';
-import { age, count, size, utc } from '../format.js';
+import { age, count, hasWitnesses, size, utc } from '../format.js';
 import {
   amount, badge, blockLink, code, facts, figures, link, notice, pager, quiet, section, table, transactionLink,
 } from '../parts.js';
@@ -38,8 +38,10 @@ export function block(found, view) {
       figures(
         ['Confirmations', count(found.confirmations)],
         ['Mined', age(found.timestamp), utc(found.timestamp)],
-        ['Transactions', count(found.transaction_count)],
-        ['Size', size(found.size_bytes), `${count(found.size_bytes)} bytes`]),
+        ['Transactions', count(found.transaction_count),
+          hasWitnesses(view.coin) && `${count(found.witness_transaction_count)} with witnesses`],
+        ['Size', size(found.size_bytes), `${count(found.size_bytes)} bytes`],
+        hasWitnesses(view.coin) && ['Virtual size', size(found.virtual_size, 'vB'), `weight ${count(found.weight)}`]),
       facts(
         found.height > 0 && ['Previous block', blockLink(found.previous_block_hash)],
         found.next_block_hash && ['Next block', blockLink(found.next_block_hash)])],

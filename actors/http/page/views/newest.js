@@ -3,10 +3,9 @@
 import { html } from '../dom.js';
 import { feeChart } from '../drawings/fees.js';
 import { age, count, size } from '../format.js';
-import { blocksIn } from '../health.js';
 import { watch } from '../live.js';
-import { amount, blockLink, feedNotice, heightLink, pager, quiet, section, table, transactionLink } from '../parts.js';
-import { listStart } from '../route.js';
+import { amount, blockLink, feedNotice, heightLink, pageLinks, pager, quiet, section, table, transactionLink } from '../parts.js';
+import { givenStart, listStart } from '../route.js';
 
 const BLOCKS_LISTED = 10;
 const TRANSACTIONS_LISTED = 5;
@@ -24,29 +23,41 @@ const TRANSACTIONS = `query ($node: String!, $offset: Int!) {
 }`;
 
 const bare = (bytea) => bytea.slice(2);
-const watchQuery = (name, query, variables) => watch(name, { url: 'v1/graphql', body: { query, variables } });
+/** It is asked again at once when the `occasion` changes. */
+const watchQuery = (name, query, variables, occasion) => watch(name, { url: 'v1/graphql', body: { query, variables }, occasion });
 const whose = (node) => quiet(`${node.name} · ${node.network}`);
 
-/** The height of the saved block that has `newer` saved ones above it; -1 if there is none. */
-function heightUnder(saved, newer) {
-  let left = newer;
-  for (const { first, last } of saved.toReversed()) {
-    if (last - left >= first) return last - left;
-    left -= last - first + 1;
+const covers = (ranges, height) => ranges.some(({ first, last }) => first <= height && height <= last);
+const heightsDown = ({ top, bottom }) => Array.from({ length: top - bottom + 1 }, (_, i) => top - i);
+
+function blockRow(height, block, node) {
+  if (block) {
+    return [height, heightLink(height), blockLink(bare(block.hash)), count(block.transaction_count),
+      size(block.size_bytes), age(Number(block.timestamp))];
   }
-  return -1;
+  const reason = height < node.floor ? 'not fetched' : covers(node.gaps, height) ? 'no node has it' : 'to come';
+  return [height, count(height), quiet(reason), '', '', ''];
 }
 
+/**
+ * A sync saves blocks in any order, so each height has its row whether or not it is saved. The first
+ * page follows the tip, and any other stays at its heights.
+ */
 export function newestBlocks(node) {
-  const top = heightUnder(node.saved, listStart('blocks'));
-  const bottom = heightUnder(node.saved, listStart('blocks') + BLOCKS_LISTED - 1);
-  const feed = watchQuery(`blocks ${node.name}`, BLOCKS, { node: node.name, bottom, top });
-  const rows = (feed.value?.data.block ?? []).map((block) => [
-    block.hash, heightLink(Number(block.height)), blockLink(bare(block.hash)), count(block.transaction_count),
-    size(block.size_bytes), age(Number(block.timestamp))]);
+  const tip = node.tip_height;
+  const lowest = Math.max(0, Math.min(node.floor, node.saved[0]?.first ?? Infinity, tip - BLOCKS_LISTED + 1));
+  const within = (height) => Math.min(tip, Math.max(height, lowest + BLOCKS_LISTED - 1));
+  const top = within(givenStart('blocks') ?? tip);
+  const bottom = Math.max(lowest, top - BLOCKS_LISTED + 1);
+  const saved = heightsDown({ top, bottom }).filter((height) => covers(node.saved, height));
+  const feed = watchQuery(`blocks ${node.name}`, BLOCKS, { node: node.name, bottom, top }, saved);
+  const rows = feed.value ? heightsDown(feed.answered.body.variables).map((height) => (
+    blockRow(height, feed.value.data.block.find((block) => Number(block.height) === height), node))) : [];
+  const at = (height) => (within(height) === tip ? null : within(height));
   return section('blocks', 'Newest blocks', whose(node),
     table('blocks', { Height: '', Hash: 'wide', Txs: 'number', Size: 'number extra', Mined: 'number age' }, rows),
-    feedNotice(feed), pager('blocks', blocksIn(node.saved), BLOCKS_LISTED));
+    feedNotice(feed), at(lowest) !== null && pageLinks('blocks', `${count(top)} to ${count(bottom)}`, at(top),
+      { First: null, Previous: at(top + BLOCKS_LISTED), Next: at(top - BLOCKS_LISTED), Last: at(lowest) }));
 }
 
 export function mempool(node) {

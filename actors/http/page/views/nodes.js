@@ -7,7 +7,8 @@ import { blocksIn, curesFor, isCutOff, standingOf, troubleOf } from '../health.j
 import { badge, joined, legend, link, notice, quiet, section, viewed } from '../parts.js';
 
 function nodeRow(node, outage) {
-  const isSaving = !node.history_complete && node.seconds_left !== null;
+  // The server gives no time while nothing comes, and what it gave before it fell silent is no longer true.
+  const isSaving = !outage && !node.history_complete && Number.isFinite(node.seconds_left);
   const hasTip = node.tip_height >= 0;
   const problems = [node.problem, node.mempool_advice].filter(Boolean).map((text) => `${node.name}: ${text}.`);
   const cures = [...curesFor(node), ...problems];

@@ -5,14 +5,13 @@ import { count, heightRange, sentence } from '../format.js';
 import { curesFor, isFilling, troubleOf } from '../health.js';
 import { watch } from '../live.js';
 import { badge, copyable, feedNotice, link, notice, quiet, viewed } from '../parts.js';
-import { address, route, subject } from '../route.js';
+import { address, listStart, route, subject } from '../route.js';
 import { account } from './address.js';
 import { block } from './block.js';
-import { token } from './token.js';
+import { absentToken, token } from './token.js';
 import { transaction } from './transaction.js';
 
-/** A token's category is a txid too, and then the token is what was meant. */
-const KINDS = { token, transaction, block, address: account };
+const KINDS = { token, absent_token: absentToken, transaction, block, address: account };
 const RANGES_TOLD_MAX = 3;
 
 /** The status knows why blocks are missing, but only of a node that is followed. */
@@ -23,6 +22,12 @@ function missingBlocks(view, node, consequence) {
   return html('p', { class: 'notice warn', id: 'partial', 'data-key': 'partial' },
     html('strong', {}, 'Blocks are missing'), cures.length === 0 && ranges.length > 0 && ` (${ranges.join(', ')})`,
     `, so ${consequence}. ${cures.join(' ')}`, node.gaps && isFilling(node) && ' The sync is still under way.');
+}
+
+function elsewhere(asked, view, status) {
+  const isForeign = status.nodes.some(({ name, network }) => name === asked && network !== view.network);
+  const reason = isForeign ? `This is of ${view.network}, which ${asked} is not on` : `${asked} does not have this`;
+  return notice('info', `${reason}, so it is shown in the view of ${view.node_name}.`);
 }
 
 function nothing(feed) {
@@ -41,6 +46,7 @@ function nothing(feed) {
 export function result(status) {
   const question = route();
   if (!question.get('node')) question.delete('node');
+  for (const list of ['inputs', 'outputs'].filter(listStart)) question.set(`from.${list}`, listStart(list));
   const feed = watch(address(subject()), { url: `page/search?${question}` });
   if (!feed.value) return nothing(feed);
   const { view, reversed } = feed.value;
@@ -53,7 +59,7 @@ export function result(status) {
     html('div', { class: 'heading' }, html('h1', {}, shown.heading), shown.badges,
       html('span', { id: 'whose', class: 'legend' }, quiet('as seen by'), link({}, view.node_name), badge(view.network))),
     copyable(shown.subject),
-    asked && asked !== view.node_name && notice('info', `${asked} does not have this, so it is shown in the view of ${view.node_name}.`),
+    asked && asked !== view.node_name && elsewhere(asked, view, status),
     reversed && notice('info', 'The hash was found with its bytes reversed, which is how raw data holds it.'),
     shown.warnings, !status.outage && feedNotice(feed), shown.lead,
     !view.complete && shown.ifPartial && missingBlocks(view, node, shown.ifPartial));

@@ -3,7 +3,7 @@ import { shareBar } from '../drawings/chain.js';
 import { consoleLink } from '../examples.js';
 import { count, counted, shorten } from '../format.js';
 import {
-  badge, code, facts, figures, heightLink, pager, quiet, recipient, section, table, transactionLink,
+  badge, code, facts, figures, heightLink, link, notice, pager, quiet, recipient, section, table, transactionLink,
 } from '../parts.js';
 import { listStart } from '../route.js';
 
@@ -22,7 +22,7 @@ function nftsOf(found) {
     `${nft.transaction_hash}:${nft.output_index}`,
     nft.nonfungible_token_commitment ? code(nft.nonfungible_token_commitment) : quiet('empty'),
     badge(nft.nonfungible_token_capability === 'none' ? 'immutable' : nft.nonfungible_token_capability, 'token'),
-    recipient(nft), transactionLink(nft.transaction_hash)]);
+    recipient(nft), transactionLink(nft.transaction_hash, { output: nft.output_index })]);
   const columns = { Commitment: 'name', Capability: '', Holder: 'wide', Transaction: 'wide extra' };
   return section('nfts', 'NFTs', null,
     table('nonfungible_tokens', columns, rows), pager('nonfungible_tokens', found.supply.nonfungible_token_count));
@@ -48,12 +48,21 @@ function authchainOf({ authchain, authhead, genesis, registry }) {
     table('authchain', { '#': '', Transaction: 'wide', Block: 'number' }, rows), pager('authchain', authhead.authchain_length));
 }
 
+const named = ({ token_category: category }) => ({ title: `Token ${shorten(category)}`, heading: 'Token', subject: category });
+
+export const absentToken = (found) => ({
+  ...named(found),
+  badges: badge('not on this node', 'bad'),
+  warnings: notice('bad', 'This node has no such token.',
+    found.held_by && [' ', link({ token: found.token_category, node: found.held_by }, `${found.held_by} has it`), '.']),
+  ifPartial: 'the token may be in one of them',
+  lead: facts(['Named after', transactionLink(found.token_category)]),
+});
+
 export function token(found) {
   const { supply, genesis, authhead } = found;
   return {
-    title: `Token ${shorten(found.token_category)}`,
-    heading: 'Token',
-    subject: found.token_category,
+    ...named(found),
     ifPartial: 'the supply, the holders and the authchain may be wrong',
     lead: [
       figures(

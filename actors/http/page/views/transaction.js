@@ -1,15 +1,16 @@
 import { html } from '../dom.js';
 import { flow } from '../drawings/flow.js';
 import { consoleLink } from '../examples.js';
-import { age, count, counted, feeRate, rateUnit, shorten, size, utc } from '../format.js';
+import { age, count, counted, feeRate, hasWitnesses, rateUnit, shorten, size, utc } from '../format.js';
 import { troubleOf } from '../health.js';
 import {
   amount, badge, blockLink, code, facts, figures, legend, link, notice, pager, quiet, recipient, section, table,
   tokensIn, transactionLink,
 } from '../parts.js';
+import { marked, startingAt } from '../route.js';
 
 const isHeld = (standing) => standing.status === 'mined' || standing.status === 'mempool';
-const shortLink = (txid) => link({ tx: txid }, code(shorten(txid)));
+const shortLink = (txid, part) => link({ tx: txid, ...part }, code(shorten(txid)));
 
 /** A word and a tone for how a transaction stands with one node. */
 function standingOf(standing, found) {
@@ -27,7 +28,7 @@ function warningsOf(found) {
     && [' It was mined in ', link({ q: found.blocks[0].block_hash }, 'a block that is now stale'), '.'];
   return [
     proof && notice('bad', html('strong', {}, 'Double spend. '), 'A node has proved that a rival also spends output ',
-      `${proof.outpoint_index} of `, shortLink(proof.outpoint_transaction_hash),
+      `${proof.outpoint_index} of `, shortLink(proof.outpoint_transaction_hash, { output: proof.outpoint_index }),
       proof.contested_transaction_hash !== found.hash && [', as the ancestor ', shortLink(proof.contested_transaction_hash), ' does'],
       '. Do not rely on this payment until it is mined.'),
     own.status === 'replaced' && notice('bad', html('strong', {}, 'Replaced'),
@@ -46,8 +47,8 @@ function feeFigures(found, coin) {
   if (found.fee_satoshis === null) return [['Fee', 'unknown', 'an input spends a transaction that is not stored']];
   return [
     ['Fee', amount(found.fee_satoshis), counted(found.fee_satoshis, 'satoshi')],
-    ['Fee rate', `${feeRate(Number(found.fee_satoshis) / found.virtual_size_bytes)} ${rateUnit(coin)}`,
-      counted(found.virtual_size_bytes, coin === 'BCH' ? 'byte' : 'virtual byte')]];
+    ['Fee rate', `${feeRate(Number(found.fee_satoshis) / found.virtual_size)} ${rateUnit(coin)}`,
+      counted(found.virtual_size, hasWitnesses(coin) ? 'virtual byte' : 'byte')]];
 }
 
 /** A word and a tone. "Unspent" is said only if no missing block could hold a spender. */
@@ -63,6 +64,7 @@ const entry = (...lines) => html('div', { class: 'entry' }, lines);
 const line = (...content) => html('div', { class: 'line' }, content);
 
 function inputRow(input, found) {
+  const { outpoint_transaction_hash: txid, outpoint_index: output } = input;
   const isKnown = input.value_satoshis !== null;
   const payer = isKnown ? recipient(input) : quiet(found.is_coinbase ? 'Coinbase: new coins and fees' : 'Its source is not stored');
   const script = html('details', {}, html('summary', {}, 'Unlocking data'), facts(
@@ -71,7 +73,7 @@ function inputRow(input, found) {
     ['Sequence', code(`0x${input.sequence_number.toString(16)}`)]));
   return [input.input_index, quiet(count(input.input_index)), entry(
     line(payer, isKnown && amount(input.value_satoshis)), isKnown && tokensIn(input),
-    !found.is_coinbase && line(quiet(`output ${input.outpoint_index} of`), transactionLink(input.outpoint_transaction_hash)),
+    !found.is_coinbase && line(quiet(link({ tx: txid, output }, `output ${output}`), ' of'), transactionLink(txid, { output })),
     script)];
 }
 
@@ -81,7 +83,8 @@ function outputRow(output, own) {
     line(recipient(output), amount(output.value_satoshis)), tokensIn(output),
     output.messages?.map((text) => html('blockquote', {}, html('bdi', {}, text))),
     line(output.is_pegout && badge('peg-out'), badge(...fateOf(output, own)), spender
-      ? [quiet('by'), transactionLink(spender.transaction_hash)] : quiet(output.script_type?.replaceAll('_', ' '))))];
+      ? [quiet('by'), transactionLink(spender.transaction_hash, { input: spender.input_index })]
+      : quiet(output.script_type?.replaceAll('_', ' '))))];
 }
 
 /** The ends of the drawing, with one more on each side for what is on other pages of the lists. */
@@ -112,6 +115,12 @@ function nodesOf(found) {
     table(null, { Node: 'name', Network: 'extra', Status: '', Confirmations: 'number' }, rows));
 }
 
+function missingPart(list, total) {
+  const noun = list.slice(0, -1);
+  return (marked(list) ?? -1) >= total && notice('warn', `There is no ${noun} ${marked(list)}: this has `,
+    html('a', { href: startingAt(list, 0) }, counted(total, noun)), ', numbered from 0.');
+}
+
 export function transaction(found, view) {
   const [own] = found.nodes;
   const side = (list, rows, total) => section(list, counted(total, list.slice(0, -1)), null,
@@ -121,7 +130,7 @@ export function transaction(found, view) {
     heading: 'Transaction',
     subject: found.hash,
     badges: [badge(...standingOf(own, found)), found.is_coinbase && badge('coinbase'), own.is_immature && badge('immature', 'warn')],
-    warnings: warningsOf(found),
+    warnings: [warningsOf(found), missingPart('inputs', found.input_count), missingPart('outputs', found.output_count)],
     ifPartial: 'the fee, the inputs and the spenders may be incomplete',
     lead: figures(
       ['Confirmations', count(own.confirmations), own.status === 'mined'
@@ -138,6 +147,8 @@ export function transaction(found, view) {
         own.status === 'mined' && ['Mined', `${utc(found.timestamp)}, at index ${count(own.transaction_index)} of its block`],
         found.blocks.length > 0 && ['Stored in', found.blocks.map((each) => blockLink(each.block_hash))],
         ['Size', size(found.size_bytes)],
+        hasWitnesses(view.coin) && ['Virtual size', size(found.virtual_size, 'vB')],
+        hasWitnesses(view.coin) && ['Weight', count(found.weight)],
         ['Version', String(found.version)],
         ['Locktime', String(found.locktime)],
         ['Internal id', String(found.internal_id ?? 'none')]))],
