@@ -2,19 +2,12 @@
 
 #include "messages/chain/token.hpp"
 #include "messages/chain/weight.hpp"
+#include "messages/chain/witness.hpp"
 #include "messages/electrum/node_assembly.hpp"
 #include "messages/electrum/script_description.hpp"
 
 namespace dovetail::electrum {
 namespace {
-
-/// Leaves out Litecoin's MWEB data, as the txid does.
-hash256 witness_hash(const transaction_view& view) {
-  if (!view.has_witness()) return view.txid();
-  transaction plain = transaction::copy_of(view);
-  plain.is_hogex = false;
-  return sha256d(plain.serialize());
-}
 
 class verbose_writer {
 public:
