@@ -1,3 +1,4 @@
+#include "messages/chain/weight.hpp"
 #include "storage/core/database.hpp"
 #include "storage/graphql/model/entities.hpp"
 
@@ -28,6 +29,17 @@ cell read_block_total(row_store& store, const row& block) {
     return true;
   });
   return to_cell(totals.*total);
+}
+
+cell read_block_weight(row_store& store, const row& block) {
+  bytes count;
+  byte_writer{count}.compact_size(stored(store, block).transaction_count);
+  auto weight = static_cast<std::int64_t>(4 * (block_header_bytes + count.size()));
+  add_up(store, block, [&](const query::transaction_copy& copy) {
+    weight += weight_of(copy.view);
+    return true;
+  });
+  return weight;
 }
 
 /// A total that needs the block's fees: `fee_sign` times those, plus what some transactions create.
@@ -90,6 +102,8 @@ entity block_entity() {
                            [](row_store& store, const row& block) -> cell {
                              return to_hex(store.source().raw_block(stored(store, block)));
                            }),
+                  computed("weight", scalar::bigint, read_block_weight,
+                           "A byte of witness weighs 1, and any other 4."),
                   computed("input_count", scalar::bigint, read_block_total<&value_totals::inputs>),
                   computed("output_count", scalar::bigint,
                            read_block_total<&value_totals::outputs>),

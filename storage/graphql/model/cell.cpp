@@ -8,6 +8,7 @@
 #include "messages/chain/codec.hpp"
 #include "messages/chain/text.hpp"
 #include "messages/chain/token.hpp"
+#include "messages/chain/transaction.hpp"
 #include "storage/core/schema.hpp"
 
 namespace dovetail::graphql {
@@ -57,8 +58,9 @@ std::optional<cell> read_capability(std::string_view text) {
 }  // namespace
 
 std::string name_of(scalar type) {
-  constexpr std::array names{"bigint", "Int",   "Float",     "Boolean",
-                             "String", "bytea", "timestamp", "enum_nonfungible_token_capability"};
+  constexpr std::array names{"bigint",  "Int",   "Float",     "Boolean",
+                             "String",  "bytea", "timestamp", "enum_nonfungible_token_capability",
+                             "[bytea!]"};
   return names[static_cast<std::size_t>(type)];
 }
 
@@ -118,6 +120,9 @@ void write_cell(json_text& out, const cell& value, scalar type) {
     out << json_string{to_string(static_cast<nft_capability>(integer_of(value)))};
   } else if (type == scalar::bytea) {
     out << R"("\\x)" << to_hex(bytes_of(value)) << "\"";
+  } else if (type == scalar::witness) {
+    out.list(witness_items(bytes_of(value)),
+             [&](byte_view item) { write_cell(out, to_cell(item), scalar::bytea); });
   } else {
     const std::size_t end = type == scalar::timestamp ? text->find('Z') : text->size();
     out << json_string{std::string_view{*text}.substr(0, end)};

@@ -9,7 +9,18 @@
 
 namespace dovetail::graphql {
 
-enum class scalar { bigint, integer, floating, boolean, string, bytea, timestamp, capability };
+enum class scalar {
+  bigint,
+  integer,
+  floating,
+  boolean,
+  string,
+  bytea,
+  timestamp,
+  capability,
+  /// A list of bytea, kept as an input's serialised stack. It can be selected, but not compared.
+  witness,
+};
 
 /// The scalar's name in the schema.
 std::string name_of(scalar type);

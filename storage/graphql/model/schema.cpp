@@ -100,6 +100,7 @@ private:
       const std::string name{each.name};
       const auto type = name_of(each.type);
       fields.push_back({name, each.nullable ? type : type + "!", std::string{each.description}});
+      if (each.type == scalar::witness) continue;
       filter.push_back({name, type + "_comparison_exp"});
       order.push_back({name, "order_by"});
       if (each.role != column_role::stored) continue;

@@ -1,4 +1,6 @@
 #include "messages/chain/script.hpp"
+#include "messages/chain/weight.hpp"
+#include "messages/chain/witness.hpp"
 #include "storage/graphql/model/entities.hpp"
 #include "storage/read/maturity.hpp"
 
@@ -84,13 +86,24 @@ cell read_input_total(row_store& store, const row& from) {
   return fee ? to_cell(query::amount_sum{view_of(from).output_total().value + *fee}) : cell{};
 }
 
-/// Copies differ only in their witnesses, so only these two columns have to choose one.
-cell read_size(row_store& store, const row& from) {
-  return to_cell(store.scope().copy_in_view(*from.transaction).raw->size());
+/// Copies differ only in their witnesses, so only the columns that depend on those choose one.
+query::shared_view in_view(row_store& store, const row& from) {
+  return store.scope().copy_in_view(*from.transaction).view;
 }
 
-cell read_encoded(row_store& store, const row& from) {
-  return to_hex(*store.scope().copy_in_view(*from.transaction).raw);
+cell read_size(row_store& store, const row& from) {
+  return to_cell(in_view(store, from).raw().size());
+}
+
+template <auto measure>
+cell read_measure(row_store& store, const row& from) {
+  return to_cell(measure(in_view(store, from)));
+}
+
+cell read_encoded(row_store& store, const row& from) { return to_hex(in_view(store, from).raw()); }
+
+cell read_witness(row_store& store, const row& input) {
+  return to_cell(in_view(store, input).inputs()[input.index].witness);
 }
 
 std::vector<relation> transaction_relations() {
@@ -137,10 +150,18 @@ entity transaction_entity() {
                   {"locktime", scalar::bigint,
                    [](row_store&, const row& r) { return to_cell(view_of(r).locktime()); }},
                   {"size_bytes", scalar::bigint, read_size},
+                  {.name = "weight",
+                   .read = read_measure<weight_of>,
+                   .description = "A byte of witness weighs 1, and any other 4."},
+                  {.name = "virtual_size",
+                   .read = read_measure<vbytes_of>,
+                   .description = "A quarter of the weight, rounded up. Fee rates go by it."},
                   {"is_coinbase", scalar::boolean,
                    [](row_store&, const row& r) { return to_cell(view_of(r).is_coinbase()); }},
                   computed("encoded_hex", scalar::string, read_encoded,
                            "With the witnesses that a node in scope has."),
+                  computed("witness_hash", scalar::bytea, read_measure<witness_hash>,
+                           "The wtxid, which is `hash` if it has no witness."),
                   computed("input_count", scalar::bigint, read_total<&value_totals::inputs>),
                   computed("output_count", scalar::bigint, read_total<&value_totals::outputs>),
                   computed("output_value_satoshis", scalar::bigint,
@@ -207,6 +228,8 @@ entity input_entity() {
                    }},
                   computed("value_satoshis", scalar::bigint, read_input_value,
                            "Null if the output that it spends is not stored."),
+                  computed("witness", scalar::witness, read_witness,
+                           "The items of its witness, as a node in scope has them."),
                   computed("unlocking_bytecode_pattern", scalar::string,
                            [](row_store&, const row& r) -> cell {
                              return bytecode_pattern(input_of(r).unlocking_bytecode);

@@ -90,6 +90,24 @@ struct payment_store : query_fixture {
     CHECK(sql("SELECT size_bytes, raw FROM tx WHERE hash = " + literal(txid)) == rows{expected});
     CHECK(sql("SELECT size_bytes, raw FROM tx WHERE +hash = " + literal(txid)) == rows{expected});
     CHECK(by_graphql("") == expected);
+    check_witnesses(subject);
+  }
+
+  void check_witnesses(const transaction& subject) {
+    const bytes raw = subject.serialize();
+    const std::size_t weight = 3 * subject.serialize_stripped().size() + raw.size();
+    std::string expected = fmt::format("{}|{}|{}", weight, (weight + 3) / 4, sha256d(raw).hex());
+    for (const bytes& item : subject.inputs.at(0).witness) expected += '|' + to_hex(item);
+    const json answer =
+        ask(*this, fmt::format("{{ transaction(where: {{hash: {{_eq: {}}}}}) {{"
+                               " weight virtual_size witness_hash inputs {{ witness }} }} }}",
+                               bytea(subject.txid())))["data"];
+    CHECK(answer["transaction"][0]["inputs"][0]["witness"].is_array());
+    if (subject.inputs[0].witness.empty()) return;
+    CHECK(flattened(answer, "|") == expected);
+    CHECK(sql("SELECT weight, virtual_size, witness_hash, (SELECT group_concat(value, '|') FROM"
+              " json_each(witness)) FROM input JOIN tx ON hash = transaction_hash WHERE hash = " +
+              literal(subject.txid())) == rows{expected});
   }
 
   void check_fee(const transaction& subject, const std::string& expected) {
@@ -264,6 +282,19 @@ TEST_CASE("an address that never appears on the chain is not called mistyped") {
                     doctest::Contains("MWEB addresses are not indexed"));
   CHECK_THROWS_WITH(address_to_script("sp1" + keys, *config::find_network("btc-mainnet")),
                     doctest::Contains("silent payment addresses are not indexed"));
+}
+
+TEST_CASE_FIXTURE(payment_store, "a block's weight counts a witness at a quarter") {
+  transaction witnessed = paid;
+  witnessed.inputs[0].witness = {bytes(71, 1), {}};
+  block mined = blocks[mine({witnessed})].content;
+  const std::size_t size = mined.serialize().size();
+  check_witnesses(witnessed);
+  mined.transactions[1].inputs[0].witness.clear();
+  CHECK(values(*this, "{ block(where: {height: {_eq: 2}}) { weight } }") ==
+        std::to_string(3 * mined.serialize().size() + size));
+  CHECK(code_of(ask(*this, "{ input(where: {witness: {_is_null: true}}) { witness } }")) ==
+        "validation-failed");
 }
 
 TEST_CASE_FIXTURE(payment_store, "M5: SQL says when a total lacks blocks, and refuses a program") {
