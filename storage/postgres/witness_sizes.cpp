@@ -56,6 +56,15 @@ void correct_old_sizes(connection& server, const store_visitor& visit_store) {
                               " JOIN block b ON b.internal_id = h.block_internal_id"))) {
     correct_sizes_in(server, visit_store, {&block, 1});
   }
+  for (std::int64_t after = 0;;) {
+    const rows left = server.query(
+        "SELECT h.transaction_hash, h.internal_id FROM node_transaction_history h"
+        " WHERE h.internal_id > $1 ORDER BY 2 LIMIT $2",
+        {after, txids_per_snapshot});
+    if (left.size() == 0) return;
+    correct_sizes(server, visit_store, hashes_in(left));
+    after = left.integer(left.size() - 1, 1);
+  }
 }
 
 }  // namespace dovetail::postgres

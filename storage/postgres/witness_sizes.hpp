@@ -14,7 +14,8 @@ void correct_sizes(connection& server, const store_visitor& visit_store,
 /// copy comes into view when such a block goes or returns.
 void correct_sizes_in(connection& server, const store_visitor& visit_store,
                       std::span<const hash256> blocks);
-/// The same for every block that has left a chain. Version 1 of the schema kept the first size.
+/// The same for every block that has left a chain, and every transaction that has left a
+/// mempool. Version 1 of the schema kept the first size.
 void correct_old_sizes(connection& server, const store_visitor& visit_store);
 
 }  // namespace dovetail::postgres

@@ -2,6 +2,7 @@
 
 #include <future>
 
+#include "messages/chain/script.hpp"
 #include "tests/postgres/fed_database.hpp"
 #include "tests/support/chain_data.hpp"
 
@@ -16,6 +17,10 @@ transaction paying_from(std::uint32_t coin, std::uint8_t to = 1, std::size_t wit
   transaction made = spending({{hash256{{7}}, coin}}, {{10, owner(to)}});
   if (witness_bytes > 0) made.inputs[0].witness = {bytes(witness_bytes, 1)};
   return made;
+}
+
+std::int64_t plain_weight(const transaction& made) {
+  return 3 * std::ssize(made.serialize_stripped()) + std::ssize(made.serialize());
 }
 
 /// Returns the last of the new blocks, the first of which has `transactions`.
@@ -64,7 +69,8 @@ void add_own_columns(fed_database& database) {
         FOR word IN SELECT column_name FROM information_schema.columns
                     WHERE table_schema = current_schema
                     UNION SELECT unnest('{first, last, size, id, total, place, nth, t, i, o, b, new,
-                      old, input, output, block, node, transaction_row, block_row}'::text[]) LOOP
+                      old, input, output, block, node, transaction_row, block_row,
+                      weight, parts, plain, spends, pays, is_pegin, a}'::text[]) LOOP
           EXECUTE format('ALTER TABLE %s ADD IF NOT EXISTS %I text', target, word);
         END LOOP;
       END LOOP;
@@ -234,6 +240,8 @@ TEST_CASE("M6: a txid's size and its rival follow the chain, there and back") {
     feeder.settle();
     CHECK(database.integer(on_transaction(paying_from(1), "size_bytes")) ==
           std::ssize(paying_from(1, 1, witness_bytes).serialize()));
+    CHECK(database.integer(on_transaction(paying_from(1), "transaction_weight(t)")) ==
+          plain_weight(paying_from(1, 1, witness_bytes)));
   };
   const auto replaced_by = [&](const transaction& which) {
     return database.rows(on_transaction(which, "transaction_replaced_by(t, 'a')")).at(0);
@@ -254,6 +262,30 @@ TEST_CASE("M6: a txid's size and its rival follow the chain, there and back") {
   check_witness(5);
   CHECK(replaced_by(child) == "NULL");
   CHECK(replaced_by(rival) == loser.txid().hex());
+}
+
+TEST_CASE("MWEB's data weighs nothing") {
+  if (!have_postgres()) return;
+  query_fixture store;
+  fed_database database;
+  stepped_feed feeder{store, database.settings};
+  const auto weight = [&](const transaction& which) {
+    feeder.settle();
+    return database.rows(on_transaction(which, "transaction_weight(t)")).at(0);
+  };
+  transaction pegin = paying_from(1, 1, 30);
+  pegin.outputs[0].script = witness_script(9, bytes(32, 1));
+  bytes with_body = pegin.serialize();
+  with_body[5] |= 0x08;
+  with_body.insert(with_body.end() - 4, 200, 1);
+  store.commit({.mempools = {{1, {{pegin.txid(), std::make_shared<const bytes>(with_body)}}, {}}}});
+  CHECK(weight(pegin) == "NULL");
+
+  transaction hogex = spending({{pegin.txid(), 0}}, {{9, witness_script(8, bytes(32, 1))}});
+  hogex.is_hogex = true;
+  store.mine({pegin, hogex});
+  CHECK(weight(pegin) == std::to_string(plain_weight(pegin)));
+  CHECK(weight(hogex) == std::to_string(4 * hogex.serialize_stripped().size()));
 }
 
 TEST_CASE("a database of the released schema 1 is upgraded with all its rows, and fed on") {
@@ -279,6 +311,13 @@ TEST_CASE("a database of the released schema 1 is upgraded with all its rows, an
   REQUIRE(before.size() == 5);
   REQUIRE(fee() == lines{"-20"});
   REQUIRE(size() == std::ssize(paying_from(1, 1, 5).serialize()));
+  // Version 1 also kept the size of a copy that a mempool had, when another was mined.
+  database.execute(
+      fmt::format("UPDATE transaction SET size_bytes = size_bytes + 9 WHERE hash = '\\x{0}';"
+                  " INSERT INTO node_transaction_history(node_internal_id, transaction_hash, "
+                  "removed_at, reason)"
+                  " VALUES (1, '\\x{0}', '2020-01-31', 'mined')",
+                  store.blocks[3].content.transactions[2].txid().hex()));
   database.execute("CREATE VIEW own_view AS SELECT sum(value_satoshis) FROM unspent_output");
   add_own_columns(database);
 
@@ -292,6 +331,12 @@ TEST_CASE("a database of the released schema 1 is upgraded with all its rows, an
   CHECK(contents() == before);
   CHECK(fee() == lines{"NULL"});
   CHECK(size() == std::ssize(paying_from(1, 1, 50).serialize()));
+  for (const int index : store.chain(1)) {
+    for (const transaction& each : store.blocks[index].content.transactions) {
+      CHECK(database.integer(on_transaction(each, "transaction_weight(t.*)")) ==
+            plain_weight(each));
+    }
+  }
   exercise(store, feeder);
   check_exercised(database, store);
 }

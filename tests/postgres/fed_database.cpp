@@ -43,8 +43,10 @@ constexpr std::array<table_pair, 12> table_pairs{{
      " size_bytes FROM block WHERE internal_id IN fed_block",
      "SELECT height, version, timestamp, hash, previous_block_hash, merkle_root, bits, nonce,"
      " size_bytes FROM block"},
-    {"SELECT hash, version, locktime, size_bytes, is_coinbase FROM tx WHERE hash IN fed",
-     "SELECT hash, version, locktime, size_bytes, is_coinbase FROM kept"},
+    {"SELECT hash, version, locktime, size_bytes, is_coinbase, weight, virtual_size FROM tx WHERE "
+     "hash IN fed",
+     "SELECT hash, version, locktime, size_bytes, is_coinbase, transaction_weight(t.*),"
+     " transaction_virtual_size(t.*) FROM transaction t WHERE hash IN (SELECT hash FROM kept)"},
     {"SELECT hash, transaction_hash, transaction_index FROM block"
      " JOIN block_transaction ON block_internal_id = internal_id WHERE internal_id IN fed_block",
      "SELECT b.hash AS block, t.hash, transaction_index FROM block_transaction"

@@ -109,7 +109,39 @@ BEGIN ATOMIC
 END;
 )sql";
 
-inline constexpr std::array version2{replica_identities, certain_unspent_outputs, whole_sums,
-                                     rivals, "UPDATE dovetail_feed SET schema_version = 2;"};
+/// A weight is three times the size without witnesses, plus the whole size. Both are in the rows
+/// already, so an upgrade rewrites no table, and takes no column name that a user may have added.
+///
+/// Litecoin's MWEB data weighs nothing. Its mark on a HogEx takes 3 bytes, and witnesses at
+/// least 4. A peg-in has its MWEB part only until it is mined, and nothing says how large that part
+/// is.
+inline constexpr const char* weights = R"sql(
+CREATE FUNCTION transaction_weight(transaction_row transaction) RETURNS bigint STABLE
+  RETURN (SELECT CASE
+      WHEN spends.parts = 0 OR ($1).size_bytes - plain.size < 4 THEN 4 * plain.size
+      WHEN pays.is_pegin AND NOT EXISTS (
+        SELECT FROM node_accepted_transaction a
+        WHERE a.transaction_internal_id = ($1).internal_id AND a.height IS NOT NULL) THEN NULL
+      ELSE 3 * plain.size + ($1).size_bytes END
+    FROM (SELECT count(*), sum(40 + length(encode_sized_bytes(i.unlocking_bytecode)))
+          FROM input i WHERE i.transaction_internal_id = ($1).internal_id) spends(parts, size),
+         (SELECT count(*),
+                 sum(8 + length(encode_sized_bytes(encode_token_prefix(o.*) || o.locking_bytecode))),
+                 bool_or(length(o.locking_bytecode) = 34
+                         AND substr(o.locking_bytecode, 1, 2) = '\x5920')
+          FROM output o WHERE o.transaction_hash = ($1).hash) pays(parts, size, is_pegin),
+         LATERAL (SELECT 8 + length(encode_compact_uint(spends.parts)) + coalesce(spends.size, 0)
+                    + length(encode_compact_uint(pays.parts)) + coalesce(pays.size, 0)) plain(size));
+
+CREATE FUNCTION transaction_virtual_size(transaction_row transaction) RETURNS bigint STABLE
+  RETURN (transaction_weight($1) + 3) / 4;
+)sql";
+
+inline constexpr std::array version2{replica_identities,
+                                     certain_unspent_outputs,
+                                     whole_sums,
+                                     rivals,
+                                     weights,
+                                     "UPDATE dovetail_feed SET schema_version = 2;"};
 
 }  // namespace dovetail::postgres::schema
