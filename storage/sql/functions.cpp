@@ -10,6 +10,7 @@
 #include "storage/core/schema.hpp"
 #include "storage/read/node_view.hpp"
 #include "storage/sql/exact_sum.hpp"
+#include "storage/sql/percentile.hpp"
 #include "storage/sql/planner.hpp"
 
 namespace dovetail::query {
@@ -127,6 +128,29 @@ void block_id(function_setting& setting, arguments given, sql_result result) {
   if (const auto block = source.block(hash256::from_display(hash))) result.set(block->id);
 }
 
+/// OP_1NEGATE and OP_1 to OP_16 count, since they are the shortest way to push their one byte.
+void script_pushes(function_setting&, arguments given, sql_result result) {
+  constexpr std::uint8_t op_1negate = 0x4f;
+  constexpr std::uint8_t op_reserved = 0x50;
+  static constexpr std::array<std::uint8_t, 18> numbers{0x81, 0, 1,  2,  3,  4,  5,  6,  7,
+                                                        8,    9, 10, 11, 12, 13, 14, 15, 16};
+  std::vector<byte_view> pushes;
+  for (script_reader script{blob_argument(given[0])}; const auto next = script.next();) {
+    if (next->is_push()) {
+      if (!next->truncated) pushes.push_back(next->data);
+    } else if (const std::size_t number = next->opcode - op_1negate;
+               number < numbers.size() && next->opcode != op_reserved) {
+      pushes.emplace_back(&numbers[number], 1);
+    }
+  }
+  result.set_list(pushes);
+}
+
+/// In the order that `sha256sum` prints. Text is hashed as UTF-8.
+void single_hash(function_setting&, arguments given, sql_result result) {
+  result.set(byte_view{sha256(blob_of(given[0])).data});
+}
+
 void unhex(function_setting&, arguments given, sql_result result) {
   result.set(from_hex(text_of(given[0])));
 }
@@ -177,6 +201,8 @@ int install_functions(sqlite3* connection, std::vector<network> networks) {
                                       {"bytecode_to_address", 1, 3, bytecode_to_address, setting},
                                       {"block_id", 1, 1, block_id, setting},
                                       {"disassemble", 1, 2, disassembly, setting},
+                                      {"script_pushes", 1, 1, script_pushes, setting},
+                                      {"sha256", 1, 1, single_hash, setting},
                                       {"script_type", 1, 2, type_of_script, setting}};
   if (sqlite3_libversion_number() < first_version_with_unhex) {
     functions.push_back({"unhex", 1, 1, unhex, setting});
@@ -190,6 +216,7 @@ int install_functions(sqlite3* connection, std::vector<network> networks) {
     }
   }
   if (const int code = install_exact_sum(connection); code != SQLITE_OK) return code;
+  if (const int code = install_percentiles(connection); code != SQLITE_OK) return code;
   return sqlite3_create_function(connection, "has_prefix", 2, flags, nullptr, has_prefix_function,
                                  nullptr, nullptr);
 }

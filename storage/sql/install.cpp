@@ -86,13 +86,13 @@ int advance_cursor(sqlite3_vtab_cursor* cursor) {
   });
 }
 
-int start_cursor(sqlite3_vtab_cursor* cursor, int order, const char* plan, int,
+int start_cursor(sqlite3_vtab_cursor* cursor, int flags, const char* plan, int,
                  sqlite3_value** values) {
   const int code = guarded(cursor->pVtab->zErrMsg, [&] {
     table_cursor& self = cursor_of(cursor);
     self.rows.reset();
     const conditions asked = read_conditions(
-        order, plan, values, [&](const std::string& text) { self.session.notify(text); });
+        flags, plan, values, [&](const std::string& text) { self.session.notify(text); });
     if (!asked.impossible) self.rows = table_of(cursor->pVtab).definition.open(self.session, asked);
   });
   return code == SQLITE_OK ? advance_cursor(cursor) : code;
@@ -137,12 +137,13 @@ sqlite3_module make_module() {
 }  // namespace
 
 void install_sql(sqlite3* connection, notice_handler notify, std::vector<network> networks,
-                 partial_answers partial) {
+                 partial_answers partial, progress_handler report) {
   static const sqlite3_module module = make_module();
   const auto check = [&](int code) {
     if (code != SQLITE_OK) storage::database{connection}.fail(code);
   };
-  const auto settings = std::make_shared<sql_settings>(sql_settings{std::move(notify), partial});
+  const auto settings =
+      std::make_shared<sql_settings>(sql_settings{std::move(notify), partial, std::move(report)});
   const auto slot = std::make_shared<session_slot>(session_slot{settings, {}});
   for (const auto& table : table_definitions()) {
     check(sqlite3_create_module_v2(connection, table.name, &module, new module_data{table, slot},
@@ -154,7 +155,7 @@ void install_sql(sqlite3* connection, notice_handler notify, std::vector<network
       [](sqlite3_context* context, int, sqlite3_value** given) {
         const bool allows = sqlite3_value_int64(given[0]) != 0;
         (*static_cast<owner*>(sqlite3_user_data(context)))->partial =
-            allows ? partial_answers::announced : partial_answers::refused;
+            allows ? partial_answers::allowed : partial_answers::refused;
         sql_result{context}.set(std::int64_t{allows});
       },
       nullptr, nullptr, [](void* owned) { delete static_cast<owner*>(owned); }));

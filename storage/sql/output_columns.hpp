@@ -1,6 +1,6 @@
 #pragma once
 
-// The columns that `output` and `unspent_output` share.
+// The columns that `output`, `chain_output` and `unspent_output` share.
 
 #include "storage/sql/table.hpp"
 

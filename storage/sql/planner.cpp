@@ -13,6 +13,12 @@ constexpr double stored_transactions = 1e9;
 constexpr double probe_cost = 30;
 constexpr double row_cost = 10;
 constexpr double scan_cost = 1e13;
+/// A scan of a node's chain lends its transactions to the tables that are joined to it, so it
+/// should lead a join.
+constexpr double chain_scan_cost = scan_cost / 10;
+
+/// The bits of a plan's number.
+enum plan_flag { in_rising_order = 1, in_falling_order = 2, with_spender = 4 };
 
 enum class comparison : char {
   equal = '=',
@@ -21,6 +27,7 @@ enum class comparison : char {
   below = '<',
   to = ']',
   prefix = '^',
+  null = '0',
   other = '?',
 };
 
@@ -36,6 +43,8 @@ comparison comparison_of(int operation) {
       return comparison::below;
     case SQLITE_INDEX_CONSTRAINT_LE:
       return comparison::to;
+    case SQLITE_INDEX_CONSTRAINT_ISNULL:
+      return comparison::null;
     case has_prefix_operator:
       return comparison::prefix;
     default:
@@ -45,7 +54,8 @@ comparison comparison_of(int operation) {
 
 bool is_lower_bound(comparison how) { return how == comparison::above || how == comparison::from; }
 
-void narrow_ids(conditions& asked, comparison how, sqlite3_value* value) {
+void narrow_range(conditions& asked, transaction_range& range, comparison how,
+                  sqlite3_value* value) {
   const int type = sqlite3_value_numeric_type(value);
   if (type != SQLITE_INTEGER && type != SQLITE_FLOAT) {
     // Text and blobs sort after every number.
@@ -57,10 +67,10 @@ void narrow_ids(conditions& asked, comparison how, sqlite3_value* value) {
   const auto down = static_cast<transaction_id>(std::floor(bound));
   const auto up = static_cast<transaction_id>(std::ceil(bound));
   if (how == comparison::equal || is_lower_bound(how)) {
-    asked.ids.first = std::max(asked.ids.first, how == comparison::above ? down + 1 : up);
+    range.first = std::max(range.first, how == comparison::above ? down + 1 : up);
   }
   if (!is_lower_bound(how)) {
-    asked.ids.last = std::min(asked.ids.last, how == comparison::below ? up - 1 : down);
+    range.last = std::min(range.last, how == comparison::below ? up - 1 : down);
   }
 }
 
@@ -103,6 +113,8 @@ void require_blob(conditions& asked, role use, comparison how, sqlite3_value* va
     asked.impossible = true;
   } else if (use == role::category) {
     asked.outputs.category = hash256::from_display(data);
+  } else if (use == role::spender) {
+    asked.spender = hash256::from_display(data);
   } else {
     (use == role::outpoint_hash ? asked.outpoint_hash : asked.txid) = hash256::from_display(data);
   }
@@ -110,10 +122,22 @@ void require_blob(conditions& asked, role use, comparison how, sqlite3_value* va
 
 void apply_condition(conditions& asked, role use, comparison how, sqlite3_value* value,
                      const notice_handler& notify) {
-  if (sqlite3_value_type(value) == SQLITE_NULL) {
+  if (how == comparison::null) {
+    asked.only_unmined = true;
+  } else if (sqlite3_value_type(value) == SQLITE_NULL) {
     asked.impossible = true;
   } else if (use == role::id || use == role::block) {
-    narrow_ids(asked, how, value);
+    narrow_range(asked, asked.ids, how, value);
+  } else if (use == role::height || use == role::timestamp) {
+    if (sqlite3_value_numeric_type(value) == SQLITE_TEXT) {
+      notify(
+          "heights and timestamps are numbers, which sort before all text: for a date, write "
+          "unixepoch('2026-01-31')");
+    }
+    asked.only_mined = true;
+    narrow_range(asked, use == role::height ? asked.heights : asked.times, how, value);
+  } else if (use == role::index_in_block) {
+    require_index(asked, asked.index_in_block, value);
   } else if (use == role::index || use == role::outpoint_index) {
     require_index(asked, use == role::index ? asked.index : asked.outpoint_index, value);
   } else if (use == role::node) {
@@ -152,6 +176,13 @@ public:
     return int{lower} + int{upper};
   }
 
+  /// The same, but it takes every condition, since missing blocks matter only within them all.
+  int take_whole_range(role use) {
+    int ends = 0;
+    while (const int more = take(use) ? 2 : take_range(use)) ends = std::max(ends, more);
+    return ends;
+  }
+
   /// Whether the script conditions taken are constants that the index cannot serve.
   bool scripts_need_scan() const {
     return scripts_known_ && !constants_.impossible && !reader::is_indexed(constants_.outputs);
@@ -165,6 +196,7 @@ private:
     for (int at = 0; at < offer_.nConstraint; ++at) {
       const auto& each = offer_.aConstraint[at];
       if (each.usable == 0 || comparison_of(each.op) != how) continue;
+      if (offer_.aConstraintUsage[at].argvIndex > 0) continue;
       if (role_of(each.iColumn) != use) continue;
       if (use != role::node ||
           sqlite3_stricmp(sqlite3_vtab_collation(&offer_, at), "BINARY") == 0) {
@@ -181,8 +213,10 @@ private:
   bool scripts_known_ = true;
 };
 
-/// Takes the most selective key on offer. Returns the rows to expect, or nothing for a scan.
-std::optional<double> take_best_key(plan_builder& builder, double rows_per_transaction) {
+/// Takes the most selective key on offer. Returns the rows to expect, or nothing for a scan. A
+/// closed range of blocks is taken to be narrower than a prefix, which may be a common one.
+std::optional<double> take_best_key(plan_builder& builder, double rows_per_transaction,
+                                    bool has_closed_range) {
   if (builder.take(role::base)) return 10;
   if (builder.take(role::id)) return 1;
   if (builder.take(role::txid)) {
@@ -194,6 +228,7 @@ std::optional<double> take_best_key(plan_builder& builder, double rows_per_trans
     return rows_per_transaction;
   }
   if (builder.take(role::outpoint_hash)) return builder.take(role::outpoint_index) ? 1 : 3;
+  if (builder.take(role::spender)) return 2;
   if (builder.take(role::block)) return builder.take(role::index) ? 1 : 500;
   if (builder.has(role::commitment) && builder.take(role::category)) {
     builder.take(role::commitment);
@@ -201,11 +236,36 @@ std::optional<double> take_best_key(plan_builder& builder, double rows_per_trans
   }
   if (builder.take(role::script)) return 200;
   if (builder.take(role::category)) return 5'000;
+  if (has_closed_range) return {};
   if (builder.take(role::script, comparison::prefix) || builder.take_range(role::script) == 2) {
     if (!builder.scripts_need_scan()) return 50'000;
   }
   if (builder.take_range(role::id) + builder.take_range(role::block) == 2) return 100'000;
   return {};
+}
+
+/// What the conditions on the height and the time leave of a chain.
+struct block_limits {
+  explicit block_limits(plan_builder& builder)
+      : is_one_block{builder.has(role::height) || builder.has(role::timestamp) ||
+                     builder.take(role::height, comparison::null)} {
+    ends = builder.take_whole_range(role::height);
+    ends += builder.take_whole_range(role::timestamp);
+  }
+  bool is_closed() const { return is_one_block || ends >= 2; }
+
+  /// Or the mempool alone.
+  bool is_one_block;
+  int ends;
+};
+
+/// Whether the order is by height, and then perhaps by index, all one way.
+bool is_chain_order(const plan_builder& builder, const sqlite3_index_info& offer) {
+  if (offer.nOrderBy < 1 || offer.nOrderBy > 2) return false;
+  const auto& first = offer.aOrderBy[0];
+  const auto& last = offer.aOrderBy[offer.nOrderBy - 1];
+  return builder.role_of(first.iColumn) == role::height && first.desc == last.desc &&
+         (offer.nOrderBy == 1 || builder.role_of(last.iColumn) == role::index_in_block);
 }
 
 }  // namespace
@@ -220,24 +280,44 @@ int plan_query(const table_definition& table, sqlite3_index_info& offer) {
     return SQLITE_CONSTRAINT;
   }
 
-  const auto rows = take_best_key(builder, table.rows_per_transaction);
-  builder.take(role::node);
+  const auto column_of = [&](role use) {
+    return std::ranges::find(table.columns, use, &table_column::use) - table.columns.begin();
+  };
+  const block_limits blocks{builder};
+  auto rows = take_best_key(builder, table.rows_per_transaction, blocks.is_closed());
+  const bool reads_blocks = !rows && column_of(role::height) < std::ssize(table.columns);
+  // With a condition on the script, the table decides for itself whether to use the index.
+  const bool is_in_turn =
+      reads_blocks && builder.plan().find(static_cast<char>(role::script)) == std::string::npos;
+  if (reads_blocks) {
+    builder.take(role::index_in_block);
+    if (blocks.is_closed())
+      rows = (blocks.is_one_block ? 500 : 100'000) * table.rows_per_transaction;
+  }
+  const bool has_node = builder.take(role::node);
   offer.estimatedRows =
       static_cast<sqlite3_int64>(rows.value_or(stored_transactions * table.rows_per_transaction));
-  offer.estimatedCost = rows ? probe_cost + *rows * row_cost : scan_cost;
-  if (offer.nOrderBy == 1 && builder.role_of(offer.aOrderBy[0].iColumn) == role::id) {
+  offer.estimatedCost = rows           ? probe_cost + *rows * row_cost
+                        : reads_blocks ? chain_scan_cost / (1 + blocks.ends)
+                                       : scan_cost;
+  offer.idxNum = 0;
+  if ((offer.nOrderBy == 1 && builder.role_of(offer.aOrderBy[0].iColumn) == role::id) ||
+      (is_in_turn && has_node && is_chain_order(builder, offer))) {
     offer.orderByConsumed = 1;
-    offer.idxNum = offer.aOrderBy[0].desc != 0 ? -1 : 1;
+    offer.idxNum = offer.aOrderBy[0].desc != 0 ? in_falling_order : in_rising_order;
   }
+  if (((offer.colUsed >> column_of(role::spender)) & 1) != 0) offer.idxNum |= with_spender;
   offer.idxStr = sqlite3_mprintf("%s", builder.plan().c_str());
   offer.needToFreeIdxStr = 1;
   return offer.idxStr != nullptr ? SQLITE_OK : SQLITE_NOMEM;
 }
 
-conditions read_conditions(int order, const char* plan, sqlite3_value** values,
+conditions read_conditions(int flags, const char* plan, sqlite3_value** values,
                            const notice_handler& notify) {
   conditions asked;
-  if (order != 0) asked.order = order > 0 ? direction::forwards : direction::backwards;
+  if ((flags & in_rising_order) != 0) asked.order = direction::forwards;
+  if ((flags & in_falling_order) != 0) asked.order = direction::backwards;
+  asked.reads_spender = (flags & with_spender) != 0;
   for (; *plan != 0; plan += 2, ++values) {
     apply_condition(asked, static_cast<role>(plan[0]), static_cast<comparison>(plan[1]), *values,
                     notify);

@@ -13,7 +13,7 @@ inline constexpr int has_prefix_operator = SQLITE_INDEX_CONSTRAINT_FUNCTION;
 int plan_query(const table_definition& table, sqlite3_index_info& offer);
 
 /// Reads the values for a plan that `plan_query` made.
-conditions read_conditions(int order, const char* plan, sqlite3_value** values,
+conditions read_conditions(int flags, const char* plan, sqlite3_value** values,
                            const notice_handler& notify);
 
 byte_view blob_of(sqlite3_value* value);

@@ -26,6 +26,11 @@ enum class role : char {
   category,
   commitment,
   node,
+  height,
+  timestamp,
+  /// Of a transaction in the blocks that a range of heights or times gives.
+  index_in_block,
+  spender,
   /// A txid without which the table has no rows to give.
   base,
 };
@@ -36,7 +41,16 @@ struct conditions {
   bool impossible = false;
   /// For `role::id` or `role::block`.
   transaction_range ids;
-  /// Set when the rows are wanted in order of id.
+  transaction_range heights;
+  transaction_range times;
+  /// What the conditions on the height and the time leave of the chain and the mempool.
+  bool only_mined = false;
+  bool only_unmined = false;
+  std::optional<std::uint32_t> index_in_block;
+  std::optional<hash256> spender;
+  /// The query uses the column of `role::spender`.
+  bool reads_spender = false;
+  /// Set when the rows are wanted in order of id or of height.
   std::optional<direction> order;
   /// For `role::txid` or `role::base`.
   std::optional<hash256> txid;
@@ -50,11 +64,17 @@ struct conditions {
 struct sql_settings {
   notice_handler notify;
   partial_answers partial = partial_answers::refused;
+  progress_handler report;
 };
+
+struct block_span;
+class view_walk;
 
 /// What the tables of one connection share.
 class sql_session {
 public:
+  static constexpr std::int64_t transactions_per_report = 1'024;
+
   sql_session(sqlite3* handle, std::shared_ptr<const sql_settings> settings);
 
   reader& source() { return source_; }
@@ -66,6 +86,15 @@ public:
   void check_complete(const stored_node& node);
   /// The same for an answer that missing blocks would make wrong, which it may refuse instead.
   void require_complete(const stored_node& node);
+  /// Throws unless every block of `needed` is saved, or partial answers are allowed. A span that
+  /// goes past the tip also needs a node that has caught up, but not the blocks that are arriving.
+  void require_blocks(const stored_node& node, const block_span& needed);
+  /// Whether anyone is told of progress.
+  bool is_watched() const { return settings_->report != nullptr; }
+  /// Tells of progress, and throws if the query has been interrupted.
+  void report(std::string_view stage, std::int64_t done, std::int64_t total);
+  /// The oldest open walk that stands at this txid, if any. It may end with any table's next step.
+  view_walk* walk_at(const hash256& txid, std::optional<node_id> node = {}) const;
   /// Says which blocks any followed node lacks, for rows that are gathered from all blocks.
   void announce_missing_blocks();
   /// The default scope, which lasts until the statement ends.
@@ -76,8 +105,12 @@ public:
   /// The transaction of the last row that any table gave: a join asks for it next.
   transaction_id latest_id = 0;
   hash256 latest_hash;
+  /// Each keeps itself here for as long as it lives.
+  std::vector<view_walk*> walks;
 
 private:
+  void announce_standing(const stored_node& node);
+  bool is_idle_spare(const stored_node& node);
   void announce_missing_blocks(const stored_node& node);
 
   storage::database connection_;
@@ -99,6 +132,8 @@ public:
   void set(byte_view value);
   void set(std::string_view value);
   void set(const hash256& value) { set(value.display()); }
+  /// As a JSON list of hex.
+  void set_list(std::span<const byte_view> items);
   template <class T>
   void set(const std::optional<T>& value) {
     if (value) set(*value);
@@ -133,7 +168,9 @@ struct table_definition {
 
 /// All of them.
 const std::vector<table_definition>& table_definitions();
-/// Those whose rows are in a node's view.
+/// Those that say what a node's view makes of one txid.
 std::vector<table_definition> view_tables();
+/// `chain_transaction`, `chain_output` and `unspent_output`.
+std::vector<table_definition> chain_tables();
 
 }  // namespace dovetail::query

@@ -1,46 +1,50 @@
 // The virtual tables of all that is stored: their columns, and which look-up serves which
 // conditions. Each enum lists its table's columns in the order of `stored_tables`.
 
-#include "storage/read/lookups.hpp"
+#include "messages/chain/weight.hpp"
+#include "messages/chain/witness.hpp"
+#include "storage/core/store_row.hpp"
 #include "storage/read/maturity.hpp"
-#include "storage/read/reader/transaction_cursor.hpp"
 #include "storage/read/reader/work.hpp"
 #include "storage/sql/output_columns.hpp"
+#include "storage/sql/view_walk.hpp"
 
 namespace dovetail::query {
 namespace {
 
-using cursor_options = transaction_cursor::options;
+/// Where a table's transactions come from: one that is already read, or a cursor, or neither.
+struct transaction_supply {
+  std::optional<transaction_copy> only;
+  std::optional<transaction_cursor> cursor;
+  /// It has no index to go by.
+  bool scans = false;
+};
 
-transaction_cursor only_copy(reader& source, const std::optional<transaction_copy>& copy) {
-  const transaction_range ids =
-      copy ? transaction_range{copy->id, copy->id} : transaction_range{1, 0};
-  return transaction_cursor::all(source, {.ids = ids, .every_copy = true});
-}
-
-std::optional<transaction_copy> any_copy(sql_session& session, const hash256& txid) {
+transaction_supply any_copy(sql_session& session, const hash256& txid) {
+  if (const view_walk* walk = session.walk_at(txid)) return {walk->copy()};
   auto copy = session.latest_hash == txid ? session.source().load(session.latest_id) : std::nullopt;
-  if (copy) return copy;
-  return find_any_copy(session.source(), txid, session.latest_id);
+  return {copy ? std::move(copy) : find_any_copy(session.source(), txid, session.latest_id)};
 }
 
 /// Passes on a cursor, telling the user if it has no index to go by.
-transaction_cursor announced(sql_session& session, std::string_view table, std::string_view keys,
+transaction_supply announced(sql_session& session, std::string_view table, std::string_view keys,
                              transaction_cursor cursor) {
-  if (cursor.scans()) session.announce_scan(table, keys);
-  return cursor;
+  const bool scans = cursor.scans();
+  if (scans) session.announce_scan(table, keys);
+  return {{}, std::move(cursor), scans};
 }
 
 /// Rows that are parts of transactions: one each, or one for each input or output.
 class transaction_rows : public row_source {
 public:
-  transaction_rows(sql_session& session, conditions asked, transaction_cursor cursor)
-      : session_{session}, asked_{std::move(asked)}, cursor_{std::move(cursor)} {}
+  transaction_rows(sql_session& session, conditions asked, transaction_supply supply)
+      : session_{session}, asked_{std::move(asked)}, supply_{std::move(supply)} {}
 
   bool next() override {
     while (next_part_ == parts_.size()) {
-      copy_ = cursor_.next();
-      if (!copy_ && !move_on(cursor_)) return false;
+      copy_ = supply_.cursor ? supply_.cursor->next() : std::exchange(supply_.only, {});
+      if (!copy_ && !move_on(supply_.cursor)) return false;
+      if (supply_.scans && copy_) note_progress();
       next_part_ = 0;
       parts_ = copy_ ? wanted_parts() : shared_view::indexes{};
     }
@@ -60,7 +64,13 @@ protected:
     return *asked_.index < count ? shared_view::indexes{*asked_.index} : shared_view::indexes{};
   }
   /// May replace a cursor that has ended with another.
-  virtual bool move_on(transaction_cursor&) { return false; }
+  virtual bool move_on(std::optional<transaction_cursor>&) { return false; }
+  bool scans() const { return supply_.scans; }
+  /// Rule M6: the copy whose witnesses count.
+  transaction_copy in_view() {
+    scope& nodes = session_.default_scope();
+    return copy_->mined() ? nodes.copy_in_view(*copy_) : nodes.find(copy_->hash).value_or(*copy_);
+  }
 
   sql_session& session_;
   conditions asked_;
@@ -68,48 +78,78 @@ protected:
   std::uint32_t part_ = 0;
 
 private:
-  transaction_cursor cursor_;
+  void note_progress() {
+    if (++copies_read_ % sql_session::transactions_per_report != 0) return;
+    session_.report("reading all that is stored", copies_read_,
+                    storage::read_store_row(session_.source().connection()).next_transaction);
+  }
+
+  transaction_supply supply_;
   shared_view::indexes parts_;
   std::size_t next_part_ = 0;
+  std::int64_t copies_read_ = 0;
 };
 
 class tx_rows : public transaction_rows {
 public:
   using transaction_rows::transaction_rows;
 
-  static transaction_cursor cursor(sql_session& session, const conditions& asked) {
+  static transaction_supply supply(sql_session& session, const conditions& asked) {
     reader& source = session.source();
     if (asked.txid) {
+      if (const view_walk* walk = session.walk_at(*asked.txid)) return {walk->copy()};
       auto copy = session.latest_hash == *asked.txid ? find_transaction(source, session.latest_id)
                                                      : std::nullopt;
-      return only_copy(source, copy ? copy : find_transaction(source, *asked.txid));
+      return {copy ? std::move(copy) : find_transaction(source, *asked.txid)};
     }
-    auto walk = transaction_cursor::all(
+    auto cursor = transaction_cursor::all(
         source, {.ids = asked.ids, .way = asked.order.value_or(direction::forwards)});
     const int bounds = int{asked.ids.first > 0} + int{asked.ids.last < transaction_range{}.last};
-    if (bounds + int{asked.order.has_value()} >= 2 || asked.ids.last < 1) return walk;
-    return announced(session, "tx", "hash and internal_id", std::move(walk));
+    if (bounds + int{asked.order.has_value()} >= 2 || asked.ids.last < 1)
+      return {{}, std::move(cursor)};
+    return announced(session, "tx", "hash and internal_id", std::move(cursor));
   }
 
   void column(int number, sql_result value) override {
-    enum { internal_id, hash, version, locktime, size_bytes, is_coinbase, fee_satoshis, raw };
+    enum {
+      internal_id,
+      hash,
+      version,
+      locktime,
+      size_bytes,
+      is_coinbase,
+      fee_satoshis,
+      raw,
+      weight,
+      virtual_size,
+      hash_with_witness
+    };
     const shared_view& view = copy_->view;
-    if (number == internal_id) value.set(copy_->id);
+    if (number == internal_id) value.set(first_id());
     if (number == hash) value.set(copy_->hash);
     if (number == version) value.set(std::int64_t{view.version()});
     if (number == locktime) value.set(std::int64_t{view.locktime()});
     if (number == size_bytes) value.set(std::int64_t{std::ssize(*in_view().raw)});
     if (number == is_coinbase) value.set(std::int64_t{view.is_coinbase()});
     if (number == raw) value.set(byte_view{*in_view().raw});
+    if (number == weight) value.set(weight_of(in_view().view));
+    if (number == virtual_size) value.set(vbytes_of(in_view().view));
+    if (number == hash_with_witness) value.set(witness_hash(in_view().view));
     if (number != fee_satoshis || view.is_coinbase()) return;
-    const auto fee = sources_.fee(view, copy_->id);
+    view_walk* walk = session_.walk_at(copy_->hash);
+    const auto fee = walk != nullptr ? walk->fee() : sources_.fee(view, copy_->id);
     value.set(fee);
     if (!fee) session_.notify("some fees are unknown, so they are NULL and a sum leaves them out");
   }
 
 private:
-  transaction_copy in_view() { return session_.default_scope().copy_in_view(*copy_); }
+  /// A copy that a walk has lent need not be the first.
+  transaction_id first_id() {
+    if (!is_lent_ || is_first_copy(session_.source(), *copy_)) return copy_->id;
+    return find_transaction(session_.source(), copy_->hash).value().id;
+  }
 
+  bool is_lent_ = asked_.txid && session_.walk_at(*asked_.txid) != nullptr;
   source_finder sources_{session_.source()};
 };
 
@@ -117,16 +157,16 @@ class inclusion_rows : public transaction_rows {
 public:
   using transaction_rows::transaction_rows;
 
-  static transaction_cursor cursor(sql_session& session, const conditions& asked) {
-    reader& source = session.source();
+  static transaction_supply supply(sql_session& session, const conditions& asked) {
     if (asked.txid) {
-      return transaction_cursor::with_txid(source, *asked.txid,
-                                           {.ids = {0, first_mempool_id - 1}, .every_copy = true});
+      return {
+          {},
+          transaction_cursor::with_txid(session.source(), *asked.txid,
+                                        {.ids = {0, first_mempool_id - 1}, .every_copy = true})};
     }
-    if (asked.ids.first == 0 && asked.ids.last == transaction_range{}.last) {
-      session.announce_scan("block_transaction", "block_internal_id and transaction_hash");
-    }
-    return only_copy(source, {});
+    const bool scans = asked.ids.first == 0 && asked.ids.last == transaction_range{}.last;
+    if (scans) session.announce_scan("block_transaction", "block_internal_id and transaction_hash");
+    return {.scans = scans};
   }
 
   void column(int number, sql_result value) override {
@@ -137,7 +177,7 @@ public:
   }
 
 private:
-  bool move_on(transaction_cursor& cursor) override {
+  bool move_on(std::optional<transaction_cursor>& cursor) override {
     const auto block = asked_.txid ? std::nullopt : session_.source().first_block_in(asked_.ids);
     if (!block) return false;
     asked_.ids.first = block->id + 1;
@@ -160,9 +200,9 @@ class input_rows : public transaction_rows {
 public:
   using transaction_rows::transaction_rows;
 
-  static transaction_cursor cursor(sql_session& session, const conditions& asked) {
+  static transaction_supply supply(sql_session& session, const conditions& asked) {
     reader& source = session.source();
-    if (asked.txid) return only_copy(source, any_copy(session, *asked.txid));
+    if (asked.txid) return any_copy(session, *asked.txid);
     return announced(
         session, "input", "transaction_hash and outpoint_transaction_hash",
         asked.outpoint_hash
@@ -178,7 +218,8 @@ public:
       outpoint_index,
       sequence_number,
       unlocking_bytecode,
-      value_satoshis
+      value_satoshis,
+      witness
     };
     const input_view& input = copy_->view.inputs()[part_];
     if (number == transaction_hash) value.set(copy_->hash);
@@ -187,9 +228,13 @@ public:
     if (number == outpoint_index) value.set(std::int64_t{input.previous.index});
     if (number == sequence_number) value.set(std::int64_t{input.sequence});
     if (number == unlocking_bytecode) value.set(input.unlocking_bytecode);
+    if (number == witness) value.set_list(witness_items(in_view().view.inputs()[part_].witness));
     if (number != value_satoshis || input.previous.is_null()) return;
-    if (const auto spent = sources_.output(input.previous, copy_->id))
+    if (view_walk* walk = session_.walk_at(copy_->hash)) {
+      if (const auto spent = walk->input_value(part_)) return value.set(spent);
+    } else if (const auto spent = sources_.output(input.previous, copy_->id)) {
       return value.set(spent->value);
+    }
     session_.notify("some inputs' values are unknown, so they are NULL and a sum leaves them out");
   }
 
@@ -206,10 +251,14 @@ class output_rows : public transaction_rows {
 public:
   using transaction_rows::transaction_rows;
 
-  static transaction_cursor cursor(sql_session& session, const conditions& asked) {
-    if (asked.txid) return only_copy(session.source(), any_copy(session, *asked.txid));
+  static transaction_supply supply(sql_session& session, const conditions& asked) {
+    reader& source = session.source();
+    if (asked.txid) return any_copy(session, *asked.txid);
+    // A scan is given every copy, so that it can tell of its progress while none matches.
     return announced(session, "output", output_keys,
-                     transaction_cursor::paying(session.source(), asked.outputs));
+                     reader::is_indexed(asked.outputs)
+                         ? transaction_cursor::paying(source, asked.outputs)
+                         : transaction_cursor::all(source, {.every_copy = true}));
   }
 
   void column(int number, sql_result value) override {
@@ -222,8 +271,10 @@ public:
 
 private:
   shared_view::indexes wanted_parts() override {
-    return asked_.index ? parts_by_index(copy_->view.outputs().size())
-                        : copy_->view.outputs_matching(asked_.outputs);
+    if (asked_.index) return parts_by_index(copy_->view.outputs().size());
+    auto wanted = copy_->view.outputs_matching(asked_.outputs);
+    if (scans() && !wanted.empty() && !is_first_copy(session_.source(), *copy_)) wanted.clear();
+    return wanted;
   }
 };
 
@@ -231,10 +282,11 @@ template <class Rows>
 std::unique_ptr<row_source> open_parts(sql_session& session, const conditions& asked) {
   const bool names_its_rows = asked.txid || asked.ids.first == asked.ids.last;
   if (!names_its_rows) session.announce_missing_blocks();
-  return std::make_unique<Rows>(session, asked, Rows::cursor(session, asked));
+  return std::make_unique<Rows>(session, asked, Rows::supply(session, asked));
 }
 
 std::vector<table_definition> stored_tables() {
+  // Hidden columns are left out of `SELECT *`, whose width programs rely on.
   auto output = output_columns();
   output.push_back({"is_pegout INTEGER HIDDEN"});
   return {{"tx",
@@ -245,7 +297,10 @@ std::vector<table_definition> stored_tables() {
             {"size_bytes INTEGER"},
             {"is_coinbase INTEGER"},
             {"fee_satoshis INTEGER"},
-            {"raw BLOB"}},
+            {"raw BLOB"},
+            {"weight INTEGER HIDDEN"},
+            {"virtual_size INTEGER HIDDEN"},
+            {"witness_hash BLOB HIDDEN"}},
            "hash",
            1,
            open_parts<tx_rows>},
@@ -263,7 +318,8 @@ std::vector<table_definition> stored_tables() {
             {"outpoint_index INTEGER", role::outpoint_index},
             {"sequence_number INTEGER"},
             {"unlocking_bytecode BLOB"},
-            {"value_satoshis INTEGER"}},
+            {"value_satoshis INTEGER"},
+            {"witness TEXT HIDDEN"}},
            "transaction_hash, input_index",
            2,
            open_parts<input_rows>},
@@ -275,6 +331,7 @@ std::vector<table_definition> stored_tables() {
 const std::vector<table_definition>& table_definitions() {
   static const auto tables = [] {
     auto all = stored_tables();
+    std::ranges::move(chain_tables(), std::back_inserter(all));
     std::ranges::move(view_tables(), std::back_inserter(all));
     return all;
   }();

@@ -9,6 +9,7 @@
 #include "messages/chain/address.hpp"
 #include "tests/storage/query/fixture.hpp"
 #include "tests/support/chain_data.hpp"
+#include "tests/support/recipes.hpp"
 
 namespace dovetail::test {
 namespace {
@@ -19,22 +20,6 @@ std::vector<std::string> manual_lines(const char* page) {
   std::vector<std::string> lines;
   for (std::string line; std::getline(manual, line);) lines.push_back(line);
   return lines;
-}
-
-/// Each SQL block, by the heading above it.
-std::map<std::string, std::string> recipes() {
-  std::map<std::string, std::string> found;
-  std::string heading;
-  bool inside = false;
-  for (const auto& line : manual_lines("docs/recipes.md")) {
-    if (line.starts_with("## ")) heading = line.substr(3);
-    if (line.starts_with("```")) {
-      inside = line == "```sql";
-    } else if (inside) {
-      found[heading].append(line).append("\n");
-    }
-  }
-  return found;
 }
 
 std::string address_of(std::uint8_t number) {
@@ -48,7 +33,8 @@ std::string row(const Values&... values) {
 
 }  // namespace
 
-TEST_CASE("every recipe gives the right rows, and only those that say so scan") {
+// Litecoin has no tokens. tests/end_to_end compares the other recipes with litecoind.
+TEST_CASE("every recipe about tokens gives the right rows, without a scan") {
   query_fixture store;
   const auto funds = coinbase(1, {{10'000, owner(1)}, {3'000, owner(2)}});
   const hash256 category = funds.txid();
@@ -59,48 +45,33 @@ TEST_CASE("every recipe gives the right rows, and only those that say so scan") 
                         token_output({category, 30, nft_capability::minting, one}, owner(3))});
   const auto update =
       spending({{issue.txid(), 0}}, {{4'000, owner(1)}, {0, hex("6a0442434d520102")}});
-  const auto waiting = spending({{category, 1}}, {{1'000, owner(4)}});
+  const auto passed_on = spending({{issue.txid(), 1}}, {token_output({category, 70}, owner(4))});
   store.mine({funds});
   const int issued = store.mine({issue});
-  const int stale = store.mine({spending({{issue.txid(), 0}}, {{1, owner(9)}})});
+  store.mine(
+      {spending({{issue.txid(), 0}, {issue.txid(), 1}}, {token_output({category, 70}, owner(9))})});
   store.follow(1, issued);
-  const int tip = store.mine({update});
-  store.add_to_mempool(waiting);
+  store.mine({update, passed_on});
+  store.sql("SELECT allow_partial(1)");
 
   const std::map<std::string, std::vector<std::string>> expected{
-      {"A node's newest blocks",
-       {row(3, store.blocks[tip].hash.hex(), 2), row(2, store.blocks[issued].hash.hex(), 2)}},
-      {"The fees in a block", {"2|3400|0"}},
-      {"Transactions and fees by day", {"2023-11-14|2|4|4400|0"}},
-      {"Transactions by day, for a whole chain", {"2023-11-14|6"}},
-      {"The rich list",
-       {row(address_of(1), 4'000), row(address_of(4), 1'000), row(address_of(2), 800),
-        row(address_of(3), 800), row(address_of(255), 100)}},
-      {"All of a token that ever moved", {"100"}},
-      {"The balance of an address", {"1|4000"}},
-      {"Who paid for a transaction", {row(address_of(1), 10'000)}},
-      {"Who spent a transaction's outputs, on a node's chain", {row(0, update.txid().hex(), 3)}},
-      {"OP_RETURN outputs of one protocol", {row(update.txid().hex(), "OP_RETURN 42434d52 02")}},
-      {"The largest holders of a token", {row(address_of(2), 70), row(address_of(3), 30)}},
-      {"Where an NFT is", {row(issue.txid().hex(), 2, "minting")}},
-      {"A token's latest metadata", {"2|6a0442434d520102"}},
-      {"The mempool by fee rate",
-       {row(waiting.txid().hex(), 2000, 2000 / waiting.serialize().size())}},
-      {"Blocks lost to reorganisations", {row("a", 3, store.blocks[stale].hash.hex())}},
-      {"The coins that a node counts as spendable", {"5|5700"}}};
-  CHECK(recipes().size() == expected.size());
-  for (auto recipe : recipes()) {
+      {"All of a token that ever moved", {"170"}},
+      {"The largest holders of a token", {row(address_of(4), 70), row(address_of(3), 30)}},
+      {"The holders of a token at a past height", {row(address_of(2), 70), row(address_of(3), 30)}},
+      {"Where a token's NFT is", {row(issue.txid().hex(), 2, "minting")}},
+      {"A token's latest metadata", {"2|02"}}};
+  auto recipes = manual_recipes();
+  std::erase_if(recipes, [](const auto& each) { return each.second.subject != "Tokens"; });
+  CHECK(recipes.size() == expected.size());
+  for (auto& recipe : recipes) {
     CAPTURE(recipe.first);
-    std::string& sql = recipe.second;
-    boost::replace_all(sql, "'home'", "'a'");
-    boost::replace_all(sql, "BLOCK_HASH", store.blocks[issued].hash.hex());
-    boost::replace_all(sql, "FIRST_HEIGHT", "2");
-    boost::replace_all(sql, "ADDRESS", address_of(1));
-    boost::replace_all(sql, "TXID", issue.txid().hex());
-    boost::replace_all(sql, "CATEGORY", category.hex());
+    std::string& sql = recipe.second.code.at("sql");
+    boost::replace_all(sql, ":node", "'a'");
+    boost::replace_all(sql, ":height", "2");
+    boost::replace_all(sql, ":commitment", literal(one));
+    boost::replace_all(sql, ":category", literal(category));
     CHECK(store.sql(sql) == expected.at(recipe.first));
-    const bool scans = recipe.first.starts_with("The coins") || recipe.first == "The rich list";
-    CHECK(store.notices.size() == (scans ? 1 : 0));
+    CHECK(store.notices.empty());
   }
 }
 
@@ -118,7 +89,7 @@ TEST_CASE("every column in the manual's tables exists") {
         fmt::format("SELECT {} FROM {}", line.substr(start, line.size() - start - 1), name)));
     ++tables;
   }
-  CHECK(tables == 14);
+  CHECK(tables == 16);
 }
 
 }  // namespace dovetail::test

@@ -142,12 +142,17 @@ std::optional<std::int64_t> naive_model::fee_of(const transaction& spender) cons
 void naive_model::write_transaction(storage::database& target, const transaction& written) const {
   const hash256 txid = written.txid();
   const bytes raw = written.serialize();
-  target.execute(fmt::format("INSERT INTO tx VALUES({}, {}, {}, {}, {}, {}, {})", literal(txid),
-                             written.version, written.locktime, raw.size(),
+  const std::size_t weight = 3 * written.serialize_stripped().size() + raw.size();
+  target.execute(fmt::format("INSERT INTO tx VALUES({}, {}, {}, {}, {}, {}, {}, {}, {}, {})",
+                             literal(txid), written.version, written.locktime, raw.size(),
                              written.inputs[0].previous.is_null(), number_or_null(fee_of(written)),
-                             literal(raw)));
+                             literal(raw), weight, (weight + 3) / 4, literal(sha256d(raw))));
   for (std::size_t index = 0; index < written.inputs.size(); ++index) {
     const auto& input = written.inputs[index];
+    json witness = json::array();
+    for (const bytes& item : input.witness) witness.push_back(to_hex(item));
+    target.run("INSERT INTO input_witness VALUES(?, ?, ?)", txid, index,
+               std::string_view{witness.dump()});
     const auto* spent = source_of(input.previous);
     target.execute(fmt::format("INSERT INTO input VALUES({}, {}, {}, {}, {}, {}, {})",
                                literal(txid), index, literal(input.previous.hash),
@@ -161,15 +166,41 @@ void naive_model::write_transaction(storage::database& target, const transaction
   }
 }
 
+void naive_model::write_view(storage::database& target, node_id node) const {
+  const view& seen = views.at(node);
+  const std::string name = query_fixture::name_of(node);
+  for (const placed& each : seen.transactions) {
+    if (each.height) {
+      const made_block& holder = store_.blocks[store_.chain(node)[*each.height]];
+      target.run("INSERT INTO chain_transaction VALUES(?, ?, ?, ?, ?)", std::string_view{name},
+                 each.txid, *each.height, holder.content.header.timestamp, each.index);
+    }
+    for (std::uint32_t index = 0; index < each.content->outputs.size(); ++index) {
+      const placed* spender = seen.spender_of({each.txid, index});
+      target.execute(fmt::format("INSERT INTO chain_output VALUES('{}', {}, {}, {}, {})", name,
+                                 output_values({each.txid, index}, each.content->outputs[index]),
+                                 number_or_null(each.coin_height),
+                                 spender != nullptr ? literal(spender->txid) : "NULL",
+                                 spender != nullptr ? number_or_null(spender->height) : "NULL"));
+    }
+  }
+}
+
 void naive_model::write_tables(storage::database& target) const {
   target.execute(fmt::format(
       R"(CREATE TABLE block(internal_id INTEGER, height INTEGER, hash);
          CREATE TABLE block_transaction(block_internal_id INTEGER, transaction_hash,
                                         transaction_index INTEGER);
-         CREATE TABLE tx(hash, version, locktime, size_bytes, is_coinbase, fee_satoshis, raw);
+         CREATE TABLE tx(hash, version, locktime, size_bytes, is_coinbase, fee_satoshis, raw,
+                         weight, virtual_size, witness_hash);
+         CREATE TABLE input_witness(transaction_hash, input_index, witness);
          CREATE TABLE input(transaction_hash, input_index INTEGER, outpoint_transaction_hash,
                             outpoint_index INTEGER, sequence_number, unlocking_bytecode, value_satoshis);
          CREATE TABLE output({0});
+         CREATE TABLE chain_transaction(node_name TEXT, transaction_hash, height INTEGER,
+                                        timestamp INTEGER, transaction_index INTEGER);
+         CREATE TABLE chain_output(node_name TEXT, {0}, height INTEGER, spent_by,
+                                   spent_height INTEGER);
          CREATE TABLE unspent_output(node_name TEXT, {0}, height))",
       "transaction_hash, output_index INTEGER, value_satoshis, locking_bytecode, token_category,"
       " fungible_token_amount, nonfungible_token_capability, nonfungible_token_commitment"));
@@ -183,6 +214,7 @@ void naive_model::write_tables(storage::database& target) const {
   }
   for (const auto& [txid, content] : stored) write_transaction(target, *content);
   for (const auto& [node, seen] : views) {
+    write_view(target, node);
     for (const auto& held : seen.unspent()) {
       target.execute(fmt::format(
           "INSERT INTO unspent_output VALUES('{}', {}, {})", query_fixture::name_of(node),

@@ -52,6 +52,7 @@ public:
 
 private:
   view read_view(node_id node, const std::map<hash256, const transaction*>& known);
+  void write_view(storage::database& target, node_id node) const;
   void write_transaction(storage::database& target, const transaction& written) const;
 
   query_fixture& store_;

@@ -13,6 +13,8 @@ struct planned_store : query_fixture {
     const auto genesis_tx =
         spending({{category, 0}}, {token_output({category, 5, nft_capability::none}, owner(1))});
     txid = genesis_tx.txid();
+    // The fixture never says that its node has caught up.
+    sql("SELECT allow_partial(1)");
     mine({source_tx});
     mine({genesis_tx});
     add_to_mempool(spending({{txid, 0}}, {token_output({category, 5}, owner(1))}));
@@ -67,6 +69,13 @@ TEST_CASE_FIXTURE(planned_store, "indexed conditions find their rows without a n
         "SELECT * FROM unspent_output WHERE locking_bytecode IN (SELECT {script})",
         "SELECT * FROM unspent_output JOIN node ON name = node_name WHERE token_category = "
         "{category}",
+        "SELECT * FROM chain_output WHERE spent_by = {txid}",
+        "SELECT * FROM chain_output WHERE height IS NULL",
+        "SELECT * FROM chain_output JOIN chain_transaction USING (transaction_hash)"
+        " WHERE locking_bytecode = {script}",
+        "SELECT * FROM chain_output JOIN chain_transaction USING (transaction_hash)"
+        " WHERE timestamp > 1",
+        "SELECT * FROM tx JOIN chain_transaction ON hash = transaction_hash WHERE height >= 2",
         "SELECT * FROM tx JOIN node_transaction ON hash = transaction_hash",
         "SELECT * FROM tx WHERE hash IN (SELECT transaction_hash FROM node_transaction)",
         "SELECT * FROM tx WHERE hash = unhex(hex({txid}))",
@@ -84,7 +93,8 @@ TEST_CASE_FIXTURE(planned_store, "a query that scans says so once, and still ans
   for (const char* query :
        {"SELECT * FROM tx", "SELECT * FROM output WHERE value_satoshis = 900",
         "SELECT * FROM output WHERE has_prefix(locking_bytecode, x'76a91401')",
-        "SELECT * FROM unspent_output WHERE node_name = 'a'",
+        "SELECT * FROM unspent_output WHERE node_name = 'a'", "SELECT * FROM chain_output",
+        "SELECT * FROM tx JOIN chain_transaction ON hash = transaction_hash",
         "SELECT (SELECT count(*) FROM input WHERE input_index < height) FROM block",
         "SELECT * FROM block_transaction WHERE transaction_index = 1"}) {
     CAPTURE(std::string{query});
@@ -97,6 +107,8 @@ TEST_CASE_FIXTURE(planned_store, "a query that scans says so once, and still ans
 TEST_CASE_FIXTURE(planned_store, "an empty result that comes from a slip explains itself") {
   CHECK(sql(fmt::format("SELECT * FROM tx WHERE hash = '{}'", txid.hex())).empty());
   CHECK(notices.at(0).starts_with("hashes and bytecode are blobs"));
+  CHECK(sql("SELECT * FROM chain_transaction WHERE timestamp >= '2020-01-31'").empty());
+  CHECK(notices.at(0).ends_with("unixepoch('2026-01-31')"));
   for (const char* test : {"= 'typo'", "IN ('a', 'typo')"}) {
     CHECK_THROWS_WITH(
         sql(fmt::format("SELECT count(*) FROM unspent_output WHERE node_name {}", test)),

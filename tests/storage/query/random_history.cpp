@@ -46,8 +46,11 @@ const std::vector<bytes>& random_history::commitments() {
   return all;
 }
 
-random_history::random_history(std::uint64_t seed)
-    : random_{seed}, is_prompt_{seed % 2 == 0}, store{node_count, random_options()} {
+random_history::random_history(std::uint64_t seed, bool is_varied)
+    : random_{seed},
+      is_prompt_{seed % 2 == 0},
+      is_varied_{is_varied},
+      store{node_count, random_options()} {
   transactions = store.blocks[query_fixture::genesis].content.transactions;
 }
 
@@ -110,6 +113,11 @@ std::optional<transaction> random_history::next_transaction(coin_set& coins) {
     }
     const std::vector<outpoint> spent{picked.begin(), picked.end()};
     chosen = transactions.insert(transactions.end(), spending(spent, random_outputs(spent)));
+    for (auto& input : chosen->inputs) {
+      for (std::size_t items = is_varied_ ? below(3) : 0; items > 0; --items) {
+        input.witness.push_back(any_of(scripts()));
+      }
+    }
   }
   apply_to(coins, *chosen);
   return *chosen;
@@ -133,6 +141,12 @@ void random_history::grow() {
     content.insert(content.begin(), transactions.back());
   }
   unsaved_.push_back(store.make(branch.back(), std::move(content)));
+  if (is_varied_) {
+    made_block& made = store.blocks.back();
+    made.content.header.nonce = made.content.header.timestamp;
+    made.content.header.timestamp -= static_cast<std::uint32_t>(below(8));
+    made.hash = made.content.hash();
+  }
   store.follow(node, unsaved_.back());
 }
 

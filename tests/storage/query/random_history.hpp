@@ -15,7 +15,8 @@ class random_history {
 public:
   static constexpr int node_count = 3;
 
-  explicit random_history(std::uint64_t seed);
+  /// With `is_varied`, some inputs have witnesses, and a block may be older than its parent.
+  explicit random_history(std::uint64_t seed, bool is_varied = false);
 
   void step();
   std::size_t below(std::size_t bound) { return random_() % bound; }
@@ -43,6 +44,7 @@ private:
   std::vector<int> unsaved_;
   /// Blocks are saved soon, so that chains seldom have gaps and the ledger covers most of them.
   bool is_prompt_;
+  bool is_varied_;
   scratch_directory scratch_;
 
 public:

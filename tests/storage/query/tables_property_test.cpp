@@ -10,8 +10,13 @@ namespace dovetail::test {
 namespace {
 
 constexpr std::array whole_tables{
-    "SELECT hash, version, locktime, size_bytes, is_coinbase, fee_satoshis, raw FROM tx",
-    "SELECT * FROM block_transaction", "SELECT * FROM input", "SELECT * FROM output",
+    "SELECT hash, version, locktime, size_bytes, is_coinbase, fee_satoshis, raw, weight,"
+    " virtual_size, witness_hash FROM tx",
+    "SELECT * FROM chain_transaction",
+    "SELECT * FROM chain_output",
+    "SELECT * FROM block_transaction",
+    "SELECT * FROM input",
+    "SELECT * FROM output",
     "SELECT * FROM unspent_output"};
 
 constexpr std::array output_conditions{
@@ -54,6 +59,51 @@ constexpr std::array other_queries{
     " ON t.block_internal_id = b.internal_id JOIN tx ON tx.hash = t.transaction_hash"
     " JOIN output o ON o.transaction_hash = tx.hash WHERE b.height % 3 = {index}"};
 
+/// For both tables of a node's chain.
+constexpr std::array height_conditions{
+    "height = {height}",
+    "height IN ({height}, {index}, '2', 2.5, -1, NULL)",
+    "height > {index} AND height >= 1 AND height <= {height}.5 AND height < 9e99",
+    "node_name = 'a' AND height < {height}",
+    "height > 'text' OR height < -4",
+    "height IS NULL",
+    "transaction_hash IN ({txid}, {other}) AND height >= {index}"};
+
+constexpr std::array chain_queries{
+    "SELECT * FROM chain_transaction WHERE timestamp BETWEEN {time} AND {time} + 5",
+    "SELECT * FROM chain_transaction WHERE timestamp < {time} AND height >= {index}",
+    "SELECT * FROM chain_transaction WHERE timestamp = {time} OR transaction_hash = {txid}",
+    "SELECT * FROM chain_transaction WHERE transaction_index = {index}",
+    "SELECT * FROM chain_output WHERE spent_by IN ({txid}, {other})",
+    "SELECT * FROM chain_output WHERE spent_by = {txid} AND height > {index}",
+    "SELECT * FROM chain_output WHERE has_prefix(locking_bytecode, {prefix})"
+    " AND height BETWEEN {index} AND {height}",
+    "SELECT node_name, transaction_hash, output_index FROM chain_output"
+    " WHERE height <= {height} AND (spent_height IS NULL OR spent_height > {height})",
+    "SELECT c.*, fee_satoshis, weight FROM chain_transaction c JOIN tx ON hash = transaction_hash",
+    "SELECT c.*, fee_satoshis FROM tx JOIN chain_transaction c ON hash = transaction_hash"
+    " WHERE timestamp > {time} AND transaction_index = {index}",
+    "SELECT * FROM chain_transaction JOIN input USING (transaction_hash) WHERE height > {index}",
+    "SELECT * FROM chain_transaction JOIN chain_output USING (node_name, transaction_hash)"
+    " WHERE timestamp >= {time}",
+    "SELECT o.*, fee_satoshis FROM chain_output o JOIN tx ON hash = transaction_hash",
+    "SELECT * FROM chain_output a JOIN chain_output b ON b.transaction_hash = a.spent_by"
+    " WHERE a.node_name = 'c' AND a.height < {height}"};
+
+/// Their rows are compared in order.
+constexpr std::array ordered_queries{
+    "SELECT c.*, fee_satoshis FROM chain_transaction c JOIN tx ON hash = transaction_hash"
+    " WHERE node_name = 'a' ORDER BY height DESC, transaction_index DESC",
+    "SELECT * FROM chain_transaction WHERE node_name = 'b' AND timestamp < {time}"
+    " ORDER BY height, transaction_index",
+    "SELECT height FROM chain_transaction WHERE node_name IN ('a', 'b') ORDER BY height",
+    "SELECT height, count(*), sum(spent_height) FROM chain_output WHERE node_name = 'c'"
+    " GROUP BY height ORDER BY height",
+    "SELECT height, spent_height > 99 FROM chain_output WHERE node_name = 'a'"
+    " AND spent_height IS NULL ORDER BY height DESC",
+    "SELECT height FROM chain_output WHERE node_name = 'b' AND has_prefix(locking_bytecode,"
+    " (SELECT {prefix})) ORDER BY height"};
+
 bytes random_prefix(random_history& history) {
   bytes script = history.any_of(random_history::scripts());
   script.resize(history.below(script.size() + 1));
@@ -66,6 +116,8 @@ std::string fill_in(random_history& history, const std::string& pattern) {
       fmt::runtime(pattern), fmt::arg("txid", literal(txid)),
       fmt::arg("other", literal(history.any_of(history.transactions).txid())),
       fmt::arg("index", history.below(3)),
+      fmt::arg("height", history.below(history.store.chain(1).size() + 1)),
+      fmt::arg("time", history.any_of(history.store.blocks).content.header.timestamp),
       fmt::arg("script", literal(history.any_of(random_history::scripts()))),
       fmt::arg("prefix", literal(random_prefix(history))),
       fmt::arg("bound", literal(random_prefix(history))),
@@ -80,6 +132,10 @@ void check_ids(random_history& history) {
   REQUIRE(store.sql("SELECT internal_id FROM tx ORDER BY internal_id") == ids);
   REQUIRE(store.sql("SELECT u.internal_id FROM tx t CROSS JOIN tx u USING (hash)") == ids);
   REQUIRE(store.sql("SELECT u.internal_id FROM tx t CROSS JOIN tx u USING (internal_id)") == ids);
+  REQUIRE(store
+              .sql("SELECT t.internal_id FROM chain_transaction CROSS JOIN tx t"
+                   " ON hash = transaction_hash EXCEPT SELECT internal_id FROM tx")
+              .empty());
   ids.resize(history.below(ids.size() + 1));
   std::ranges::reverse(ids);
   if (ids.empty()) return;
@@ -101,19 +157,40 @@ void check_authchain_table(random_history& history, const naive_model& model) {
   REQUIRE(history.store.sql(fmt::format("SELECT * FROM authchain({})", literal(base))) == expected);
 }
 
+/// Rule M5: a range of heights is refused exactly if one of its blocks is missing.
+void check_refusal(random_history& history, const naive_model& model) {
+  auto& store = history.store;
+  const auto last = static_cast<block_height>(history.below(store.chain(1).size()));
+  const auto first = static_cast<block_height>(history.below(last + 1));
+  const std::string total = fmt::format(
+      "SELECT count(*) FROM chain_{} WHERE node_name = 'a' AND height BETWEEN {} AND {}",
+      history.below(2) == 0 ? "transaction" : "output", first, last);
+  const auto partial = store.sql(total);
+  store.sql("SELECT allow_partial(0)");
+  if (std::ranges::any_of(model.views.at(1).missing,
+                          [&](block_height height) { return first <= height && height <= last; })) {
+    REQUIRE_THROWS_WITH(store.sql(total), doctest::Contains("lacks blocks"));
+  } else {
+    REQUIRE(store.sql(total) == partial);
+  }
+  store.sql("SELECT allow_partial(1)");
+}
+
 /// Returns how many rows the queries with conditions found.
 std::size_t check_tables(random_history& history) {
   const naive_model model{history};
   storage::database plain{":memory:", SQLITE_OPEN_READWRITE};
   model.write_tables(plain);
   query::install_sql(plain.handle(), {}, {});
-  const auto check = [&](const std::string& pattern) {
+  const auto check = [&](const std::string& pattern, bool is_ordered = false) {
     const std::string sql = fill_in(history, pattern);
     CAPTURE(sql);
     auto expected = rows_of(plain, sql);
     auto actual = history.store.sql(sql);
-    std::ranges::sort(expected);
-    std::ranges::sort(actual);
+    if (!is_ordered) {
+      std::ranges::sort(expected);
+      std::ranges::sort(actual);
+    }
     REQUIRE(actual == expected);
     return actual.size();
   };
@@ -121,10 +198,21 @@ std::size_t check_tables(random_history& history) {
   std::size_t found = 0;
   for (const char* sql : other_queries) found += check(sql);
   for (const char* condition : output_conditions) {
-    for (const char* table : {"output", "unspent_output"}) {
+    for (const char* table : {"output", "unspent_output", "chain_output"}) {
       found += check(fmt::format("SELECT * FROM {} WHERE {}", table, condition));
     }
   }
+  for (const char* condition : height_conditions) {
+    for (const char* table : {"chain_transaction", "chain_output"}) {
+      found += check(fmt::format("SELECT * FROM {} WHERE {}", table, condition));
+    }
+  }
+  for (const char* sql : chain_queries) found += check(sql);
+  for (const char* sql : ordered_queries) found += check(sql, true);
+  REQUIRE(
+      history.store.sql("SELECT transaction_hash, input_index, witness FROM input ORDER BY 1, 2") ==
+      rows_of(plain, "SELECT * FROM input_witness ORDER BY 1, 2"));
+  check_refusal(history, model);
   check_ids(history);
   check_authchain_table(history, model);
   return found;
@@ -135,7 +223,12 @@ std::size_t check_tables(random_history& history) {
 TEST_CASE("every table equals the naive model's") {
   for (std::uint64_t seed = 1; seed <= 16; ++seed) {
     CAPTURE(seed);
-    random_history history{seed};
+    random_history history{seed, true};
+    int passes = 0;
+    query::install_sql(
+        history.store.writer.connection().handle(), [](const std::string&) {}, {},
+        query::partial_answers::allowed,
+        [&](std::string_view stage, auto, auto) { passes += stage.starts_with("matching"); });
     std::size_t found = 0;
     for (int step = 1; step <= 120; ++step) {
       CAPTURE(step);
@@ -143,6 +236,8 @@ TEST_CASE("every table equals the naive model's") {
       if (step % 30 == 0) found += check_tables(history);
     }
     CHECK(found > 500);
+    // Some answers came from a pass over the chain, rather than from look-ups.
+    CHECK(passes > 0);
   }
 }
 

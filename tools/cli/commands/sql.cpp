@@ -8,6 +8,8 @@
 #include "messages/chain/text.hpp"
 #include "storage/sql/user_query.hpp"
 #include "tools/cli/reading.hpp"
+#include "tools/cli/sql_parameters.hpp"
+#include "tools/cli/terminal/progress_line.hpp"
 
 namespace dovetail::cli {
 namespace {
@@ -18,6 +20,26 @@ struct sql_options : amount_options {
   std::string text;
   bool csv = false;
   std::string hex_prefix;
+  std::vector<std::string> parameters;
+  bool allows_partial = false;
+};
+
+/// One result of a query, which makes way on the terminal for each of its rows.
+class result_rows {
+public:
+  result_rows(user_query& query, progress_line& progress) : query_{query}, progress_{progress} {}
+
+  const std::vector<std::string>& columns() const { return query_.columns(); }
+  const std::vector<user_query::value>* next() {
+    const auto* row = query_.next();
+    if (is_on_terminal_) progress_.erase();
+    return row;
+  }
+
+private:
+  user_query& query_;
+  progress_line& progress_;
+  bool is_on_terminal_ = isatty(STDOUT_FILENO) != 0;
 };
 
 /// While it lives, Ctrl-C interrupts the query. A second one ends the process.
@@ -50,7 +72,7 @@ std::string value_text(const user_query::value& value, const sql_options& form) 
   return text_of(value_json(value, form));
 }
 
-void print_as_table(user_query& query, const sql_options& form) {
+void print_as_table(result_rows& query, const sql_options& form) {
   // Printing in parts keeps memory flat, at the price of columns that may widen further down.
   constexpr std::size_t part_bytes = 1'000'000;
   table rows{query.columns()};
@@ -70,7 +92,7 @@ void print_as_table(user_query& query, const sql_options& form) {
 }
 
 /// Any integer may be an amount, since a query names its columns as it likes.
-void print_as_json(user_query& query, const sql_options& form) {
+void print_as_json(result_rows& query, const sql_options& form) {
   const auto* row = query.next();
   if (row == nullptr) return print_line("[]");
   print_line("[");
@@ -99,7 +121,7 @@ std::string csv_text(std::string_view text) {
   return quoted + '"';
 }
 
-void print_as_csv(user_query& query, const sql_options& form) {
+void print_as_csv(result_rows& query, const sql_options& form) {
   std::vector<std::string> fields;
   for (const auto& name : query.columns()) fields.push_back(csv_text(name));
   // A query that fails at once prints nothing.
@@ -125,6 +147,18 @@ std::string standard_input() {
   return text;
 }
 
+void print_results(user_query& query, progress_line& progress, const sql_options& form) {
+  for (bool is_first = true; query.next_result(); is_first = false) {
+    if (!is_first && (form.json || form.csv)) {
+      throw usage_error{"--json and --csv print one result, but this script has a second SELECT"};
+    }
+    progress.erase();
+    if (!is_first) print_line();
+    result_rows rows{query, progress};
+    (form.json ? print_as_json : form.csv ? print_as_csv : print_as_table)(rows, form);
+  }
+}
+
 int run_sql(const sql_options& options) {
   if (options.json && options.csv) throw usage_error{"give --json or --csv, not both"};
   if (!options.hex_prefix.empty() && options.hex_prefix != "0x" && options.hex_prefix != "\\x") {
@@ -134,13 +168,19 @@ int run_sql(const sql_options& options) {
   options.check_amounts();
   end_quietly_on_closed_pipe();
   const auto settings = options.settings();
-  const auto notify = [](const std::string& text) { print_notice(text); };
+  progress_line progress;
+  query::query_options how{read_parameters(options.parameters), settings.networks,
+                           options.allows_partial, [&](const std::string& text) {
+                             progress.erase();
+                             print_notice(text);
+                           }};
+  if (isatty(STDERR_FILENO) != 0) how.report = std::bind_front(&progress_line::show, &progress);
   try {
     print_without_waiting([&] {
       user_query query{settings.database, options.text == "-" ? standard_input() : options.text,
-                       notify, settings.networks};
+                       std::move(how)};
       const interrupt_on_ctrl_c interruptible{query};
-      (options.json ? print_as_json : options.csv ? print_as_csv : print_as_table)(query, options);
+      print_results(query, progress, options);
     });
   } catch (const query::bad_question& problem) {
     throw usage_error{problem.what()};
@@ -154,9 +194,11 @@ void declare_sql(command root) {
   auto line = root.subcommand(
       "sql", "Run a read-only SQL query over blocks, transactions, inputs and outputs",
       {R"(dovetail sql "SELECT height, hash FROM block ORDER BY height DESC LIMIT 5")",
-       R"(dovetail sql "SELECT * FROM output WHERE transaction_hash = x'TXID'" --json)",
-       "dovetail sql 'PRAGMA table_info(unspent_output)'", "dovetail sql - --csv < query.sql"});
-  line.required("QUERY", options->text, "One SELECT statement, or - to read it from standard input")
+       R"(dovetail sql "SELECT * FROM chain_output WHERE transaction_hash = :txid" --param txid=TXID)",
+       "dovetail sql 'PRAGMA table_xinfo(chain_output)'", "dovetail sql - --csv < script.sql"});
+  line.required("QUERY", options->text, "SQL, or - to read a script from standard input")
+      .option("--param", options->parameters, "NAME=VALUE", "The value of :NAME in the query")
+      .flag("--allow-partial", options->allows_partial, "Answer even while blocks are missing")
       .flag("--csv", options->csv, "Print CSV")
       .option(
           "--hex-prefix", options->hex_prefix, "PREFIX",
