@@ -62,10 +62,10 @@ int statement_guard::judge(int action, std::string_view first, const char* secon
       if (stored_names_.contains(to_lower(first))) taken_name_ = first;
       has_temporary_tables_ = true;
       return allow_if(!taken_name_);
-    case SQLITE_UPDATE:
-      // SQLite asks this while it connects a virtual table, and refuses a user's own such update.
-      return allow_if(schema == "temp" || first == "sqlite_master");
     case SQLITE_INSERT:
+    case SQLITE_UPDATE:
+      // SQLite asks these while it connects a virtual table, and refuses a user's own such change.
+      return allow_if(schema == "temp" || first == "sqlite_master");
     case SQLITE_DELETE:
     case SQLITE_CREATE_TEMP_INDEX:
     case SQLITE_DROP_TEMP_INDEX:

@@ -32,7 +32,7 @@ public:
   const std::vector<std::string>& columns() const { return query_.columns(); }
   const std::vector<user_query::value>* next() {
     const auto* row = query_.next();
-    if (is_on_terminal_) progress_.erase();
+    if (is_on_terminal_ || row == nullptr) progress_.erase();
     return row;
   }
 
