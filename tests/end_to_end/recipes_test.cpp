@@ -183,14 +183,16 @@ public:
     return recipes_.at(heading).code;
   }
 
-  rig::launch_options beside_store() const {
+  rig::launch_options beside_store() const { return {.directory = database.parent_path()}; }
+
+  /// A shell that finds the built `dovetail`, and stops at the first failure.
+  static rig::arguments in_bash(const std::string& script) {
     const auto programs = std::filesystem::path{rig::dovetail_command({})[0]}.parent_path();
-    return {{fmt::format("PATH={}:{}", programs.string(), std::getenv("PATH"))},
-            database.parent_path()};
+    return {"bash", "-e", "-o", "pipefail", "-c", "PATH=$0:$PATH\n" + script, programs};
   }
 
   rig::outcome shell(const std::string& script) const {
-    rig::outcome ended = rig::run({"bash", "-e", "-o", "pipefail", "-c", script}, beside_store());
+    rig::outcome ended = rig::run(in_bash(script), beside_store());
     REQUIRE_MESSAGE(ended.status == 0, script, ended.err);
     return ended;
   }
@@ -251,7 +253,7 @@ void check_payment_recipes(recipe_kitchen& kitchen, const analysed_chain& chain)
   }
   for (const auto& [txid, each] : by_txid) {
     for (const json& spend : each["vin"]) {
-      if (spend.value("txid", "") != source["txid"]) continue;
+      if (spend.value("txid", json{}) != source["txid"]) continue;
       outputs[spend["vout"].get<int>()][2] = txid;
       outputs[spend["vout"].get<int>()][3] = each["height"];
     }
@@ -301,7 +303,7 @@ void check_mempool_recipes(recipe_kitchen& kitchen, analysed_chain& chain) {
   rig::launch_options options = kitchen.beside_store();
   options.environment.push_back("TXID=" + coin["txid"].get<std::string>());
   options.environment.push_back("INDEX=" + coin["vout"].dump());
-  rig::child_process watcher{{"bash", "-c", kitchen.take("Watching an outpoint").at("sh")},
+  rig::child_process watcher{recipe_kitchen::in_bash(kitchen.take("Watching an outpoint").at("sh")),
                              options};
   const std::string legacy = chain.spend_from(chain.addresses[0], 2'800);
   kitchen.await_view("home", chain.node);

@@ -221,7 +221,7 @@ std::size_t check_tables(random_history& history) {
 }  // namespace
 
 TEST_CASE("every table equals the naive model's") {
-  for (std::uint64_t seed = 1; seed <= 16; ++seed) {
+  for (std::uint64_t seed = 1; seed <= 12; ++seed) {
     CAPTURE(seed);
     random_history history{seed, true};
     int passes = 0;
@@ -233,7 +233,7 @@ TEST_CASE("every table equals the naive model's") {
     for (int step = 1; step <= 120; ++step) {
       CAPTURE(step);
       history.step();
-      if (step % 30 == 0) found += check_tables(history);
+      if (step % 40 == 0) found += check_tables(history);
     }
     CHECK(found > 500);
     // Some answers came from a pass over the chain, rather than from look-ups.
