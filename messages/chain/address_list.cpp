@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <utility>
 
 #include "messages/chain/saved_text.hpp"
 #include "messages/chain/text.hpp"

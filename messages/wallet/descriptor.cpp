@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "messages/chain/address.hpp"
 #include "messages/chain/address_encodings.hpp"

@@ -30,7 +30,8 @@ std::span<script_chain> chain_list::add(std::string_view descriptor, pathless me
 std::span<script_chain> chain_list::add_key(std::string_view key, bool is_pkh_if_unstated) {
   const auto extended = key_expression{key, *net_, pathless::itself}.extended();
   if (!extended) throw wallet_error{"a key in hex needs a script type, as in pkh(KEY)"};
-  if (extended->is_cosigner()) {
+  const bool is_said_to_be_pkh = is_pkh_if_unstated && extended->purpose() == key_purpose::unstated;
+  if (extended->is_cosigner() && !is_said_to_be_pkh) {
     throw wallet_error{
         "this is the key of one cosigner of a multisig wallet, and has no addresses alone: give "
         "the wallet's descriptor or its export, which have all the keys"};

@@ -170,7 +170,8 @@ extended_key extended_key::parse(std::string_view text, const network& net) {
 bool extended_key::is_cosigner() const {
   if (purpose_ == key_purpose::nested_multisig || purpose_ == key_purpose::multisig) return true;
   const std::uint32_t step = boost::endian::load_big_u32(&lineage_[5]);
-  return lineage_[0] == 4 && (step == first_hardened + 1 || step == first_hardened + 2);
+  return purpose_ == key_purpose::unstated && lineage_[0] == 4 &&
+         (step == first_hardened + 1 || step == first_hardened + 2);
 }
 
 std::string extended_key::text() const {

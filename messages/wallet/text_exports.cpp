@@ -49,7 +49,8 @@ void read_bsms(std::span<const export_line> lines, chain_list& found) {
   if (lines.size() > 2 && lines[2].text.starts_with('[')) {
     throw wallet_error{"this BSMS record has the key of one cosigner: give the descriptor record"};
   }
-  if (lines.size() != 4) {
+  // The line of paths may be blank.
+  if (lines.size() != 4 && (lines.size() != 3 || lines[2].text.starts_with('/'))) {
     throw wallet_error{
         "a BSMS record has four lines: version, descriptor, paths and first address"};
   }
@@ -61,7 +62,7 @@ void read_bsms(std::span<const export_line> lines, chain_list& found) {
     constexpr std::size_t path_characters_max = 12 * steps_max;
     if (paths[at].size() > path_characters_max) throw wallet_error{"a BSMS path is too long"};
     const auto chains = found.add(replacing(descriptor, "/**", paths[at]));
-    if (at == 0) found.check_first(chains.front(), lines[3].text);
+    if (at == 0) found.check_first(chains.front(), lines.back().text);
     if (paths.size() > 1) chains.front().is_change = at == 1;
   }
 }

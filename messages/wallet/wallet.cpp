@@ -50,7 +50,7 @@ void refuse_plain_secrets(std::string_view text) {
   if (has_text_under(text, "xprv")) throw private_key_error();
   if (has_text_under(text, "seed") || has_text_under(text, "mnemonic")) throw seed_error();
   if (words >= seed_words_min && longest <= seed_word_bytes_max &&
-      text.find_first_of("({#") == text.npos) {
+      text.find_first_of("({#/") == text.npos) {
     throw seed_error();
   }
   if (trim(text).size() == 64 && from_hex(trim(text))) throw private_key_error();

@@ -1,7 +1,9 @@
 #include "storage/wallet/activity.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
+#include <utility>
 
 namespace dovetail::wallet {
 namespace {

@@ -59,6 +59,7 @@ TEST_CASE("a key of another network, and a lone cosigner's, each name their caus
   bytes bip48 = decode_base58_check(key_a).value();
   std::ranges::copy(from_hex("80000002").value(), bip48.begin() + 9);
   check_refused(encode_base58_check(bip48), "cosigner");
+  CHECK(chains_of(with_version(encode_base58_check(bip48), "049d7cb2")).size() == 2);
   check_refused(key_a.substr(0, 110) + 'x', "wrong checksum");
   check_refused(key_a.substr(0, 100), "111 characters");
 }
@@ -106,6 +107,11 @@ TEST_CASE("private keys and seeds are refused wherever they stand") {
             R"({"wallet_type": "standard", "keystore": {"xpub": "$A", "seed": "U2Vj"}})"}}) {
     check_refused(text, "seed");
   }
+}
+
+TEST_CASE("a file's name is not taken for a seed, however many words it has") {
+  CHECK_THROWS_WITH(wallet::wallet_text_of("a/b c d/e-f-g/h i j/k l m.txt"),
+                    doctest::Contains{"no file that can be read"});
 }
 
 TEST_CASE("nesting, keys, steps and length have limits") {
@@ -176,6 +182,7 @@ TEST_CASE("a BSMS record has its paths and its first address") {
   const std::string first = first_address("wsh(sortedmulti(2,$A/0/*,$B/0/*))");
   CHECK(descriptors_of(record("/0/*,/1/*", first)) ==
         both_chains("wsh(sortedmulti(2,$A/%/*,$B/%/*))"));
+  CHECK(chains_of(record("", first)).size() == 2);
   check_refused(record("/2/*,/3/*", first), "first address is not the one");
   check_refused(record("/0/*,/1/*", first), "another network", "ltc-mainnet");
 }

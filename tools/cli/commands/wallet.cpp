@@ -29,8 +29,8 @@ struct wallet_options : reading_options {
 };
 
 std::string wallet_given(const wallet_options& options) {
-  wallet::refuse_secrets(fmt::format("{}", fmt::join(options.words, " ")));
   if (options.words.size() != 1) {
+    wallet::refuse_secrets(fmt::format("{}", fmt::join(options.words, " ")));
     throw usage_error{"give one wallet: a descriptor in quotes, an extended public key, or a file"};
   }
   std::string text = wallet::wallet_text_of(options.words.front());
