@@ -6,7 +6,7 @@
 
 #include "messages/chain/text.hpp"
 #include "messages/wallet/wallet.hpp"
-#include "storage/answers/answers.hpp"
+#include "storage/answers/typed.hpp"
 
 namespace dovetail::wallet {
 namespace {
@@ -55,7 +55,9 @@ void take_wallet_member(const std::string& key, const nlohmann::json& value, que
   } else if (key == "limit") {
     asked.history_max = number();
   } else if (key == "before") {
-    asked.before = query::parse_hash(text(), "a txid");
+    // A txid has the form of a private key in hex, so it does not go through `text`.
+    if (value.is_string()) asked.before = query::read_hash(value.get<std::string>());
+    expect(asked.before.has_value(), "a txid, which has 64 hex digits");
   } else if (key == "unspent_limit") {
     asked.unspent_max = number();
   } else if (key == "balance_history") {

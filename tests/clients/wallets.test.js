@@ -143,6 +143,8 @@ test("after spends, bumps and a reorganisation, a wallet equals litecoind's own"
     assert.deepEqual(rows.map(([date, height, txid, , , fee, net]) => [txid, date, height, fee, net].join()).sort(), expected.sort());
     assert.equal(Number(rows.at(-1).at(-1)), answer.balance_satoshis);
     assert.deepEqual(JSON.parse(run(server, wallet, '--gap', '20', '--json').stdout).history, answer.history);
+    const page = await ask(server, { wallet: readFileSync(wallet, 'utf8'), gap: 20, limit: 2, before: answer.history[0].transaction_hash });
+    assert.deepEqual(page.history, answer.history.slice(1, 3));
     return answer;
   };
 

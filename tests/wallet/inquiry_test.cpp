@@ -200,6 +200,8 @@ TEST_CASE("a body names its faults, and never quotes a key") {
   CHECK(fault(R"({"wallet": {"descriptor": "x"}, "gap": null, "at": "2026-01-31"})") == "none");
   CHECK(fault(R"({"wallet": "x", "gap": "20"})") == "`gap` must be a whole number, 0 or more");
   CHECK(fault(R"({"wallet": "x", "gaps": 20})").starts_with("unknown key \"gaps\""));
+  CHECK(wallet::parse_question(R"({"wallet": "x", "before": ")" + x_key + "\"}").before ==
+        hash256::parse(x_key));
   CHECK(fault("{}").starts_with("give `wallet`"));
   CHECK(fault(R"({"wallet": )" + std::string(100'000, '[')).find("too many parts") !=
         std::string::npos);
