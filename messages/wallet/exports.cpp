@@ -30,7 +30,8 @@ std::span<script_chain> chain_list::add(std::string_view descriptor, pathless me
 std::span<script_chain> chain_list::add_key(std::string_view key, bool is_pkh_if_unstated) {
   const auto extended = key_expression{key, *net_, pathless::itself}.extended();
   if (!extended) throw wallet_error{"a key in hex needs a script type, as in pkh(KEY)"};
-  if (extended->is_cosigner()) {
+  const bool is_said_to_be_pkh = is_pkh_if_unstated && extended->purpose() == key_purpose::unstated;
+  if (extended->is_cosigner() && !is_said_to_be_pkh) {
     throw wallet_error{
         "this is the key of one cosigner of a multisig wallet, and has no addresses alone: give "
         "the wallet's descriptor or its export, which have all the keys"};
@@ -67,7 +68,8 @@ void chain_list::check_first(const script_chain& chain, std::string_view address
   } catch (const address_error& problem) {
     throw wallet_error{problem.other_network()
                            ? "the export's first address is of another network than " + net_->name
-                           : "the export's first address is not an address"};
+                           : "the export's first address is not an address",
+                       problem.other_network()};
   }
   throw wallet_error{
       "the export's first address is not the one that its keys give: export the wallet again"};

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "messages/chain/codec.hpp"
 
@@ -115,6 +116,11 @@ void window::mark_used(std::size_t number) {
   for (auto [repeat, end] = repeats_.equal_range(number); repeat != end; ++repeat) {
     count_use(repeat->second);
   }
+}
+
+void window::forget_use() {
+  for (member& each : members_) each.is_used = false;
+  for (chain_use& each : uses_) each = {.derived_through = each.derived_through};
 }
 
 void window::count_use(script_place place) {
