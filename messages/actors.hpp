@@ -51,8 +51,6 @@ using to_admin =
     list<start, roster, node_added, node_removed, admin_request, admin_deadline, actor_report,
          node_registered, node_forgotten, client_event, broadcast_result, fee_estimated>;
 using to_publisher = list<start, commit_summary, watch_store>;
-using to_http = list<start, actor_restarted, status_report, store_changed, client_event,
-                     read_finished, retry_due, broadcast_result, electrum_report, mempool_measured>;
 using to_broadcaster = list<start, node_added, node_removed, broadcast_request, package_request,
                             retry_due, read_finished, rpc_finished, relay_terms, broadcast_answered,
                             broadcast_announced, transactions_requested, transaction_probed>;
@@ -62,6 +60,10 @@ using to_fees = list<start, node_added, node_removed, estimate_fee, describe_pol
 /// `broadcaster` and `fees` offer these to whoever asked.
 using node_answers =
     list<broadcast_result, package_result, fee_estimated, policy_described, mempool_measured>;
+using to_http =
+    boost::mp11::mp_append<list<start, actor_restarted, status_report, store_changed, client_event,
+                                read_finished, retry_due, electrum_report>,
+                           node_answers>;
 using to_electrum = boost::mp11::mp_append<
     list<start, tick, actor_restarted, status_report, store_changed, client_event, read_finished>,
     node_answers>;

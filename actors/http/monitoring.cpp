@@ -30,15 +30,22 @@ public:
       sample(each, std::invoke(read, server)).label = {{"network", server.network}};
   }
 
-  void per_method(std::span<const msg::electrum_load> servers, const std::string& name,
-                  const char* help, auto read) {
-    auto& each = family("electrum_" + name, help);
-    for (const auto& server : servers) {
-      for (const msg::method_use& use : server.methods) {
-        sample(each, std::invoke(read, use)).label = {{"network", server.network},
-                                                      {"method", use.method}};
+  /// The requests, errors and time of each of a protocol's methods or routes.
+  void per_method(const auto& servers, const std::string& protocol, const char* label) {
+    using use = msg::method_use;
+    const auto add_family = [&](const char* name, const char* help, auto read) {
+      auto& each = family(protocol + name, help);
+      for (const auto& server : servers) {
+        for (const use& one : server.methods) {
+          sample(each, std::invoke(read, one)).label = {{"network", server.network},
+                                                        {label, one.method}};
+        }
       }
-    }
+    };
+    add_family("_requests_total", "Requests answered.", &use::requests);
+    add_family("_errors_total", "Requests answered with an error.", &use::errors);
+    add_family("_request_seconds_total", "Time from requests to their answers.",
+               [](const use& each) { return std::chrono::duration<double>{each.time}.count(); });
   }
 
   void per_cause(const net::shut_out_counts& counts) {
@@ -73,7 +80,6 @@ double or_nan(std::optional<std::int64_t> value) {
 
 void add_electrum_metrics(exposition& out, std::span<const msg::electrum_load> servers) {
   using load = msg::electrum_load;
-  using use = msg::method_use;
   out.per_server(servers, "connections", "Open Electrum connections.", &load::connections);
   out.per_server(servers, "subscriptions",
                  "Subscriptions to scripts, transactions and double-spend proofs.",
@@ -86,10 +92,7 @@ void add_electrum_metrics(exposition& out, std::span<const msg::electrum_load> s
                                      ? std::optional{each.certificate_expiry}
                                      : std::nullopt);
                  });
-  out.per_method(servers, "requests_total", "Requests answered.", &use::requests);
-  out.per_method(servers, "errors_total", "Requests answered with an error.", &use::errors);
-  out.per_method(servers, "request_seconds_total", "Time from requests to their answers.",
-                 [](const use& each) { return std::chrono::duration<double>{each.time}.count(); });
+  out.per_method(servers, "electrum", "method");
 }
 
 void add_node_metrics(exposition& out) {
@@ -176,7 +179,8 @@ response health(const sync_status& status, bool needs_history) {
 
 response metrics(const sync_status& status, const server_load& load,
                  const net::shut_out_counts& shut_outs,
-                 std::span<const msg::electrum_load> electrum) {
+                 std::span<const msg::electrum_load> electrum,
+                 std::span<const esplora_load> esplora) {
   exposition out{status};
   out.add("uptime_seconds", "Time since this run began.", status.uptime_seconds);
   out.add("paused", "Whether the sync is paused.", status.paused);
@@ -215,6 +219,7 @@ response metrics(const sync_status& status, const server_load& load,
   out.add("slow_queries_total", "Reads moved to the slow lane.", load.slow_queries);
   out.per_cause(shut_outs);
   if (!electrum.empty()) add_electrum_metrics(out, electrum);
+  out.per_method(esplora, "esplora", "route");
   return {200, out.text(), "text/plain; version=0.0.4; charset=utf-8"};
 }
 

@@ -19,6 +19,13 @@ struct server_load {
 DOVETAIL_FIELDS(server_load, connections, subscriptions, payment_streams, queries_waiting, requests,
                 queries, slow_queries, buffered_bytes)
 
+/// What has been asked of one network's Esplora API.
+struct esplora_load {
+  std::string network;
+  /// Each is named by its route.
+  std::vector<msg::method_use> methods;
+};
+
 /// 200 if on every network some node's tip is being followed, and with `needs_history` that some
 /// node's history is complete too; otherwise 503.
 response health(const sync_status& status, bool needs_history);
@@ -26,6 +33,7 @@ response health(const sync_status& status, bool needs_history);
 /// In Prometheus's text format.
 response metrics(const sync_status& status, const server_load& load,
                  const net::shut_out_counts& shut_outs,
-                 std::span<const msg::electrum_load> electrum);
+                 std::span<const msg::electrum_load> electrum,
+                 std::span<const esplora_load> esplora);
 
 }  // namespace dovetail::http

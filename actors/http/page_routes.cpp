@@ -109,23 +109,16 @@ void page_routes::measure_mempool(const call& from, const sync_status& status, t
     return from.respond(refusal(404, "not-found", "no followed node is called " + in_quotes(name)),
                         current.now());
   }
-  const request_id id = next_.take();
-  awaiting_rates_.emplace(id, from);
-  current.send(to::fees, msg::measure_mempool{to::http, id, node->internal_id});
-  later_->after(
-      verdict_patience,
-      [this, id](turn& then) {
-        finish({.request = id, .failure = "the mempool was not measured in time"}, then.now());
+  fees_->measure(
+      node->internal_id, false,
+      [from](const msg::mempool_measured& measured, turn& then) {
+        from.respond(mempool_page(measured), then.now());
       },
       current);
 }
 
-void page_routes::finish(const msg::mempool_measured& measured, instant now) {
-  const auto waiting = awaiting_rates_.extract(measured.request);
-  if (!waiting) return;
-  if (!measured.failure.empty()) {
-    return waiting.mapped().respond(refusal(503, graphql::code::unexpected, measured.failure), now);
-  }
+response page_routes::mempool_page(const msg::mempool_measured& measured) {
+  if (!measured.failure.empty()) return refusal(503, graphql::code::unexpected, measured.failure);
   const mempool_rates& rates = *measured.rates.value;
   auto bins = nlohmann::json::array();
   for (const fee_bin& bin : rates.bins) {
@@ -135,7 +128,7 @@ void page_routes::finish(const msg::mempool_measured& measured, instant now) {
   const nlohmann::json report{{"bins", std::move(bins)},
                               {"unpriced_transactions", rates.unpriced_transactions},
                               {"unpriced_vbytes", rates.unpriced_vbytes}};
-  waiting.mapped().respond({200, report.dump()}, now);
+  return {200, report.dump()};
 }
 
 }  // namespace dovetail::http

@@ -34,8 +34,10 @@ struct package_request {
   node_id node = 0;
   /// Parents first.
   std::vector<shared_bytes> transactions;
+  /// The client's own cap, in satoshis per 1,000 virtual bytes. It can only lower the server's.
+  std::optional<std::int64_t> max_fee_rate;
 };
-DOVETAIL_FIELDS(package_request, asker, request, node, transactions)
+DOVETAIL_FIELDS(package_request, asker, request, node, transactions, max_fee_rate)
 
 struct package_error {
   hash256 txid;
@@ -55,8 +57,10 @@ struct package_result {
   std::vector<package_error> errors;
   /// The result of `submitpackage`, as JSON text.
   std::string node_reply;
+  /// The `failure` is the package's own fault, so sending it again would not help.
+  bool is_refused = false;
 };
-DOVETAIL_FIELDS(package_result, request, failure, success, errors, node_reply)
+DOVETAIL_FIELDS(package_result, request, failure, success, errors, node_reply, is_refused)
 
 struct broadcast_transaction {
   request_id request;
