@@ -5,6 +5,13 @@
 
 namespace dovetail {
 
+bool lacks_many_fees(const mempool_rates& rates) {
+  constexpr std::int64_t harmless_vbytes = 100'000;
+  std::int64_t priced = 0;
+  for (const fee_bin& bin : rates.bins) priced += bin.vbytes;
+  return rates.unpriced_vbytes > std::max(harmless_vbytes, priced / 10);
+}
+
 std::int64_t bin_rate(std::int64_t fee, std::int64_t vbytes) {
   // More than all coins of any network, and a thousand times it still fits.
   constexpr std::int64_t fee_max = 9'000'000'000'000'000;

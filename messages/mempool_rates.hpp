@@ -12,6 +12,9 @@ struct fee_bin {
   std::int64_t rate = 0;
   std::int64_t vbytes = 0;
   std::int64_t transactions = 0;
+  /// What they pay in all, exactly, and their size with witnesses.
+  std::int64_t fees = 0;
+  std::int64_t bytes = 0;
   friend bool operator==(const fee_bin&, const fee_bin&) = default;
 };
 
@@ -22,6 +25,9 @@ struct mempool_rates {
   std::int64_t unpriced_transactions = 0;
   std::int64_t unpriced_vbytes = 0;
 };
+
+/// A few fees are always unknown for a moment. This is when enough are to mislead a wallet.
+bool lacks_many_fees(const mempool_rates& rates);
 
 /// The `rate` of the bin for a transaction: its own, cut to three digits and to a multiple of 10.
 std::int64_t bin_rate(std::int64_t fee, std::int64_t vbytes);

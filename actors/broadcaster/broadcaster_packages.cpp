@@ -27,17 +27,27 @@ std::vector<mempool_transaction> members_of(const msg::package_request& asked) {
   return members;
 }
 
+config::broadcast_settings with_own_cap(config::broadcast_settings settings,
+                                        const msg::package_request& asked) {
+  if (asked.max_fee_rate &&
+      *asked.max_fee_rate < settings.max_fee_rate.value_or(fee_check::default_cap))
+    settings.max_fee_rate = asked.max_fee_rate;
+  return settings;
+}
+
 }  // namespace
 
 void broadcaster::handle(const msg::package_request& asked, turn& current) {
-  const auto turn_away = [&](const std::string& reason) {
-    current.offer(asked.asker, msg::package_result{asked.request, not_sent(reason).reason});
+  const auto turn_away = [&](const std::string& reason, bool is_refused = false) {
+    current.offer(asked.asker, msg::package_result{.request = asked.request,
+                                                   .failure = not_sent(reason).reason,
+                                                   .is_refused = is_refused});
   };
   std::vector<mempool_transaction> members;
   try {
     members = members_of(asked);
   } catch (const decode_error& problem) {
-    return turn_away(problem.what());
+    return turn_away(problem.what(), true);
   }
   if (const auto obstacle = obstacle_for(asked.asker, asked.node)) return turn_away(*obstacle);
   const followed& node = nodes_.at(asked.node);
@@ -62,7 +72,8 @@ void broadcaster::check_next_package() {
   const std::vector<mempool_transaction> members = unchecked_packages_.front().second;
   // Only Bitcoin Cash has another cap, and it has no packages.
   const auto find_excess = [members, family = chain_family::btc,
-                            settings = settings_->broadcast](query::reader& source) {
+                            settings =
+                                with_own_cap(settings_->broadcast, asked)](query::reader& source) {
     const query::reader::snapshot snapshot{source};
     for (const mempool_transaction& each : members) {
       fee_check fee{transaction_view{*each.raw}, family, settings};
@@ -73,13 +84,14 @@ void broadcaster::check_next_package() {
     }
     return std::string{};
   };
-  const auto turn_away = [this, asked](const std::string& reason, turn& then) {
+  const auto turn_away = [this, asked](const std::string& reason, turn& then,
+                                       bool is_refused = false) {
     unchecked_packages_.pop_front();
     check_next_package();
-    end_package(asked, {.failure = not_sent(reason).reason}, then);
+    end_package(asked, {.failure = not_sent(reason).reason, .is_refused = is_refused}, then);
   };
   const auto go_on = [this, asked, members, turn_away](const std::string& excess, turn& then) {
-    if (!excess.empty()) return turn_away(excess, then);
+    if (!excess.empty()) return turn_away(excess, then, true);
     const auto node = nodes_.find(asked.node);
     if (node == nodes_.end() || node->second.rpc == nullptr)
       return turn_away("the node was removed", then);
@@ -94,6 +106,7 @@ void broadcaster::send_package(const msg::package_request& asked,
                                const std::vector<mempool_transaction>& members, turn& current) {
   const auto read = [this, asked, members](std::string_view body, turn& then) {
     auto [result, held] = rpc::read_package(body, members);
+    result.is_refused = !result.failure.empty();
     // Their announcements may take seconds.
     for (mempool_transaction& each : held) {
       then.send(to::mempool_tracker, msg::transaction_held{asked.node, std::move(each)});
@@ -108,8 +121,9 @@ void broadcaster::send_package(const msg::package_request& asked,
     end_package(asked, {.failure = "the node's RPC failed, so it may or may not have the package"},
                 then);
   };
-  const rpc::sending_limits limits{.max_fee_rate = settings_->broadcast.max_fee_rate,
-                                   .allows_burning = true};
+  const rpc::sending_limits limits{
+      .max_fee_rate = with_own_cap(settings_->broadcast, asked).max_fee_rate,
+      .allows_burning = true};
   line->submit({rpc::package_request(members, limits), read, do_without, if_lost}, current);
 }
 

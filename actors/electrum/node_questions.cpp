@@ -26,14 +26,6 @@ failure failure_of(const broadcast_outcome& outcome) {
   return {is_refused ? error_code::refused : error_code::node_error, outcome.reason};
 }
 
-/// A few fees are always unknown for a moment. This is when enough are to mislead a wallet.
-bool lacks_many_fees(const mempool_rates& rates) {
-  constexpr std::int64_t harmless_vbytes = 100'000;
-  std::int64_t priced = 0;
-  for (const fee_bin& bin : rates.bins) priced += bin.vbytes;
-  return rates.unpriced_vbytes > std::max(harmless_vbytes, priced / 10);
-}
-
 msg::fee_mode mode_called(const std::string& name) {
   msg::fee_mode mode = msg::fee_mode::unset;
   if (!name.empty() && !boost::describe::enum_from_string(name.c_str(), mode))

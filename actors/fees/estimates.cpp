@@ -15,12 +15,6 @@ std::int64_t priced_vbytes(const mempool_rates& rates) {
 
 }  // namespace
 
-std::int64_t block_capacity(const network& net) {
-  // A weight of 4,000,000; and what Bitcoin Cash Node mines unless told otherwise.
-  if (net.family != chain_family::bch) return 1'000'000;
-  return std::min<std::int64_t>(net.max_block_bytes, 16'000'000);
-}
-
 // A filter that is a default relay fee is exact. Any other may be the minimum of a full mempool,
 // which the node has rounded down to a step of a tenth and cut to a whole number.
 std::int64_t minimum_by_filter(std::int64_t filter) {

@@ -13,7 +13,11 @@ inline constexpr std::int64_t usual_relay_rate = 1'000;
 inline constexpr std::size_t heeded_blocks_max = 12;
 
 /// The virtual bytes that miners can be expected to put into one block.
-std::int64_t block_capacity(const network& net);
+inline std::int64_t block_capacity(const network& net) {
+  // A weight of 4,000,000; and what Bitcoin Cash Node mines unless told otherwise.
+  if (net.family != chain_family::bch) return 1'000'000;
+  return std::min<std::int64_t>(net.max_block_bytes, 16'000'000);
+}
 
 /// A rate that the mempool of a node with this fee filter takes.
 std::int64_t minimum_by_filter(std::int64_t filter);

@@ -1,5 +1,6 @@
 #include "actors/http/http_actor.hpp"
 
+#include "actors/esplora/openapi.hpp"
 #include "actors/http/graphql_route.hpp"
 #include "actors/http/listening.hpp"
 #include "actors/serve/origins.hpp"
@@ -35,17 +36,19 @@ http_actor::http_actor(const actor_setting& setting)
       clients_{setting.world.serve_http(setting.poster_for<http_actor>())},
       desk_{*setting.world.reads, setting.poster_for<http_actor>()},
       payments_{*clients_, desk_, later_, setting.plan.settings},
-      page_{desk_, later_, setting.plan.settings.networks} {}
+      page_{desk_, fees_, setting.plan.settings.networks},
+      esplora_{setting, setting.poster_for<http_actor>(), fees_, verdicts_, later_} {}
 
 void http_actor::receive(const message& body, turn& current) {
   dispatch(*this, body, current);
   news_.keep_for(payments_.count() + (hub_.wants_news() ? 1 : 0), current);
   desk_.flush();
+  esplora_.flush();
 }
 
 void http_actor::handle(const msg::start& started, turn& /*current*/) {
   verdicts_.begin(started.incarnation);
-  page_.begin(started.incarnation);
+  fees_.begin(started.incarnation);
 }
 
 void http_actor::handle(const msg::actor_restarted& restarted, turn& current) {
@@ -57,6 +60,7 @@ void http_actor::handle(const msg::status_report& report, turn& current) {
   const bool standings_differ = nodes_behind(*status_) != nodes_behind(*report.status.value);
   status_ = report.status.value;
   payments_.follow(*status_, current);
+  esplora_.follow(*status_, current);
   if (!standings_differ) return;
   hub_.store_changed(std::make_shared<const commit_effect>(commit_effect{.everything = true}),
                      current);
@@ -69,6 +73,7 @@ void http_actor::handle(const msg::store_changed& changed, turn& current) {
 
 void http_actor::handle(const msg::read_finished& finished, turn& current) {
   desk_.finish(finished, current);
+  esplora_.finish(finished, current);
 }
 
 void http_actor::handle(const msg::retry_due& due, turn& current) { later_.fire(due, current); }
@@ -95,8 +100,12 @@ void http_actor::admit(const std::shared_ptr<const net::event>& event, turn& cur
   // A page that may not call this server still has to load, to show the line that would let it.
   if (auto file = asked.method == "GET" ? http::page_file(asked.path()) : std::nullopt)
     return clients_->respond(client, std::move(*file));
+  const bool is_esplora = esplora::is_esplora_path(asked.path());
+  const auto refusal = [is_esplora](unsigned status, const char* code, const std::string& why) {
+    return is_esplora ? esplora::refused(status, why) : http::refusal(status, code, why);
+  };
   if (const auto why = serve::refuse_origin(asked, settings_.origins, "http", *clients_))
-    return clients_->respond(client, http::refusal(403, "forbidden-origin", *why));
+    return clients_->respond(client, refusal(403, "forbidden-origin", *why));
 
   const serve::address_id address = serve::address_of(asked.address_key);
   auto respond = [this, client, address, origin = asked.header("origin")](http::response answer,
@@ -109,20 +118,22 @@ void http_actor::admit(const std::shared_ptr<const net::event>& event, turn& cur
   if (asked.method == "OPTIONS")
     return respond({.status = 204, .headers = preflight_headers(asked)}, current.now());
   // Probes and scrapers are answered from memory, and must see an address that is asking too much.
-  const bool is_limited = asked.path().starts_with("/v1/") || asked.path().starts_with("/page/");
+  const bool is_limited =
+      is_esplora || asked.path().starts_with("/v1/") || asked.path().starts_with("/page/");
   const double left = allowances_.spend(address, 1 + points_for(asked.body), current.now());
   if (left < 0 && is_limited) {
     clients_->note(net::shut_out::address_rate, fmt::format("{} is asking too much over HTTP; {}",
                                                             asked.peer, net::address_cure));
-    auto refused = http::refusal(429, graphql::code::server_busy,
-                                 "this address is asking too much: slow down");
+    auto refused =
+        refusal(429, graphql::code::server_busy, "this address is asking too much: slow down");
     refused.headers.emplace_back(
         "Retry-After",
         std::to_string(std::lround(1 - left / serve::allowances::points_per_second)));
     return respond(std::move(refused), current.now());
   }
   // The request keeps its event alive, and with it its share of the network's budget.
-  route({client, {event, &asked}, address, event->room.source(), std::move(respond)}, current);
+  http::call from{client, {event, &asked}, address, event->room.source(), std::move(respond)};
+  is_esplora ? esplora_.serve(std::move(from), current) : route(std::move(from), current);
 }
 
 void http_actor::route(http::call from, turn& current) {
@@ -144,11 +155,14 @@ void http_actor::route(http::call from, turn& current) {
 http::response http_actor::from_memory(const http::request& asked) const {
   const auto path = asked.path();
   const sync_status& status = *status_;
-  if (path == "/metrics") return metrics(status, load(), clients_->load().shut_outs, electrum_);
+  if (path == "/metrics")
+    return metrics(status, load(), clients_->load().shut_outs, electrum_, esplora_.load());
+  if (path == esplora::openapi_path) return {200, esplora::openapi_text()};
   if (path == "/healthz") return {200, "OK", "text/plain"};
   if (path != "/health") {
-    return http::refusal(404, "not-found",
-                         "no such page: try /, /v1/graphql, /v1/payments, /metrics or /health");
+    return http::refusal(
+        404, "not-found",
+        "no such page: try /, /api/blocks, /v1/graphql, /v1/openapi.json, /metrics or /health");
   }
   const auto needed = asked.parameter("require").value_or("tip");
   if (needed == "tip" || needed == "history") return http::health(status, needed == "history");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "actors/esplora/service.hpp"
 #include "actors/http/monitoring.hpp"
 #include "actors/http/page_routes.hpp"
 #include "actors/http/payment_streams.hpp"
@@ -9,8 +10,8 @@
 
 namespace dovetail {
 
-/// Serves GraphQL, payments, metrics, health and the page. Bytes are moved by the network's
-/// thread and queries are run by the read pool; all else is decided here.
+/// Serves GraphQL, Esplora, payments, metrics, health and the page. Bytes are moved by the
+/// network's thread and queries are run by the read pool; all else is decided here.
 ///
 /// When it fails, its ports go with it: every client is told to try again, and the listener keeps
 /// new ones waiting for the next.
@@ -36,9 +37,12 @@ public:
   void handle(const msg::electrum_report& report, turn& /*current*/) {
     electrum_ = *report.servers.value;
   }
-  void handle(const msg::mempool_measured& measured, turn& current) {
-    page_.finish(measured, current.now());
+  void handle(const msg::package_result& result, turn& current) {
+    verdicts_.finish(result, current);
   }
+  void handle(const msg::fee_estimated& answer, turn& current) { fees_.finish(answer, current); }
+  void handle(const msg::policy_described& answer, turn& current) { fees_.finish(answer, current); }
+  void handle(const msg::mempool_measured& answer, turn& current) { fees_.finish(answer, current); }
 
 private:
   /// Answers what needs no route: files, preflights, and requests that are not let in.
@@ -55,10 +59,12 @@ private:
   serve::desk desk_;
   serve::store_news news_;
   http::verdict_waits verdicts_{allowances_, *clients_, later_};
+  http::fee_waits fees_{later_};
   http::graphql_runs runs_{desk_, verdicts_, later_, settings_.allow_partial};
   http::subscription_hub hub_{*clients_, desk_, runs_, allowances_, later_};
   http::payment_streams payments_;
   http::page_routes page_;
+  esplora::service esplora_;
   std::vector<msg::electrum_load> electrum_;
   std::uint64_t requests_ = 0;
 };

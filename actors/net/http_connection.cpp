@@ -189,7 +189,8 @@ private:
       head += fmt::format("{}: {}\r\n", name, value);
     };
     if (answer.streamed || !answer.body.empty()) add("Content-Type", answer.content_type);
-    add("Cache-Control", "no-store");
+    if (std::ranges::count(answer.headers, "Cache-Control", &header_list::value_type::first) == 0)
+      add("Cache-Control", "no-store");
     add("X-Content-Type-Options", "nosniff");
     for (const auto& [name, value] : answer.headers) add(name, value);
     if (asked_.keep_alive != (asked_.version >= http_1_1)) {

@@ -54,6 +54,7 @@ public:
   /// Returns "NAME: the reason" for each node that has taken over from another.
   std::vector<std::string> update(const sync_status& status, instant now);
   std::vector<std::string> names() const;
+  const std::map<std::string, node_choice>& by_network() const { return by_network_; }
 
 private:
   std::vector<std::string> preferred_;

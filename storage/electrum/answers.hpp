@@ -12,12 +12,6 @@ namespace dovetail::electrum {
 /// Is told how long a list's text will be before that is read, and throws if there is no room.
 using room_check = std::function<void(std::size_t bytes)>;
 
-/// Thrown in place of a history with an unmined transaction whose fee is not known, because these
-/// parents have not been stored. Wallets insist on a fee, and act on it.
-struct parents_missing {
-  std::vector<hash256> txids;
-};
-
 /// Appends the result of any such method.
 void write_answer(served_chain& chain, const request& asked, json_text& out,
                   const room_check& make_room);

@@ -26,36 +26,11 @@ failure too_large(std::string_view what, std::int64_t most, std::string_view cur
           fmt::format("history too large: the script has over {} {}{}", most, what, cure)};
 }
 
-/// Adds to an object.
-void write_token(const output_view& output, json_text& out) {
-  const auto token = split_output(output).token;
-  if (!token) return;
-  out << R"(,"token_data":{"amount":")" << token->amount << R"(","category":)" << token->category;
-  if (token->capability) {
-    out << R"(,"nft":{"capability":")" << to_string(*token->capability) << R"(","commitment":)"
-        << token->commitment << "}";
-  }
-  out << "}";
-}
-
-/// Where blocks are missing, as `allow_partial` permits, a parent may be in one and never come.
-std::int64_t fee_of(served_chain& chain, const query::transaction_copy& child) {
-  constexpr std::size_t parents_named_max = 100;
-  const auto fee = chain.sources().transparent_fee(child.view, child.id);
-  if (fee || !chain.state().is_whole) return fee.value_or(0);
-  parents_missing missing;
-  for (const input_view& input : child.view.inputs()) {
-    if (missing.txids.size() < parents_named_max && !chain.sources().output(input.previous))
-      missing.txids.push_back(input.previous.hash);
-  }
-  throw parents_missing{std::move(missing)};
-}
-
 void write_coin(const query::coin& coin, json_text& out) {
   out.next_item() << R"({"height":)" << (coin.at.mined() ? coin.at.height : 0) << R"(,"tx_hash":)"
                   << coin.point.hash << R"(,"tx_pos":)" << coin.point.index << R"(,"value":)"
                   << coin.value;
-  if (coin.may_hold_tokens) write_token(coin.output(), out);
+  if (coin.may_hold_tokens) write_token_data(coin.output(), out);
   out << "}";
 }
 
@@ -100,7 +75,7 @@ void write_history(served_chain& chain, script_history& script, const request& a
   }
   if (!asked.to_height) {
     for (const unmined_entry& entry : script.unmined()) {
-      const std::int64_t fee = fee_of(chain, entry.copy);
+      const std::int64_t fee = chain.fee_of(entry.copy);
       start_entry(entry.txid, entry.height) << R"(,"fee":)" << fee << "}";
     }
   }
@@ -164,7 +139,7 @@ void write_output(served_chain& chain, const request& asked, json_text& out) {
   out << R"({"value":)" << output.value << R"(,"scripthash":)"
       << sha256(split_output(output).locking_bytecode);
   if (at.mined()) out << R"(,"confirmed_height":)" << at.height;
-  write_token(output, out);
+  write_token_data(output, out);
   out << "}";
 }
 

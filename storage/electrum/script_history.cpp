@@ -8,37 +8,18 @@ constexpr std::int64_t memo_entries_min = 50;
 /// A memo stops this far under the tip, so that it outlasts the usual reorganisations.
 constexpr block_height memo_depth = 2;
 
-query::account account_of(served_chain& chain, const hash256& script_hash) {
-  chain.need_history();
-  return {chain.view(), query::account_name::script_hash(script_hash), chain.outline()};
-}
-
-/// Electrum names a script by its hash, which does not show whether it starts with OP_RETURN. Such
-/// a script is known by its outputs: they are all unspent, yet none counts as a coin.
-bool is_data_carrier(const query::account& whole) {
-  if (whole.totals().coins > 0 || whole.totals().transactions == 0) return false;
-  query::account::coin_cursor coins{whole, query::direction::backwards};
-  const query::coin* newest = coins.next();
-  return newest != nullptr && newest->at.height > 0;
-}
-
 }  // namespace
 
 bool is_shown_before(const hash256& left, const hash256& right) {
   return left.display() < right.display();
 }
 
-script_history::script_history(served_chain& chain, const hash256& script_hash)
-    : chain_{chain},
-      account_{account_of(chain, script_hash)},
-      is_data_{is_data_carrier(account_)} {}
-
 const std::vector<unmined_entry>& script_history::unmined() {
   if (unmined_) return *unmined_;
   std::vector<unmined_entry> found;
-  query::account::history_cursor entries{account_, query::direction::forwards,
+  query::account::history_cursor entries{account(), query::direction::forwards,
                                          query::position{query::position::mempool, 0}};
-  while (const query::history_entry* entry = is_data_ ? nullptr : entries.next()) {
+  while (const query::history_entry* entry = is_data() ? nullptr : entries.next()) {
     auto copy = chain_.source().load(query::first_mempool_id + entry->at.index).value();
     const block_height height = chain_.view().has_unmined_parent(copy) ? -1 : 0;
     found.push_back({entry->txid, height, std::move(copy)});

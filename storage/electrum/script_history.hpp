@@ -3,8 +3,7 @@
 // One script as Electrum sees it.
 
 #include "messages/electrum/status_hash.hpp"
-#include "storage/follow/served_chain.hpp"
-#include "storage/read/account/account.hpp"
+#include "storage/follow/served_script.hpp"
 
 namespace dovetail::electrum {
 
@@ -33,19 +32,16 @@ struct unmined_entry {
 /// The order of the mempool's entries.
 bool is_shown_before(const hash256& left, const hash256& right);
 
-/// The protocol gives no history to the genesis block, nor to scripts that start with OP_RETURN.
-class script_history {
+class script_history : public served_script {
 public:
-  /// Throws as `served_chain::need_history` does.
-  script_history(served_chain& chain, const hash256& script_hash);
-
-  const query::account& account() const { return account_; }
+  script_history(served_chain& chain, const hash256& script_hash)
+      : served_script{chain, script_hash}, chain_{chain} {}
 
   /// Calls `visit(entry)` for the mined ones from a height on, in order, while it returns true.
   template <class Visit>
   void visit_mined(block_height from, Visit visit) const {
-    if (is_data_) return;
-    query::account::history_cursor entries{account_, query::direction::forwards,
+    if (is_data()) return;
+    query::account::history_cursor entries{account(), query::direction::forwards,
                                            query::position{std::max(from, 1), 0}};
     for (const auto* entry = entries.next();
          entry != nullptr && entry->at.mined() && visit(*entry);)
@@ -59,8 +55,6 @@ public:
 
 private:
   served_chain& chain_;
-  query::account account_;
-  bool is_data_ = false;
   std::optional<std::vector<unmined_entry>> unmined_;
 };
 

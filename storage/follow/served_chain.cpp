@@ -59,6 +59,23 @@ void served_chain::need_every_block() const {
   if (!state_.is_conclusive() && !terms_.allow_partial) throw incomplete();
 }
 
+void served_chain::need_synced_node() const {
+  if (state_.is_syncing) need_every_block();
+}
+
+std::int64_t served_chain::fee_of(const query::transaction_copy& child) {
+  constexpr std::size_t parents_named_max = 100;
+  if (const auto fee = sources_.transparent_fee(child.view, child.id)) return *fee;
+  need_every_block();
+  if (!state_.is_whole) return 0;
+  parents_missing missing;
+  for (const input_view& input : child.view.inputs()) {
+    if (missing.txids.size() < parents_named_max && !sources_.output(input.previous))
+      missing.txids.push_back(input.previous.hash);
+  }
+  throw parents_missing{std::move(missing)};
+}
+
 std::optional<query::stored_block> served_chain::block_at(block_height height) const {
   if (height > state_.tip.height) return {};
   if (!view_.node().chain.saved.contains(height)) throw incomplete();

@@ -35,6 +35,12 @@ struct chain_state {
   friend bool operator==(const chain_state&, const chain_state&) = default;
 };
 
+/// Thrown in place of an unmined transaction whose fee is not known, because these parents have not
+/// been stored. Wallets insist on a fee, and act on it.
+struct parents_missing {
+  std::vector<hash256> txids;
+};
+
 /// Rule M5, for protocols that cannot mark an answer as partial: what cannot be answered in full
 /// throws `read_failure`.
 class served_chain {
@@ -57,9 +63,14 @@ public:
   void need_history() const;
   /// For whoever is about to say that something does not exist, which may be in a missing block.
   void need_every_block() const;
+  /// For what the headers or the mempool can settle, unless the node itself is still syncing.
+  void need_synced_node() const;
 
   /// The saved block at a height; nothing above the tip.
   std::optional<query::stored_block> block_at(block_height height) const;
+  /// Throws `parents_missing`. Where blocks are missing, as `allow_partial` permits, a parent may
+  /// be in one and never come, and the fee is then given as 0.
+  std::int64_t fee_of(const query::transaction_copy& child);
 
 private:
   read_failure incomplete() const;

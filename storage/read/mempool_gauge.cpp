@@ -14,10 +14,10 @@ transaction_price price_of(reader& source, source_finder& parents, transaction_i
   const auto copy = source.load(id);
   inputs_read += std::max<std::size_t>(copy ? copy->view.inputs().size() : 0, 1);
   if (!copy || copy->view.whole().is_mweb_only()) return {};
-  transaction_price price{static_cast<std::int32_t>(vbytes_of(copy->view))};
-  if (const auto fee = parents.transparent_fee(copy->view, copy->id))
-    price.rate = bin_rate(*fee, price.vbytes);
-  return price;
+  const auto fee = parents.transparent_fee(copy->view, copy->id);
+  return {static_cast<std::int32_t>(vbytes_of(copy->view)),
+          static_cast<std::int32_t>(copy->raw->size()),
+          fee ? std::max<std::int64_t>(*fee, 0) : fee};
 }
 
 // The lowest rate would mislead, since a parent may be paid for by its child.
@@ -45,8 +45,10 @@ std::int64_t threshold_of(reader& source, const stored_block& block, std::int64_
   std::size_t inputs_read = 0;
   std::vector<std::int64_t> rates;
   for (const auto& [id, times] : sampled) {
-    if (const auto rate = price_of(source, parents, id, inputs_read).rate)
-      rates.insert(rates.end(), static_cast<std::size_t>(times), *rate);
+    const transaction_price price = price_of(source, parents, id, inputs_read);
+    if (price.fee)
+      rates.insert(rates.end(), static_cast<std::size_t>(times),
+                   bin_rate(*price.fee, price.vbytes));
   }
   if (std::ssize(rates) < samples / 5) return 0;
   std::ranges::sort(rates);
@@ -108,9 +110,12 @@ std::vector<block_threshold> recent_thresholds(reader& source, node_id node, std
 }
 
 void mempool_gauge::count(const member& counted, std::int64_t sign) {
-  fee_bin& bin = bins_[counted.rate];
-  bin = {counted.rate, bin.vbytes + sign * counted.vbytes, bin.transactions + sign};
-  if (bin.transactions == 0) bins_.erase(counted.rate);
+  const std::int64_t rate =
+      counted.fee == unknown ? unknown : bin_rate(counted.fee, counted.vbytes);
+  fee_bin& bin = bins_[rate];
+  bin = {rate, bin.vbytes + sign * counted.vbytes, bin.transactions + sign,
+         bin.fees + sign * counted.fee, bin.bytes + sign * counted.bytes};
+  if (bin.transactions == 0) bins_.erase(rate);
 }
 
 void mempool_gauge::take_listing(std::span<const unmined_number> numbers,
@@ -131,7 +136,7 @@ void mempool_gauge::take_listing(std::span<const unmined_number> numbers,
 
   waiting_.clear();
   for (std::size_t i = 0; i < members_.size(); ++i) {
-    if (members_[i].rate == unknown_rate && members_[i].retry_at <= now) waiting_.push_back(i);
+    if (members_[i].fee == unknown && members_[i].retry_at <= now) waiting_.push_back(i);
   }
   // Those that have failed before must not keep a new one waiting.
   std::ranges::stable_partition(waiting_, [&](std::size_t i) { return members_[i].vbytes > 0; });
@@ -151,7 +156,8 @@ void mempool_gauge::take_prices(std::span<const transaction_price> prices,
     waiting_.pop_back();
     count(kept, -1);
     kept.vbytes = price.vbytes;
-    kept.rate = price.rate.value_or(unknown_rate);
+    kept.bytes = price.bytes;
+    kept.fee = price.fee.value_or(unknown);
     kept.retry_wait_seconds =
         std::clamp<std::int32_t>(4 * kept.retry_wait_seconds, 1, retry_wait_max.count());
     kept.retry_at = now + std::chrono::seconds{kept.retry_wait_seconds};
@@ -162,7 +168,7 @@ void mempool_gauge::take_prices(std::span<const transaction_price> prices,
 mempool_rates mempool_gauge::rates() const {
   mempool_rates all;
   for (const auto& [rate, bin] : bins_) {
-    if (rate != unknown_rate) {
+    if (rate != unknown) {
       all.bins.push_back(bin);
     } else {
       all.unpriced_transactions = bin.transactions;

@@ -17,8 +17,9 @@ using unmined_number = std::int64_t;
 struct transaction_price {
   /// 0 if it is no longer stored, or lies wholly within Litecoin's MWEB.
   std::int32_t vbytes = 0;
-  /// Its `bin_rate`. Nothing if its fee cannot be worked out.
-  std::optional<std::int64_t> rate;
+  std::int32_t bytes = 0;
+  /// Nothing if it cannot be worked out.
+  std::optional<std::int64_t> fee;
 };
 
 /// `prices_of` stops at the transaction that brings it to this many inputs, each of which may be a
@@ -30,8 +31,8 @@ std::vector<unmined_number> unmined_numbers(reader& source, node_id node);
 /// The prices of the first few of `numbers`, and of one at least.
 std::vector<transaction_price> prices_of(reader& source, std::span<const unmined_number> numbers);
 
-/// One node's mempool by fee rate. It remembers each transaction's rate and size, in 32 bytes, so
-/// that only new ones are looked up. `now` may be any clock.
+/// One node's mempool by fee rate. It remembers each transaction's fee and size, in 32 bytes, so
+/// that only new ones are looked up. `now` may be any clock that starts at 0.
 class mempool_gauge {
 public:
   /// A transaction whose parent is not stored is tried again after a second, then after four times
@@ -49,14 +50,16 @@ public:
   mempool_rates rates() const;
 
 private:
-  static constexpr std::int64_t unknown_rate = -1;
+  /// Stands for a fee or a rate.
+  static constexpr std::int64_t unknown = -1;
 
   struct member {
     unmined_number number = 0;
-    std::int64_t rate = unknown_rate;
-    std::chrono::seconds retry_at{};
+    std::int64_t fee = unknown;
+    std::chrono::duration<std::uint32_t> retry_at{};
     /// 0 until it has been read.
     std::int32_t vbytes = 0;
+    std::int32_t bytes = 0;
     std::int32_t retry_wait_seconds = 0;
   };
 
@@ -67,7 +70,7 @@ private:
   std::vector<member> members_;
   /// Places in `members_`. The last is next.
   std::vector<std::size_t> waiting_;
-  /// With one for `unknown_rate`.
+  /// With one for `unknown`.
   std::map<std::int64_t, fee_bin, std::greater<>> bins_;
 };
 

@@ -58,7 +58,7 @@ TEST_CASE_FIXTURE(asking_world, "a mempool is measured once for all who ask, and
   const msg::measure_mempool question{asker, {}, 1};
   const auto first = ask<msg::mempool_measured>(question, 1'000).rates.value;
   CHECK(steps() == 2);
-  CHECK(first->bins == std::vector<fee_bin>{{10'000, 88, 1}});
+  CHECK(first->bins == std::vector<fee_bin>{{10'000, 88, 1, 880, 88}});
   CHECK(first->unpriced_transactions == 1);
 
   core->set_tip(cash.extend_with(core->tip(), {paid}));
@@ -86,7 +86,8 @@ TEST_CASE_FIXTURE(asking_world, "a slow measurement gives a part to those who ca
     const auto answers = sent<msg::mempool_measured>();
     REQUIRE(answers.size() == 2);
     CHECK(answers[0].body.rates.value->unpriced_transactions == 1'500);
-    CHECK(answers[1].body.rates.value->bins == std::vector<fee_bin>{{11'300, 2'000 * 88, 2'000}});
+    CHECK(answers[1].body.rates.value->bins ==
+          std::vector<fee_bin>{{11'300, 2'000 * 88, 2'000, 2'000'000, 2'000 * 88}});
   }
   SUBCASE("or else an error, and goes on") {
     read_time = 6s;

@@ -6,6 +6,7 @@
 
 #include <unistd.h>
 #include <csignal>
+#include <set>
 #include <thread>
 
 #include "tools/cli/terminal/error_stream.hpp"
@@ -113,6 +114,11 @@ int run_in_foreground(runtime_options options, const std::function<void(runtime&
   runtime running{options};
   if (const auto address = running.http_address()) {
     spdlog::info("serving http://{}/", to_string(*address));
+    std::set<std::string> networks;
+    for (const auto& node : options.plan.settings.nodes) networks.insert(node.network.name);
+    for (const std::string& name : networks)
+      spdlog::info("Esplora on http://{}{}/api", to_string(*address),
+                   networks.size() > 1 ? "/" + name : "");
   }
   for (const std::string& address : running.electrum_addresses())
     spdlog::info("Electrum on {}", address);

@@ -90,6 +90,14 @@ account::account(node_view& view, account_name name, ledger::account_record sett
       totals_.unconfirmed += change;
       if (output.has_token()) totals_.token_unconfirmed += change;
     }
+    if (arrives_unmined) {
+      ++unmined_.outputs_paid;
+      unmined_.received += output.value;
+    }
+    if (leaves_unmined && each.standing != payment::elsewhere) {
+      ++unmined_.outputs_spent;
+      unmined_.sent += output.value;
+    }
     if (each.standing == payment::settled) {
       spent_settled_.push_back(output.place());
       count(-1, output);
@@ -107,6 +115,8 @@ account::account(node_view& view, account_name name, ledger::account_record sett
     return std::pair{each.at, each.point.index};
   });
   entries_ = join_parts(std::move(parts));
+  unmined_.transactions = std::ranges::count(
+      entries_, false, [](const history_entry& each) { return each.at.mined(); });
   totals_ = {sums.entries + std::ssize(entries_),
              {sums.received},
              {sums.balance},

@@ -16,6 +16,15 @@ struct history_entry {
   amount_sum sent;
 };
 
+/// What some transactions pay to an account, and spend from it.
+struct turnover {
+  std::int64_t transactions = 0;
+  std::int64_t outputs_paid = 0;
+  amount_sum received;
+  std::int64_t outputs_spent = 0;
+  amount_sum sent;
+};
+
 struct account_totals {
   std::int64_t transactions = 0;
   amount_sum received;
@@ -46,6 +55,8 @@ public:
   static account from_look_ups(node_view& view, account_name name);
 
   const account_totals& totals() const { return totals_; }
+  /// The mempool's part of the totals.
+  const turnover& unmined() const { return unmined_; }
 
   /// Each transaction once, in chain order and then the mempool's.
   class history_cursor {
@@ -97,6 +108,7 @@ private:
   std::vector<coin> coins_;
   std::vector<ledger::place> spent_settled_;
   account_totals totals_;
+  turnover unmined_;
 };
 
 }  // namespace dovetail::query

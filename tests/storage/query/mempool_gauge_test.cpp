@@ -1,5 +1,6 @@
 #include "storage/read/mempool_gauge.hpp"
 
+#include <numeric>
 #include <random>
 
 #include "fixture.hpp"
@@ -66,10 +67,15 @@ TEST_CASE_FIXTURE(
     if (round % 7 == 6) mine({transaction::copy_of(transaction_view{*offered.back().raw})});
     if (round % 2 == 0) upkeep();
 
-    std::map<std::int64_t, std::int64_t, std::greater<>> counts;
-    for (const hash256& txid : source.mempool(1)) ++counts[bin_rate(fees.at(txid), plain_size)];
+    std::map<std::int64_t, std::vector<std::int64_t>, std::greater<>> by_rate;
+    for (const hash256& txid : source.mempool(1))
+      by_rate[bin_rate(fees.at(txid), plain_size)].push_back(fees.at(txid));
     std::vector<fee_bin> expected;
-    for (const auto& [rate, count] : counts) expected.push_back({rate, count * plain_size, count});
+    for (const auto& [rate, paid] : by_rate) {
+      const std::int64_t size = std::ssize(paid) * plain_size;
+      expected.push_back(
+          {rate, size, std::ssize(paid), std::reduce(paid.begin(), paid.end()), size});
+    }
     const mempool_rates rates = measure();
     REQUIRE(rates.bins == expected);
     REQUIRE(rates.unpriced_transactions == 0);
@@ -84,7 +90,8 @@ TEST_CASE_FIXTURE(gauge_fixture, "fee rates are looked up in steps, newest first
   commit({.mempools = {change}});
   list({});
   step({});
-  CHECK(gauge.rates().bins == std::vector<fee_bin>{{2'000, 500 * plain_size, 500}});
+  CHECK(gauge.rates().bins ==
+        std::vector<fee_bin>{{2'000, 500 * plain_size, 500, 500 * 170, 500 * plain_size}});
   CHECK(gauge.rates().unpriced_transactions == 700);
   CHECK(measure().unpriced_transactions == 0);
   const std::int64_t before = query::work_done();
@@ -105,7 +112,8 @@ TEST_CASE_FIXTURE(gauge_fixture,
   }
   add_to_mempool(parent);
   CHECK(measure(4s).unpriced_transactions == 1);
-  CHECK(measure(5s).bins == std::vector<fee_bin>{{10'000, 111, 1}, {1'000, 85, 1}});
+  CHECK(measure(5s).bins ==
+        std::vector<fee_bin>{{10'000, 111, 1, 1'110, 189}, {1'000, 85, 1, 85, 85}});
   CHECK(gauge.rates().unpriced_vbytes == 0);
 }
 

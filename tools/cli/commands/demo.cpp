@@ -165,7 +165,7 @@ void declare_demo(command root) {
   root.subcommand("demo", "Index simulated nodes, with nothing to set up",
                   {"dovetail demo", "dovetail demo --follow", "dovetail demo --http 8080"})
       .flag("--follow", arguments->follow,
-            "Keep mining, and serve the page and Electrum, until Ctrl-C")
+            "Keep mining, and serve the page, Esplora and Electrum, until Ctrl-C")
       .option("--http", arguments->http, "[HOST:]PORT",
               "Follow, and serve the page here (default: any free port)")
       .action([arguments] { return run_demo(*arguments); });
