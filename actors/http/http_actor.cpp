@@ -36,6 +36,7 @@ http_actor::http_actor(const actor_setting& setting)
       clients_{setting.world.serve_http(setting.poster_for<http_actor>())},
       desk_{*setting.world.reads, setting.poster_for<http_actor>()},
       payments_{*clients_, desk_, later_, setting.plan.settings},
+      wallets_{desk_, later_, allowances_, setting.plan.settings},
       page_{desk_, fees_, setting.plan.settings.networks},
       esplora_{setting, setting.poster_for<http_actor>(), fees_, verdicts_, later_} {}
 
@@ -61,6 +62,7 @@ void http_actor::handle(const msg::status_report& report, turn& current) {
   status_ = report.status.value;
   payments_.follow(*status_, current);
   esplora_.follow(*status_, current);
+  wallets_.follow(*status_, current.now());
   if (!standings_differ) return;
   hub_.store_changed(std::make_shared<const commit_effect>(commit_effect{.everything = true}),
                      current);
@@ -143,6 +145,7 @@ void http_actor::route(http::call from, turn& current) {
                                  : serve_graphql(std::move(from), runs_, current.now());
   }
   if (asked.path() == http::payments_path) return payments_.open(std::move(from), current);
+  if (asked.path() == http::wallet_route::path) return wallets_.serve(from, current);
   if (asked.method != "GET") {
     return from.respond(
         http::wrong_method("bad-request", "only GET is allowed here; GraphQL is at /v1/graphql",
@@ -160,9 +163,9 @@ http::response http_actor::from_memory(const http::request& asked) const {
   if (path == esplora::openapi_path) return {200, esplora::openapi_text()};
   if (path == "/healthz") return {200, "OK", "text/plain"};
   if (path != "/health") {
-    return http::refusal(
-        404, "not-found",
-        "no such page: try /, /api/blocks, /v1/graphql, /v1/openapi.json, /metrics or /health");
+    return http::refusal(404, "not-found",
+                         "no such page: try /, /api/blocks, /v1/graphql, /v1/payments, /v1/wallet, "
+                         "/v1/openapi.json, /metrics or /health");
   }
   const auto needed = asked.parameter("require").value_or("tip");
   if (needed == "tip" || needed == "history") return http::health(status, needed == "history");
