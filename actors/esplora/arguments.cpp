@@ -1,11 +1,13 @@
 #include "actors/esplora/arguments.hpp"
 
 #include <algorithm>
+#include <boost/url/pct_string_view.hpp>
 #include <charconv>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "messages/chain/address.hpp"
+#include "messages/chain/saved_text.hpp"
 #include "messages/chain/text.hpp"
 #include "storage/read/coin.hpp"
 
@@ -15,20 +17,8 @@ namespace {
 constexpr int undecodable_code = -22;
 
 std::string without_escapes(std::string_view text) {
-  std::string plain;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const auto escaped =
-        text[at] == '%' && at + 2 < text.size() ? from_hex(text.substr(at + 1, 2)) : std::nullopt;
-    plain += escaped ? static_cast<char>(escaped->front()) : text[at];
-    if (escaped) at += 2;
-  }
-  return plain;
-}
-
-/// Without the byte order mark and the white space that a saved file may have.
-std::string_view plain_body(std::string_view body) {
-  constexpr std::string_view mark = "\xef\xbb\xbf";
-  return trim(body.substr(body.starts_with(mark) ? mark.size() : 0));
+  const auto escaped = boost::urls::make_pct_string_view(text);
+  return escaped ? escaped->decode() : std::string{text};
 }
 
 template <class Number>
@@ -39,7 +29,7 @@ std::optional<Number> number_in(std::string_view text) {
                                                                   : std::nullopt;
 }
 
-std::uint32_t whole_number(std::string_view name, std::string_view text, std::uint32_t least = 0) {
+std::uint32_t number_from(std::string_view name, std::string_view text, std::uint32_t least = 0) {
   if (const auto value = number_in<std::uint32_t>(text); value && *value >= least) return *value;
   throw refusal{400, fmt::format("Invalid number: {} is {}, and not a whole number from {} to {}",
                                  name, in_quotes(text), least, UINT32_MAX)};
@@ -69,7 +59,7 @@ std::vector<std::string> strings_in(std::string_view body, std::size_t most,
     strings.emplace_back(trim(parsed.get_ref<const std::string&>()));
     return false;
   };
-  if (json::parse(plain_body(body), take, false).is_discarded()) throw refusal{other_shape};
+  if (json::parse(plain_text(body), take, false).is_discarded()) throw refusal{other_shape};
   return strings;
 }
 
@@ -87,14 +77,14 @@ public:
     } else if (name == "last_txid" || name == "after_txid") {
       if (!is_left_out(text)) made_.after = hash_in(text);
     } else if (name == "max_txs") {
-      if (!is_left_out(text)) made_.count = whole_number(name, text, 1);
+      if (!is_left_out(text)) made_.count = number_from(name, text, 1);
     } else if (name == "txids") {
       take_txids(text);
     } else if (name.starts_with("start_")) {
       // Esplora starts from the beginning if it cannot read this.
       made_.number = number_in<std::uint32_t>(text);
     } else {
-      made_.number = whole_number(name, text);
+      made_.number = number_from(name, text);
     }
   }
 
@@ -194,10 +184,11 @@ question read_question(const route_match& match, const net::request& asked, cons
 }
 
 shared_bytes read_transaction(const net::request& asked) {
-  const std::string text = asked.method == "GET" ? asked.parameter("tx").value_or("") : asked.body;
-  if (plain_body(text).empty()) throw refusal{400, "Missing tx"};
+  const std::string text =
+      plain_text(asked.method == "GET" ? asked.parameter("tx").value_or("") : asked.body);
+  if (trim(text).empty()) throw refusal{400, "Missing tx"};
   try {
-    return transaction_in(plain_body(text));
+    return transaction_in(trim(text));
   } catch (const decode_error& fault) {
     throw rpc_refusal("sendrawtransaction", undecodable_code,
                       fmt::format("TX decode failed: {}", fault.what()));

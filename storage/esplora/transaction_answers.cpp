@@ -21,6 +21,12 @@ query::transaction_copy transaction_asked(answer& to) {
   return std::move(*found.copy);
 }
 
+/// LDK looks at a transaction once for each tip. So it must not be told that one is unconfirmed
+/// while the block that has it may be on its way.
+void need_newest_blocks(const served_chain& chain) {
+  if (!chain.state().is_caught_up) chain.need_every_block();
+}
+
 struct block_and_proof {
   query::stored_block block;
   query::merkle_proof proof;
@@ -28,6 +34,7 @@ struct block_and_proof {
 
 block_and_proof proof_asked(answer& to) {
   const auto copy = fate_in_view(to.chain, to.asked.hash).copy;
+  if (copy && !copy->mined()) need_newest_blocks(to.chain);
   if (!copy || !copy->mined()) throw refusal{404, "Transaction not found or is unconfirmed"};
   const query::position at = to.chain.view().position_of(*copy).value();
   const query::stored_block block = to.chain.block_at(at.height).value();
@@ -73,6 +80,7 @@ void write_spender(answer& to, transaction_writer& writer,
     to.out << R"({"spent":false})";
     return;
   }
+  if (!spender->at.mined()) need_newest_blocks(to.chain);
   to.out << R"({"spent":true,"txid":)" << spender->txid << R"(,"vin":)" << spender->input_index
          << R"(,"status":)";
   writer.write_status(spender->at);
