@@ -67,11 +67,12 @@ std::vector<prepared_request> in_batches(const std::vector<electrum_question>& q
   return batches;
 }
 
-wallet_connection::wallet_connection(std::uint16_t port)
-    : socket_{simnode::connect_to_loopback(port)} {
+wallet_connection::wallet_connection(std::uint16_t port, protocol spoken)
+    : spoken_{spoken}, socket_{simnode::connect_to_loopback(port)} {
   const timeval timeout{rig::patience.count(), 0};
   ::setsockopt(socket(), SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
   ::setsockopt(socket(), SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
+  if (spoken == protocol::http) return;
   send(R"({"jsonrpc":"2.0","id":0,"method":"server.version","params":["dovetail_bench","1.4"]})"
        "\n");
 }
@@ -96,6 +97,10 @@ void wallet_connection::receive(const std::function<void(std::string_view)>& tak
   const auto size = ::recv(socket(), piece.data(), piece.size(), 0);
   if (size <= 0) throw std::runtime_error{"the server hung up, or stopped answering"};
   std::string_view rest{piece.data(), static_cast<std::size_t>(size)};
+  if (spoken_ == protocol::http) {
+    unfinished_ += rest;
+    return take_response(take_line);
+  }
   for (auto end = rest.find('\n'); end != std::string_view::npos; end = rest.find('\n')) {
     if (unfinished_.empty()) {
       take_line(rest.substr(0, end));
@@ -105,6 +110,18 @@ void wallet_connection::receive(const std::function<void(std::string_view)>& tak
     rest.remove_prefix(end + 1);
   }
   unfinished_ += rest;
+}
+
+void wallet_connection::take_response(const std::function<void(std::string_view)>& take_body) {
+  constexpr std::string_view length_key = "Content-Length: ";
+  const std::size_t head_end = unfinished_.find("\r\n\r\n");
+  if (head_end == std::string::npos) return;
+  const std::size_t length =
+      std::strtoull(&unfinished_.at(unfinished_.find(length_key)) + length_key.size(), nullptr, 10);
+  if (unfinished_.size() < head_end + 4 + length) return;
+  const std::string whole = std::exchange(unfinished_, {});
+  if (!whole.starts_with("HTTP/1.1 200")) throw std::runtime_error{"the server answered " + whole};
+  take_body(std::string_view{whole}.substr(head_end + 4));
 }
 
 std::string wallet_connection::exchange(std::string_view line) {
@@ -122,15 +139,16 @@ std::string wallet_connection::next_reply() {
   return std::move(*reply);
 }
 
-wallet_crowd::wallet_crowd(std::uint16_t port)
-    : port_{port}, events_{::epoll_create1(EPOLL_CLOEXEC), "epoll_create1"} {}
+wallet_crowd::wallet_crowd(std::uint16_t port, protocol spoken)
+    : port_{port}, spoken_{spoken}, events_{::epoll_create1(EPOLL_CLOEXEC), "epoll_create1"} {}
 
 void wallet_crowd::grow_to(std::size_t size) {
   // Fewer than a server's queue of new connections is likely to hold.
   constexpr std::size_t joining_at_once = 40;
   for (std::size_t member = members_.size(); member < size; ++member) {
-    while (members_.size() < std::min(size, member + joining_at_once)) members_.emplace_back(port_);
-    members_[member].await_agreement();
+    while (members_.size() < std::min(size, member + joining_at_once))
+      members_.emplace_back(port_, spoken_);
+    if (spoken_ == protocol::electrum) members_[member].await_agreement();
     epoll_event readable{EPOLLIN, {.u64 = member}};
     if (::epoll_ctl(events_.get(), EPOLL_CTL_ADD, members_[member].socket(), &readable) != 0) {
       throw std::system_error{errno, std::generic_category(), "epoll_ctl"};

@@ -24,11 +24,14 @@ private:
 /// `questions` in batches of 100, as Sparrow sends them.
 std::vector<prepared_request> in_batches(const std::vector<electrum_question>& questions);
 
+/// With HTTP, what is sent is a request, and each "line" that comes is a response's body.
+enum class protocol { electrum, http };
+
 /// A blocking connection to a loopback port.
 class wallet_connection {
 public:
-  /// Asks for protocol 1.4.
-  explicit wallet_connection(std::uint16_t port);
+  /// Electrum is asked for version 1.4.
+  explicit wallet_connection(std::uint16_t port, protocol spoken = protocol::electrum);
   /// Comes before any other request. Returns the server's name for itself.
   std::string await_agreement();
 
@@ -42,7 +45,9 @@ public:
 
 private:
   std::string next_reply();
+  void take_response(const std::function<void(std::string_view)>& take_body);
 
+  protocol spoken_;
   simnode::descriptor socket_;
   std::string unfinished_;
 };
@@ -52,7 +57,7 @@ class wallet_crowd {
 public:
   using line_handler = std::function<void(std::size_t member, std::string_view line)>;
 
-  explicit wallet_crowd(std::uint16_t port);
+  explicit wallet_crowd(std::uint16_t port, protocol spoken = protocol::electrum);
 
   void grow_to(std::size_t size);
 
@@ -63,6 +68,7 @@ public:
 
 private:
   std::uint16_t port_;
+  protocol spoken_;
   simnode::descriptor events_;
   std::vector<wallet_connection> members_;
 };

@@ -28,27 +28,6 @@ electrum_question mixed_question(const chain_model& model, simnode::random_sourc
           [](const nlohmann::json& given) { return given.is_null(); }};
 }
 
-/// Goes round `requests` while `goes_on`, which is told how many were sent. Returns that number.
-std::int64_t keep_busy(wallet_crowd& crowd, std::vector<prepared_request>& requests,
-                       const std::function<bool(std::int64_t)>& goes_on) {
-  std::vector<prepared_request*> under_way(crowd.size());
-  std::int64_t sent = 0;
-  std::int64_t answered = 0;
-  const auto send_next = [&](std::size_t member) {
-    under_way[member] = &requests[sent++ % requests.size()];
-    crowd.send(member, under_way[member]->line());
-  };
-  for (std::size_t member = 0; member < crowd.size(); ++member) send_next(member);
-  crowd.listen(
-      [&](std::size_t member, std::string_view reply) {
-        under_way[member]->check(reply);
-        ++answered;
-        if (goes_on(sent)) send_next(member);
-      },
-      [&] { return answered == sent; });
-  return sent;
-}
-
 }  // namespace
 
 expense expense_meter::so_far() const {
@@ -75,18 +54,24 @@ expense ask_in_turn(const trial& on, std::vector<prepared_request>& requests) {
 }
 
 std::vector<prepared_request> restore_requests(const chain_model& model) {
-  constexpr std::size_t scripts = 2000;
+  constexpr std::size_t count = 2000;
   const auto& ordinary = model.ordinary_scripts();
+  std::vector<hash256> scripts;
+  for (std::size_t number = 0; number < count; ++number) {
+    scripts.push_back(number % 10 == 0 ? ordinary[number * ordinary.size() / count]
+                                       : scripthash_of(owner::unused + number));
+  }
+  return restore_requests(model, scripts);
+}
+
+std::vector<prepared_request> restore_requests(const chain_model& model,
+                                               std::span<const hash256> scripts) {
   std::vector<electrum_question> statuses;
   std::vector<electrum_question> histories;
   std::set<chain_model::entry> places;
-  for (std::size_t number = 0; number < scripts; ++number) {
-    if (number % 10 != 0) {
-      statuses.push_back(model.ask_status(scripthash_of(owner::unused + number)));
-      continue;
-    }
-    const hash256& script = ordinary[number * ordinary.size() / scripts];
+  for (const hash256& script : scripts) {
     statuses.push_back(model.ask_status(script));
+    if (model.entries(script).empty()) continue;
     histories.push_back(model.ask_history(script));
     places.insert(model.entries(script).begin(), model.entries(script).end());
   }
@@ -102,18 +87,20 @@ std::vector<prepared_request> restore_requests(const chain_model& model) {
   return requests;
 }
 
-throughput measure_mixed_requests(const trial& on, std::chrono::seconds span) {
-  constexpr std::size_t connections = 200;
-  constexpr std::int64_t different_requests = 50'000;
+std::vector<electrum_question> mixed_questions(const chain_model& model) {
   simnode::random_source random{200};
+  std::vector<electrum_question> questions;
+  while (questions.size() < 50'000) questions.push_back(mixed_question(model, random));
+  return questions;
+}
+
+throughput measure_mixed_requests(const trial& on, std::chrono::seconds span) {
   std::vector<prepared_request> requests;
-  while (std::ssize(requests) < different_requests) {
-    requests.emplace_back(mixed_question(on.model, random));
-  }
+  for (electrum_question& each : mixed_questions(on.model)) requests.emplace_back(std::move(each));
   wallet_crowd crowd{on.server.port()};
-  crowd.grow_to(connections);
+  crowd.grow_to(mixed_connections);
   // The first round warms the server, and leaves each request a right reply to compare with.
-  keep_busy(crowd, requests, [](std::int64_t sent) { return sent < different_requests; });
+  keep_busy(crowd, requests, [&](std::int64_t sent) { return sent < std::ssize(requests); });
   const expense_meter meter{on};
   const auto end = std::chrono::steady_clock::now() + span;
   const auto sent = keep_busy(crowd, requests,

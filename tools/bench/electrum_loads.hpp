@@ -40,13 +40,42 @@ expense ask_in_turn(const trial& on, std::vector<prepared_request>& requests);
 /// A wallet's restore: it subscribes to 2,000 scripts, of which one in ten was used, and then
 /// fetches those histories, and their transactions with proofs.
 std::vector<prepared_request> restore_requests(const chain_model& model);
+/// The same for any scripts that the model follows.
+std::vector<prepared_request> restore_requests(const chain_model& model,
+                                               std::span<const hash256> scripts);
+
+/// Goes round `requests` while `goes_on`, which is told how many were sent. Returns that number.
+template <class Request>
+std::int64_t keep_busy(wallet_crowd& crowd, std::vector<Request>& requests,
+                       const std::function<bool(std::int64_t)>& goes_on) {
+  std::vector<Request*> under_way(crowd.size());
+  std::int64_t sent = 0;
+  std::int64_t answered = 0;
+  const auto send_next = [&](std::size_t member) {
+    under_way[member] = &requests[sent++ % requests.size()];
+    crowd.send(member, under_way[member]->line());
+  };
+  for (std::size_t member = 0; member < crowd.size(); ++member) send_next(member);
+  crowd.listen(
+      [&](std::size_t member, std::string_view reply) {
+        under_way[member]->check(reply);
+        ++answered;
+        if (goes_on(sent)) send_next(member);
+      },
+      [&] { return answered == sent; });
+  return sent;
+}
+
+inline constexpr std::size_t mixed_connections = 200;
+/// Of the kinds that wallets send, and always the same.
+std::vector<electrum_question> mixed_questions(const chain_model& model);
 
 struct throughput {
   std::int64_t requests = 0;
   expense taken;
 };
 
-/// 200 connections each keep one request under way, of the kinds that wallets send, for `span`.
+/// Each of `mixed_connections` keeps one of `mixed_questions` under way, for `span`.
 throughput measure_mixed_requests(const trial& on, std::chrono::seconds span);
 
 struct watching_figures {

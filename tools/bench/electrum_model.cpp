@@ -26,8 +26,11 @@ bool is_sampled(const hash256& script) { return script.prefix() % 32 == 0; }
 
 hash256 scripthash_of(std::uint64_t owner) { return sha256(open_script(owner)); }
 
-chain_model::chain_model(std::shared_ptr<const simnode::block_tree> tree) : tree_{std::move(tree)} {
+chain_model::chain_model(std::shared_ptr<const simnode::block_tree> tree,
+                         std::span<const hash256> named)
+    : tree_{std::move(tree)} {
   constexpr std::size_t ordinary_entries_max = 100;
+  for (const hash256& script : named) follow(script);
   follow(scripthash_of(owner::busy));
   // Its history grows with every block that a measurement adds.
   follow(scripthash_of(owner::miner));

@@ -27,8 +27,9 @@ public:
     friend auto operator<=>(const entry&, const entry&) = default;
   };
 
-  /// Follows `owner::busy`, and one in 32 of the chain's other scripts.
-  explicit chain_model(std::shared_ptr<const simnode::block_tree> tree);
+  /// Follows `owner::busy`, the scripts `named`, and one in 32 of the chain's others.
+  explicit chain_model(std::shared_ptr<const simnode::block_tree> tree,
+                       std::span<const hash256> named = {});
 
   /// The followed scripts that have at most 100 entries, in the order of their first use.
   const std::vector<hash256>& ordinary_scripts() const { return ordinary_; }
@@ -38,7 +39,9 @@ public:
   std::unordered_set<hash256> extend(bytes block);
 
   block_height height() const { return static_cast<block_height>(blocks_.size()) - 1; }
-  hash256 tip() const { return block_hash(blocks_.back().header); }
+  hash256 hash_at(block_height height) const { return block_hash(blocks_.at(height).header); }
+  hash256 tip() const { return hash_at(height()); }
+  const hash256& txid_at(entry place) const { return blocks_[place.height].txids[place.position]; }
   /// Empty for a script that is not followed.
   const std::set<entry>& entries(const hash256& script) const { return account_of(script).history; }
   /// With `unmined` as the one entry of the mempool, if given.
@@ -70,7 +73,6 @@ private:
 
   std::unordered_set<hash256> read_block(byte_view raw, bool takes_samples);
   const known_account& account_of(const hash256& script) const;
-  const hash256& txid_at(entry place) const { return blocks_[place.height].txids[place.position]; }
 
   std::shared_ptr<const simnode::block_tree> tree_;
   std::deque<bytes> later_blocks_;
