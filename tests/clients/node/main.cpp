@@ -6,10 +6,12 @@
 //   mine COUNT             the new tip's hash; the first block takes the whole mempool
 //   undo                   the same, after two empty blocks have replaced the last one
 //   contest TXID           the txid of a refused double spend, which makes a proof on Bitcoin Cash
-//   mempool                its txids
+//   graft FILE             the new tip's hash, after that block has been given the tip as its
+//   parent mempool                its txids
 
 #include <fmt/format.h>
 
+#include <fstream>
 #include <iostream>
 #include <sstream>
 
@@ -49,6 +51,7 @@ public:
       if (verb == "mine") return mine(core, std::stoi(first));
       if (verb == "undo") return move_tip(core, chain_.extend(chain_[core.tip()].parent, 2));
       if (verb == "contest") return contest(core, hash256::parse(first).value());
+      if (verb == "graft") return graft(core, line.substr(verb.size() + 1));
       if (verb != "mempool") throw std::invalid_argument{"unknown command: " + line};
       std::string txids;
       for (const hash256& txid : core.pool().txids()) txids += txid.hex() + ' ';
@@ -87,6 +90,14 @@ private:
   std::string mine(node& core, int count) {
     return move_tip(
         core, chain_.extend(chain_.extend_with(core.tip(), core.pool().transactions()), count - 1));
+  }
+
+  std::string graft(node& core, const std::string& file) {
+    std::ifstream saved{file, std::ios::binary};
+    const bytes raw(std::istreambuf_iterator<char>{saved}, {});
+    block grafted = block::parse(raw);
+    grafted.header.previous = chain_[core.tip()].hash;
+    return move_tip(core, chain_.tree()->add(grafted.serialize()));
   }
 
   std::string move_tip(node& core, block_id tip) {
