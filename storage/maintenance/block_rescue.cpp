@@ -123,18 +123,19 @@ void block_rescue::note_rows(database& blocks) {
 }
 
 void block_rescue::note_chains(database& chains) {
-  for (const stored_chain& chain : read_stored_chains(chains)) {
-    const node_progress& progress = chain.progress;
-    if (chain.is_sound || !chain.checksum) {
-      saved_before_[progress.node] = progress.saved.within({0, progress.tip.height});
-    }
-  }
   for (auto row = chains.query("SELECT DISTINCT id >> 32 FROM header_page"); row.step();) {
     block_height height = 0;
     for (const hash256& hash : readable_hashes(chains, static_cast<node_id>(row.integer(0)))) {
       if (hash != hash256{}) note_hash(hash, height);
       ++height;
     }
+  }
+  for (const stored_chain& chain : read_stored_chains(chains)) {
+    const node_progress& progress = chain.progress;
+    if (!chain.is_sound && chain.checksum) continue;
+    saved_before_[progress.node] = progress.saved.within({0, progress.tip.height});
+    // A tip has no child to name it.
+    note_hash(progress.tip.hash, progress.tip.height);
   }
 }
 
