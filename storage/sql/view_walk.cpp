@@ -157,11 +157,18 @@ bool view_walk::has_answers(chain_pass& pass, std::size_t count) {
   return is_in_turn_ && pass.want({*block_, *copy_, rest_, transactions_read_}, count);
 }
 
+/// If so, a source that a pass did not find is not worth a look-up.
+bool view_walk::has_every_lower_block() const {
+  const auto saved = node().chain.saved.range_of(at_.height);
+  return saved && saved->first == 0;
+}
+
 void view_walk::require_sources() { require_blocks({.heights = {0, at_.height}}); }
 
 std::optional<std::int64_t> view_walk::input_value(std::uint32_t index) {
   if (has_answers(values_, 1)) {
-    if (const auto value = values_.input_value(index)) return value;
+    const auto value = values_.input_value(index);
+    if (value || has_every_lower_block()) return value;
   }
   // Any stored copy of the source will do, even one that is not on this chain.
   const auto spent = sources_.output(copy_->view.inputs()[index].previous, copy_->id);
@@ -175,9 +182,11 @@ std::optional<std::int64_t> view_walk::fee() {
   if (has_mweb_part(view_.source(), spender, copy_->id)) return {};
   const std::size_t count = spender.inputs().size();
   if (std::exchange(fee_asked_of_, copy_->id) != copy_->id) {
-    fee_.reset();
-    if (has_answers(values_, count)) fee_ = add_up_fee();
-    if (!fee_) fee_ = sources_.transparent_fee(spender, copy_->id);
+    const bool has_passed = has_answers(values_, count);
+    fee_ = has_passed ? add_up_fee() : std::nullopt;
+    if (!fee_ && !(has_passed && has_every_lower_block())) {
+      fee_ = sources_.transparent_fee(spender, copy_->id);
+    }
   }
   if (!fee_) require_sources();
   return fee_;

@@ -57,6 +57,7 @@ private:
   bool has_answers(chain_pass& pass, std::size_t count);
   std::optional<std::int64_t> add_up_fee() const;
   void require_blocks(const block_span& needed);
+  bool has_every_lower_block() const;
   void require_sources();
 
   sql_session& session_;
