@@ -182,7 +182,10 @@ std::optional<query::departure> mempool_watch::departure_of(step& now, const has
   const node_id holder = known.holder;
   if (holder == node_) {
     // The store may have lost its mempool meanwhile, and will have listed it by the next block.
-    if (known.is_restored && reached_height_ <= first_tip_.value()) return {};
+    if (known.is_restored && reached_height_ <= first_tip_.value() &&
+        !query::last_departure(now.source(), node_, txid)) {
+      return {};
+    }
     // The history has expired, or names a block or a rival that has since gone. A block that is
     // still on its way may settle it.
     if (!now.chain().complete(reached_height_ + 1)) return {};

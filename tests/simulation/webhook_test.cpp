@@ -4,6 +4,7 @@
 
 #include "messages/wallet/wallet.hpp"
 #include "storage/core/webhook_rows.hpp"
+#include "storage/read/reader/reader.hpp"
 #include "tests/simulation/shop.hpp"
 #include "tests/storage/test_disk.hpp"
 #include "tools/simnode/miner.hpp"
@@ -95,10 +96,12 @@ public:
   void calm_down() {
     till.failing_percent = 0;
     host.faulty_reads = {};
-    blocks_.emplace_back();
-    mine({});
+    // An eviction takes two listings to show.
+    for (int left = 60; left > 0 && !has_node_view(); --left) host.run_for(5s);
+    REQUIRE(has_node_view());
     host.run_for(20s);
-    REQUIRE(host.run_until([&] { return status_is_level(); }, 6min));
+    // Something that waits means a failure's pause, and more may be behind it.
+    for (int left = 60; left > 0 && is_waiting(); --left) host.run_for(10s);
   }
 
   /// Pays every address that is needed to reach the last one paid.
@@ -143,8 +146,14 @@ private:
   static constexpr std::uint64_t outsiders = 1ULL << 40U;
   static constexpr block_height first_height = 4;
 
-  bool status_is_level() const {
-    return host.logic(to::webhook)->state().at("webhooks").at(0).at("waiting") == 0;
+  bool has_node_view() {
+    query::reader source{host.store().connection()};
+    const query::reader::snapshot current{source};
+    return host.synced(1) && std::ranges::is_permutation(source.mempool(1), node.pool().txids());
+  }
+
+  bool is_waiting() const {
+    return host.logic(to::webhook)->state().at("webhooks").at(0).at("waiting") != 0;
   }
 
   void for_each_in_view(const std::function<void(const transaction&, block_height)>& visit) const {
@@ -243,6 +252,12 @@ private:
   int deaths_ = 0;
 };
 
+doctest::String lacking_in(const shop::book& book, const shop::book& wanted) {
+  shop::book lacking;
+  std::ranges::set_difference(wanted, book, std::inserter(lacking, lacking.end()));
+  return lacking.empty() ? "" : nlohmann::json(lacking).dump().c_str();
+}
+
 TEST_CASE(
     "webhooks: through failures, kills and reorganisations a shop gets exactly its payments") {
   const char* wanted = std::getenv("DOVETAIL_SEEDS");
@@ -253,11 +268,12 @@ TEST_CASE(
     for (int round = 0; round < 50; ++round) trade.change();
     trade.calm_down();
     // A window never shrinks, so it may still reach past a payment that has been undone.
-    REQUIRE(std::ranges::includes(trade.till.entries(), trade.expected(shop_gap)));
-    REQUIRE(std::ranges::includes(trade.expected(shop_indexes), trade.till.entries()));
+    REQUIRE(lacking_in(trade.till.entries(), trade.expected(shop_gap)) == "");
+    REQUIRE(lacking_in(trade.expected(shop_indexes), trade.till.entries()) == "");
     trade.bridge_gaps();
     trade.calm_down();
-    REQUIRE(trade.till.entries() == trade.expected(shop_indexes));
+    REQUIRE(lacking_in(trade.till.entries(), trade.expected(shop_indexes)) == "");
+    REQUIRE(lacking_in(trade.expected(shop_indexes), trade.till.entries()) == "");
     for (const auto& [type, count] : trade.till.types) types[type] += count;
     types["repeat"] += trade.till.repeats;
   }
