@@ -3,7 +3,7 @@
 #include "actors/store_writer/registration.hpp"
 #include "storage/core/block_sizes.hpp"
 #include "storage/index/unmined_index.hpp"
-#include "storage/upgrade/opening/upgrade_progress.hpp"
+#include "storage/upgrade/rewriting/block_upgrade.hpp"
 
 namespace dovetail {
 namespace {
@@ -20,9 +20,11 @@ msg::node_registered register_in(storage::writer& store, const msg::register_nod
 }
 
 background_work upgrade_in(storage::writer& store) {
-  const storage::upgrade_count count = storage::upgrade_progress(store.connection());
+  storage::upgrade_count count = storage::upgrade_progress(store.connection());
+  const char* doing = count.finished() ? "compressing blocks" : "adding checksums";
+  if (count.finished()) count = storage::compression_progress(store.connection());
   if (count.finished()) return {};
-  return {"adding checksums", static_cast<std::int32_t>(100 * count.done / count.total)};
+  return {doing, static_cast<std::int32_t>(100 * count.done / count.total)};
 }
 
 storage::write_batch batch_of(write_job& job) {
