@@ -5,13 +5,16 @@
 namespace dovetail {
 
 block_buffer::block_buffer(std::int64_t target_bytes, std::int32_t decoders)
-    : status_{.target_bytes = target_bytes}, decoding_{decoders} {}
+    : status_{.target_bytes = target_bytes},
+      capacity_{std::max(target_bytes - decode_queue::ahead_bytes_max,
+                         std::min(target_bytes, undivided_bytes))},
+      decoding_{decoders} {}
 
 void block_buffer::receive(const message& body, turn& current) {
   dispatch(*this, body, current);
-  if (used() < status_.target_bytes) overflowing_ = false;
+  if (used() < capacity_) overflowing_ = false;
   grant(current);
-  decoding_.feed(current);
+  decoding_.feed(status_.held_bytes - unlocated_bytes_, current);
   if (!blocks_.empty() || status_ != reported_) ticker_.arm(*this, current, tick_interval);
 }
 
@@ -21,7 +24,10 @@ void block_buffer::count_bytes(const tracked_block& block, std::int64_t sign) {
     nodes_[block.node].reserved += sign * block.bytes;
   } else if (block.now == stage::held) {
     status_.held_bytes += sign * block.bytes;
-    if (block.block.block.height < 0) unlocated_ += sign;
+    if (block.block.block.height < 0) {
+      unlocated_ += sign;
+      unlocated_bytes_ += sign * block.bytes;
+    }
   }
   status_.peak_bytes = std::max(status_.peak_bytes, used());
 }
@@ -155,14 +161,14 @@ std::int64_t block_buffer::size_for(const tracked_block& claim) const {
   if (claim.bytes > 0) return claim.bytes;
   const node_share& node = nodes_.at(claim.node);
   if (node.sizes.empty()) return std::min(node.max_block_bytes, status_.target_bytes / 4);
-  return std::min(node.sizes.average(claim.from), status_.target_bytes);
+  return std::min(node.sizes.average(claim.from), capacity_);
 }
 
 bool block_buffer::within_share(const tracked_block& claim, std::int64_t size) {
   const node_share& own = nodes_.at(claim.node);
   if (own.reserved == 0) return true;
   if (own.sizes.empty()) return false;
-  if (own.reserved + size <= status_.target_bytes / 2) return true;
+  if (own.reserved + size <= capacity_ / 2) return true;
   return std::ranges::none_of(nodes_, [&](auto& other) {
     return other.first != claim.node &&
            (other.second.reserved > 0 || front_of(other.second.claims) != nullptr);
@@ -192,8 +198,8 @@ void block_buffer::grant(turn& current) {
   while (claim_line* line = next_line()) {
     tracked_block& claim = *front_of(*line);
     const std::int64_t size = size_for(claim);
-    const bool margin = claim.from == lane::tip && size <= status_.target_bytes;
-    if (used() > 0 && used() + size > (margin ? ceiling() : status_.target_bytes)) break;
+    const bool margin = claim.from == lane::tip && size <= capacity_;
+    if (used() > 0 && used() + size > (margin ? ceiling() : capacity_)) break;
     claim.now = stage::reserved;
     claim.bytes = size;
     claim.deadline = current.now() + reservation_deadline;
@@ -295,6 +301,7 @@ void block_buffer::hold(const msg::blocks_arrived& arrival, const msg::arrived_b
 
 void block_buffer::place(tracked_block& held, block_height height) {
   --unlocated_;
+  unlocated_bytes_ -= held.bytes;
   held.block.block.height = height;
   held.deadline = instant::max();
   decoding_.add(held.block, lane::tip);

@@ -9,7 +9,7 @@
 namespace dovetail {
 
 /// Accounts for every block from its reservation to its commit, and holds its bytes meanwhile.
-/// The rules are B1 to B6 in docs/sync.md.
+/// The rules are B1 to B7 in docs/sync.md.
 class block_buffer final : public actor_logic {
 public:
   using accepts = msg::to_block_buffer;
@@ -23,6 +23,8 @@ public:
   static constexpr block_height new_blocks = 12;
   /// A block takes room in the log and in the file, each with its index.
   static constexpr std::int64_t disk_bytes_per_byte = 3;
+  /// Room for the decoders' compressed copies is taken only from what a target has above this.
+  static constexpr std::int64_t undivided_bytes = 128'000'000;
 
   block_buffer(std::int64_t target_bytes, std::int32_t decoders);
 
@@ -81,7 +83,7 @@ private:
   };
 
   std::int64_t used() const { return status_.held_bytes + status_.reserved_bytes; }
-  std::int64_t ceiling() const { return status_.target_bytes + status_.target_bytes / 10; }
+  std::int64_t ceiling() const { return capacity_ + capacity_ / 10; }
   void count_bytes(const tracked_block& block, std::int64_t sign);
   void erase(block_map::iterator at);
   std::vector<hash256> select(const std::function<bool(const tracked_block&)>& wanted) const;
@@ -100,11 +102,14 @@ private:
 
   buffer_status status_;
   buffer_status reported_;
+  /// The part of the target that is not set aside for compressed copies.
+  std::int64_t capacity_;
   block_map blocks_;
   std::map<node_id, node_share> nodes_;
   claim_line tips_;
   decode_queue decoding_;
   std::int64_t unlocated_ = 0;
+  std::int64_t unlocated_bytes_ = 0;
   /// As in `msg::committed`.
   std::optional<std::int64_t> spare_disk_bytes_;
   /// A block has been dropped, and the buffer has not been under its target since.

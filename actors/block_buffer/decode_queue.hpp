@@ -14,13 +14,18 @@ public:
   static constexpr std::size_t batch_blocks = 1'000;
   static constexpr std::int32_t batches_per_decoder = 2;
 
+  /// A decoded block is in memory twice, as it came and compressed. So old blocks are decoded only
+  /// this far ahead of the writer, which is enough to keep working while it waits for the disk.
+  static constexpr std::int64_t ahead_bytes_max = 96'000'000;
+
   explicit decode_queue(std::int32_t decoders) : loads_(decoders) {}
 
   /// Forgets all waiting and running work; batches are numbered from `first_batch` if it is higher.
   void reset(batch_id first_batch);
   void add(msg::arrived_block block, lane from);
   void finished(batch_id batch);
-  void feed(turn& current);
+  /// `unsaved_bytes` is the size of all blocks that were added and are not yet saved.
+  void feed(std::int64_t unsaved_bytes, turn& current);
 
   std::size_t waiting() const { return urgent_.size() + ordinary_.size(); }
 
@@ -36,6 +41,7 @@ private:
 
   std::deque<msg::arrived_block> urgent_;
   std::deque<msg::arrived_block> ordinary_;
+  std::int64_t waiting_bytes_ = 0;
   std::vector<load> loads_;
   std::map<batch_id, running_batch> running_;
   batch_id next_batch_ = batch_id::first();

@@ -9,7 +9,7 @@ constexpr std::int64_t target = 1'000'000;
 
 /// The buffer alone, for rules that need exact sizes. Block `n` has a hash made from `n`.
 struct lone_buffer {
-  lone_buffer() {
+  explicit lone_buffer(std::int64_t target_bytes = target) : buffer{target_bytes, 1} {
     const network params{.max_block_bytes = 100'000};
     tell(msg::start{.nodes = {{.id = 1, .network = params}, {.id = 2, .network = params}}});
   }
@@ -23,6 +23,7 @@ struct lone_buffer {
       if (const auto* grant = out.body.as<msg::space_granted>()) {
         for (const auto& space : grant->reservations) granted.push_back(space.hash.data[0]);
       }
+      if (const auto* batch = out.body.as<msg::decode_blocks>()) decoding.push_back(batch->batch);
       if (const auto* verdict = out.body.as<msg::block_verdict>()) admitted = verdict->admitted;
     }
   }
@@ -44,9 +45,10 @@ struct lone_buffer {
   }
   std::int64_t used() const { return buffer.status().held_bytes + buffer.status().reserved_bytes; }
 
-  block_buffer buffer{target, 1};
+  block_buffer buffer;
   instant now{};
   std::vector<int> granted;
+  std::vector<batch_id> decoding;
   bool admitted = false;
 };
 
@@ -68,6 +70,26 @@ TEST_CASE_FIXTURE(watched_world,
   }
   CHECK(buffer().peak_bytes > target * 3 / 4);
   CHECK(buffer().peak_bytes <= target * 101 / 100);
+}
+
+TEST_CASE("B7: blocks and their compressed copies stay within the target together") {
+  constexpr std::int64_t size = 8'000'000;
+  lone_buffer lone{256'000'000};
+  lone.introduce(1);
+  lone.tell(msg::decoding_done{lone.decoding.at(0)});
+  lone.decoding.clear();
+  for (std::uint8_t number = 1; number <= 40; ++number) lone.claim(1, number, size);
+  REQUIRE(lone.granted.size() == 20);
+  for (std::uint8_t number = 1; number <= 20; ++number) lone.arrive(1, number, size);
+  for (std::size_t done = 0; done < lone.decoding.size(); ++done)
+    lone.tell(msg::decoding_done{lone.decoding[done]});
+  CHECK(lone.decoding.size() == 12);
+  lone.commit(1);
+  CHECK(lone.decoding.size() == 13);
+  // A tip does not wait for the writer.
+  lone.claim(1, 50, size, lane::tip);
+  lone.arrive(1, 50, size);
+  CHECK(lone.decoding.size() == 14);
 }
 
 TEST_CASE_FIXTURE(lone_buffer, "B6: old blocks take only the room that the disk has") {

@@ -28,6 +28,10 @@ struct options {
   /// Another Electrum server: a shell command that runs it, its loopback address, or both.
   std::string rival_command;
   std::string rival_address;
+  /// Another `dovetail` binary, which the group `compression` measures beside this one.
+  std::filesystem::path other_binary;
+  /// A folder of real blocks, one to a `.block` file.
+  std::filesystem::path real_blocks = "../shared/chain-data/blocks";
 };
 
 /// A generated "bch-regtest" chain. Its tip is its tree's newest block.

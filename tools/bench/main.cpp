@@ -66,6 +66,11 @@ int main(int argc, char** argv) {
   app.add_option("--rival-address", settings.rival_address,
                  "127.0.0.1:PORT of another Electrum server")
       ->needs(bchn);
+  app.add_option("--compare-with", settings.other_binary,
+                 "A dovetail binary that does not compress, for the group compression")
+      ->check(CLI::ExistingFile);
+  app.add_option("--real-blocks", settings.real_blocks,
+                 "A folder of real blocks in .block files, for the group compression");
   app.add_option("--output", output, "Where to write results.md, results.json and rate.svg");
   app.add_flag("!--no-baseline", settings.baseline, "Leave out the slow plain baseline and FTS5");
   app.add_flag("--json", as_json, "Print JSON instead of a table");

@@ -148,17 +148,43 @@ bytes economy::recipient() {
   return address_script(number);
 }
 
+/// `signer` is that of the transaction's previous input, or 0. Real wallets often spend several
+/// coins of one address together.
+bytes economy::signature_and_key(std::uint64_t& signer) {
+  constexpr std::size_t number_bytes = 32;
+  if (signer == 0 || !random_.percent(45)) signer = random_.next();
+  // DER puts a zero before a number whose top bit is set.
+  const std::uint8_t padding = random_.percent(50) ? 1 : 0;
+  bytes signature;
+  byte_writer der{signature};
+  der.u8(0x30).u8(4 + 2 * number_bytes + padding);
+  der.u8(2).u8(number_bytes + padding).raw(bytes(padding)).raw(noise(random_, number_bytes));
+  der.u8(2).u8(number_bytes).raw(noise(random_, number_bytes)).u8(1);
+  random_source of_signer{signer};
+  bytes key = noise(of_signer, public_key_bytes);
+  key[0] = 2 + key[0] % 2;
+  bytes script;
+  append_push(script, signature);
+  append_push(script, key);
+  return script;
+}
+
 transaction economy::spend(std::span<const coin> sources, std::int64_t& value_left) {
   const bool witness = features_.witnesses && random_.percent(50);
   transaction draft;
   draft.inputs.reserve(sources.size());
   value_left = 0;
+  std::uint64_t signer = 0;
   for (const auto& source : sources) {
     auto& input = draft.inputs.emplace_back();
     input.previous = source.point;
     value_left += source.value;
     if (witness) {
       input.witness = {noise(random_, signature_bytes), noise(random_, public_key_bytes)};
+      continue;
+    }
+    if (features_.real_repeats) {
+      input.unlocking_bytecode = signature_and_key(signer);
       continue;
     }
     input.unlocking_bytecode = noise(random_, 1 + signature_bytes + 1 + public_key_bytes);

@@ -21,6 +21,8 @@ struct features {
   /// For a real node to accept: outputs that any signature spends, and only the first coinbase is
   /// ever spent. Not with tokens.
   bool valid_unsigned = false;
+  /// Signatures in DER's framing, and keys that recur, so that blocks compress as real ones do.
+  bool real_repeats = false;
 
   static features bitcoin_cash() { return {true, true, true, true, false}; }
   static features segwit() { return {.op_return = true, .witnesses = true}; }
@@ -67,6 +69,7 @@ private:
 
   coin take(std::vector<coin>& pool);
   bytes recipient();
+  bytes signature_and_key(std::uint64_t& signer);
   transaction spend(std::span<const coin> sources, std::int64_t& value_left);
   void pay_token(transaction& draft, const token_view& token, std::int64_t& value_left);
   raw_transaction finish(const transaction& draft, std::vector<coin>& pool);
