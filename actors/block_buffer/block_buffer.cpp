@@ -6,8 +6,8 @@ namespace dovetail {
 
 block_buffer::block_buffer(std::int64_t target_bytes, std::int32_t decoders)
     : status_{.target_bytes = target_bytes},
-      capacity_{std::max(target_bytes - decode_queue::ahead_bytes_max,
-                         std::min(target_bytes, undivided_bytes))},
+      capacity_{
+          std::max(target_bytes - decoding_room_bytes, std::min(target_bytes, undivided_bytes))},
       decoding_{decoders} {}
 
 void block_buffer::receive(const message& body, turn& current) {

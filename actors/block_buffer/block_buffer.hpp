@@ -23,7 +23,9 @@ public:
   static constexpr block_height new_blocks = 12;
   /// A block takes room in the log and in the file, each with its index.
   static constexpr std::int64_t disk_bytes_per_byte = 3;
-  /// Room for the decoders' compressed copies is taken only from what a target has above this.
+  /// So much of the target is set aside for what decoding adds: compressed copies, keys, and the
+  /// holes between them. It is taken only from what the target has above `undivided_bytes`.
+  static constexpr std::int64_t decoding_room_bytes = decode_queue::ahead_bytes_max / 3 * 4;
   static constexpr std::int64_t undivided_bytes = 128'000'000;
 
   block_buffer(std::int64_t target_bytes, std::int32_t decoders);
@@ -102,7 +104,7 @@ private:
 
   buffer_status status_;
   buffer_status reported_;
-  /// The part of the target that is not set aside for compressed copies.
+  /// The part of the target that is not set aside for decoding.
   std::int64_t capacity_;
   block_map blocks_;
   std::map<node_id, node_share> nodes_;

@@ -79,8 +79,8 @@ TEST_CASE("B7: blocks and their compressed copies stay within the target togethe
   lone.tell(msg::decoding_done{lone.decoding.at(0)});
   lone.decoding.clear();
   for (std::uint8_t number = 1; number <= 40; ++number) lone.claim(1, number, size);
-  REQUIRE(lone.granted.size() == 20);
-  for (std::uint8_t number = 1; number <= 20; ++number) lone.arrive(1, number, size);
+  REQUIRE(lone.granted.size() == 16);
+  for (std::uint8_t number = 1; number <= 16; ++number) lone.arrive(1, number, size);
   for (std::size_t done = 0; done < lone.decoding.size(); ++done)
     lone.tell(msg::decoding_done{lone.decoding[done]});
   CHECK(lone.decoding.size() == 12);
