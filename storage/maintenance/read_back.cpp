@@ -28,6 +28,7 @@ read_back_step read_back(database& connection, node_id node, const block_ref& af
       if (!extent) throw decode_error{"its bytes are missing"};
       const auto block = audit_block(blocks, *extent);
       if (block->hash != hash) throw decode_error{"it is not the block that the node has"};
+      check_witnesses(*block);
       step.bytes += std::ssize(*block->raw);
     } catch (const decode_error& problem) {
       connection.damaged(fmt::format("block at height {}: {}", height, problem.what()));
