@@ -34,9 +34,10 @@ using to_block_buffer =
 using to_mempool_tracker =
     list<start, tick, actor_restarted, chain_view, transactions_announced, mempool_answer,
          mempool_written, mempool_loaded, transaction_held, proof_received, transactions_requested>;
-using to_monitor = list<start, tick, node_added, set_paused, chain_view, committed, gap_report,
-                        prune_report, scan_report, buffer_report, download_report, mempool_report,
-                        ledger_report, upgrade_report, feed_report, settled, traffic_report>;
+using to_monitor =
+    list<start, tick, node_added, set_paused, chain_view, committed, gap_report, prune_report,
+         scan_report, buffer_report, download_report, mempool_report, ledger_report, upgrade_report,
+         feed_report, settled, traffic_report, webhook_report>;
 using to_decoder = list<start, decode_blocks>;
 using to_node_connection =
     list<start, tick, redial, actor_restarted, socket_opened, socket_data, socket_closed,
@@ -44,7 +45,7 @@ using to_node_connection =
          offer_transactions, broadcast_transaction, probe_transaction>;
 using to_store_writer = list<start, tick, actor_restarted, write_chain, save_blocks, write_mempool,
                              load_mempool, register_node, forget_node, node_added, node_removed,
-                             job_finished, drain, save_ledger, settle, chains_fed>;
+                             job_finished, drain, save_ledger, settle, chains_fed, save_webhook>;
 using to_ledger_builder =
     list<start, tick, actor_restarted, committed, job_finished, ledger_saved, settle>;
 using to_node_pruner = list<start, tick, actor_restarted, node_added, node_removed, committed,
@@ -54,8 +55,6 @@ using to_admin =
     list<start, roster, node_added, node_removed, admin_request, admin_deadline, actor_report,
          node_registered, node_forgotten, client_event, broadcast_result, fee_estimated>;
 using to_publisher = list<start, commit_summary, watch_store>;
-using to_http = list<start, actor_restarted, status_report, store_changed, client_event,
-                     read_finished, retry_due, broadcast_result, electrum_report, mempool_measured>;
 using to_broadcaster = list<start, node_added, node_removed, broadcast_request, package_request,
                             retry_due, read_finished, rpc_finished, relay_terms, broadcast_answered,
                             broadcast_announced, transactions_requested, transaction_probed>;
@@ -65,11 +64,17 @@ using to_fees = list<start, node_added, node_removed, estimate_fee, describe_pol
 /// `broadcaster` and `fees` offer these to whoever asked.
 using node_answers =
     list<broadcast_result, package_result, fee_estimated, policy_described, mempool_measured>;
+using to_http =
+    boost::mp11::mp_append<list<start, actor_restarted, status_report, store_changed, client_event,
+                                read_finished, retry_due, electrum_report>,
+                           node_answers>;
 using to_electrum = boost::mp11::mp_append<
     list<start, tick, actor_restarted, status_report, store_changed, client_event, read_finished>,
     node_answers>;
 using to_postgres_feed =
     list<start, tick, actor_restarted, store_changed, status_report, job_finished, settle>;
+using to_webhook = list<start, tick, actor_restarted, store_changed, status_report, read_finished,
+                        job_finished, webhook_saved, retry_due>;
 
 /// Handled for every actor by its shell.
 using to_shell = list<inspect, crash>;
@@ -106,6 +111,7 @@ enum class actor_count {
   when_serving,
   when_feeding,
   for_wallets,
+  for_webhooks,
   when_watched
 };
 

@@ -45,7 +45,7 @@ public:
 
   /// Whether all that is wanted has been derived.
   bool is_complete() const;
-  /// Derives until it is complete, or has spent about `keys` keys, at 20 to 40 microseconds each.
+  /// Derives until it is complete, or has spent about `keys` keys, at 10 to 40 microseconds each.
   /// The scripts that join are those from the former `size()` on. Throws `wallet_error` once more
   /// than `scripts_max` are wanted.
   void grow(std::size_t keys = SIZE_MAX);
@@ -59,6 +59,8 @@ public:
 
   /// The script has a history. To say so again changes nothing.
   void mark_used(std::size_t number);
+  /// For looking its scripts up afresh. It stays as wide as it is.
+  void forget_use();
   /// Wants a chain through `index` at least, as a window that is taken up again does.
   void widen(script_place through);
 
