@@ -5,7 +5,6 @@
 #include "storage/wallet/inquiry.hpp"
 
 namespace dovetail::http {
-namespace {
 
 /// Writes an answer while it is being read, so that its long lists are held only as text.
 class wallet_answer_text {
@@ -35,8 +34,6 @@ private:
   std::string text_ = "{";
   std::ptrdiff_t members_ = 0;
 };
-
-}  // namespace
 
 struct wallet_route::work {
   void operator()(const serve::read_attempt& attempt) {

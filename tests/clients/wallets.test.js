@@ -93,6 +93,24 @@ test('a bare key gives out no address, and no key reaches a log, a trace, a metr
   assert.ok(!told.includes(key.slice(20, 60)) && !told.includes(secret.slice(20, 60)));
 });
 
+test('over missing blocks the server and the statement refuse, and what answers says so', async () => {
+  const node = await rig.simulatedNode('btc-regtest');
+  await node.order('mine', 5);
+  const wallet = `wpkh(${master('partial').neutered().toBase58()}/0/*)`;
+  const floor = '[scan]\nstart_height = 3\n';
+  const strict = await rig.run([node.argument], floor);
+  await strict.synced();
+  const refused = await ask(strict, { wallet, gap: 5 });
+  assert.deepEqual([refused.status, refused.errors[0].extensions.code], [503, 'incomplete-chain']);
+  const statement = run(strict, wallet, '--csv');
+  assert.deepEqual([statement.status, statement.stdout], [1, '']);
+  assert.equal(JSON.parse(run(strict, wallet, '--gap', '5', '--json').stdout).complete, false);
+
+  const lenient = await rig.run([node.argument], `allow_partial = true\n${floor}`);
+  await lenient.synced();
+  assert.equal((await ask(lenient, { wallet, gap: 5 })).complete, false);
+});
+
 test("after spends, bumps and a reorganisation, a wallet equals litecoind's own", { skip: lacking('litecoind') }, async () => {
   const node = await rig.litecoind(['-mempoolreplacement=1']);
   await node.call('createwallet', 'shop', false, true);
