@@ -2,6 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
+import axe from 'axe-core';
 import { chromium } from 'playwright-core';
 import { eventually, lacking } from '../clients/rig.js';
 
@@ -127,6 +128,20 @@ export class Tab {
         return left < 0 || right > edge;
       }).map((element) => element.outerHTML.slice(0, 100));
     await this.onAPhone(async () => assert.deepEqual(await this.page.evaluate(beyond), []));
+  }
+
+  /** Fails if an accessibility rule is broken in either theme. */
+  async isAccessible() {
+    if (!await this.page.evaluate(() => 'axe' in window)) await this.page.evaluate(axe.source);
+    const backgrounds = new Set();
+    for (const colorScheme of ['dark', 'light']) {
+      await this.page.emulateMedia({ colorScheme });
+      const runOnly = colorScheme === 'dark' ? ['color-contrast'] : ['wcag2a', 'wcag2aa', 'wcag21aa'];
+      const { violations } = await this.page.evaluate((rules) => window.axe.run({ runOnly: rules, resultTypes: ['violations'] }), runOnly);
+      assert.deepEqual(violations.map(({ id, nodes }) => `${colorScheme} ${id}: ${nodes[0].html}`), []);
+      backgrounds.add(await this.page.evaluate(() => getComputedStyle(document.body).backgroundColor));
+    }
+    assert.equal(backgrounds.size, 2);
   }
 
   /** Edits the server's answers on a path, for states that no test node can be brought into. */

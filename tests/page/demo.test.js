@@ -2,7 +2,6 @@
 
 import assert from 'node:assert/strict';
 import { after, afterEach, before, test } from 'node:test';
-import axe from 'axe-core';
 import { eventually, freePort, Rig } from '../clients/rig.js';
 import { adminStatus, skipWithout, Tab } from './browser.js';
 
@@ -191,24 +190,15 @@ test('text from a node, the chain or the address stays text', async () => {
 test('each view fits a phone, and passes the accessibility rules in both themes', async () => {
   await tab.visit(server, { tx: cash.txid, node: 'fast' });
   const address = await page.locator('#outputs a', { hasText: 'bchreg:' }).first().textContent();
-  await page.evaluate(axe.source);
   const views = [
-    [{ tx: cash.txid }, '#flow'], [{}, '#differences'], [{ q: cash.block }, '#transactions'], [{ q: address }, '#history'],
+    [{ tx: cash.txid, output: 0 }, '#flow'], [{}, '#differences'], [{ q: cash.block }, '#transactions'], [{ q: address }, '#history'],
     [{ q: category }, '#authchain'], [{ view: 'graphql' }, '#console'], [{ q: litecoin.txid }, '.notice']];
-  const backgrounds = new Set();
   for (const [parameters, part] of views) {
     await tab.visit(server, { ...parameters, node: 'fast' });
     await tab.sees(part);
     await tab.fitsAPhone();
-    for (const colorScheme of ['dark', 'light']) {
-      await page.emulateMedia({ colorScheme });
-      const runOnly = colorScheme === 'dark' ? ['color-contrast'] : ['wcag2a', 'wcag2aa', 'wcag21aa'];
-      const { violations } = await page.evaluate((rules) => window.axe.run({ runOnly: rules, resultTypes: ['violations'] }), runOnly);
-      assert.deepEqual(violations.map(({ id, nodes }) => `${part} ${colorScheme} ${id}: ${nodes[0].html}`), []);
-      backgrounds.add(await page.evaluate(() => getComputedStyle(document.body).backgroundColor));
-    }
+    await tab.isAccessible();
   }
-  assert.equal(backgrounds.size, 2);
 });
 
 test('a pruned node alone leaves a gap, which is told with its cure', async () => {

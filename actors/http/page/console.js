@@ -95,7 +95,7 @@ function run(navigation) {
   record({ view: 'graphql', node, query, variables }, navigation);
   loaded = inAddress();
   sessionStorage.removeItem(draftKey());
-  reveal(byId('outcome'));
+  reveal(byId('response'));
   let request;
   try {
     request = { query, variables: parseExactly(variables.trim() || '{}') };

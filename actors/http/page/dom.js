@@ -104,8 +104,8 @@ export const update = (parent, ...children) => morphChildren(parent, [...html('d
 
 /** Scrolls until the start of `element` is under the header, unless it is well in view already. */
 export function reveal(element) {
-  const [margin, readable] = [44, 160];
+  const headingRoom = 44;
   const highest = document.querySelector('header').getBoundingClientRect().bottom;
-  const { top } = element.getBoundingClientRect();
-  if (top < highest || top > innerHeight - readable) scrollBy(0, top - highest - margin);
+  const { top, bottom } = element.getBoundingClientRect();
+  if (top < highest || (top > innerHeight / 2 && bottom > innerHeight)) scrollBy(0, top - highest - headingRoom);
 }

@@ -3,13 +3,23 @@
 import { showConsole } from './console.js';
 import { byId, html, isPressing, update } from './dom.js';
 import { troubleInWords, troubleOf, verdictOf, watchStatus } from './health.js';
+import { kindOf, walletAddress } from './keys.js';
 import { renewAll, watching, whenAnswered } from './live.js';
 import { viewed } from './parts.js';
 import { address, arrive, restoreScroll, route, subject, term } from './route.js';
 import { overview } from './views/overview.js';
 import { result } from './views/result.js';
+import { wallet } from './views/wallet.js';
+import { takeWallet } from './views/wallet-form.js';
 
 const isConsole = () => route().get('view') === 'graphql';
+const hasKeyInAddress = () => kindOf(term()) !== 'search';
+
+function viewOf(status) {
+  if (isConsole()) return { title: 'GraphQL' };
+  if (route().get('view') === 'wallet') return wallet(status);
+  return term().trim() ? result(status) : overview(status);
+}
 
 function drawHeader(status, node, chosen) {
   const [word, tone] = verdictOf(status);
@@ -25,14 +35,17 @@ function drawHeader(status, node, chosen) {
   // Set only when it changes, so as not to undo a choice that is being made.
   if (byId('node').dataset.shown !== String(chosen)) byId('node').value = byId('node').dataset.shown = String(chosen);
   byId('home').href = address({ node: chosen });
+  byId('to-wallet').href = address({ view: 'wallet', node: chosen });
   byId('to-console').href = address({ view: 'graphql', node: chosen });
 }
 
 function draw() {
+  // An answer may come between a change of address and the event that tells of it.
+  if (hasKeyInAddress()) return;
   const isWhole = watching(() => {
     const status = watchStatus();
     viewed.node = route().get('node') || status.nodes[0]?.name;
-    const shown = isConsole() ? { title: 'GraphQL' } : (term().trim() ? result : overview)(status);
+    const shown = viewOf(status);
     // A result of another network is drawn in another node's view, but the reader's choice stands.
     const chosen = route().get('node') || viewed.node;
     drawHeader(status, shown.node ?? status.nodes.find(({ name }) => name === viewed.node), chosen);
@@ -46,6 +59,7 @@ function draw() {
 let shownTerm;
 
 function followAddress() {
+  if (hasKeyInAddress()) history.replaceState(null, '', address({ ...walletAddress(term()), node: route().get('node') }));
   const isNew = arrive();
   // What is being typed outlasts a change of node or of page.
   if (term() !== shownTerm) byId('term').value = shownTerm = term();
@@ -59,11 +73,31 @@ function go(parameters) {
   else location.hash = address(parameters);
 }
 
+const goWithNode = (parameters) => go({ ...parameters, node: byId('node').value || null });
+
+function search(text) {
+  const isPlain = kindOf(text) === 'search';
+  if (!isPlain) byId('term').value = '';
+  goWithNode(isPlain ? { q: text.trim() || null } : walletAddress(text));
+}
+
 byId('search').addEventListener('submit', (event) => {
   event.preventDefault();
-  go({ q: byId('term').value.trim() || null, node: byId('node').value || null });
+  search(byId('term').value);
 });
-byId('node').addEventListener('change', () => go({ ...subject(), node: byId('node').value }));
+// The box would join the lines of an export, and so turn them all into its first comment.
+byId('term').addEventListener('paste', (event) => {
+  const text = event.clipboardData.getData('text');
+  if (!text.trim().includes('\n') || kindOf(text) !== 'wallet') return;
+  event.preventDefault();
+  search(text);
+});
+byId('view').addEventListener('submit', async (event) => {
+  event.preventDefault();
+  const parameters = await takeWallet(event.target);
+  if (parameters) goWithNode(parameters);
+});
+byId('node').addEventListener('change', () => goWithNode(subject()));
 byId('skip').addEventListener('click', () => byId('main').focus());
 
 addEventListener('hashchange', () => {

@@ -48,7 +48,7 @@ export function tokensIn(output) {
   const { fungible_token_amount: units, nonfungible_token_capability: capability } = output;
   const commitment = output.nonfungible_token_commitment;
   return html('div', { class: 'line' },
-    units !== '0' && badge(counted(units, 'token'), 'token'),
+    BigInt(units) > 0n && badge(counted(units, 'token'), 'token'),
     capability && badge(`${capability === 'none' ? 'immutable' : capability} NFT`, 'token'),
     commitment && cut(commitment), quiet('of'), tokenLink(output.token_category));
 }

@@ -38,8 +38,27 @@ function nothing(feed) {
     title,
     content: html('section', { id: 'nothing' }, html('h1', {}, title),
       html('p', { role: 'alert' }, problem.startsWith('"') ? `${problem}.` : sentence(problem)),
-      html('p', { class: 'quiet' }, 'Search takes a height, a block hash, a txid, an address, a token category, or "script:" and '
-        + 'locking bytecode in hex. The page keeps asking, and shows it if it arrives.')),
+      html('p', { class: 'quiet' }, 'Search takes a height, a block hash, a txid, an address, a token category, a wallet’s '
+        + 'public key, or "script:" and locking bytecode in hex. The page keeps asking, and shows it if it arrives.')),
+  };
+}
+
+/** Puts what a kind of view has `shown` under the heading and the notices that all share. */
+export function framed(kind, shown, view, feed, status) {
+  const node = status.nodes.find(({ name }) => name === view.node_name) ?? view;
+  const asked = route().get('node');
+  const head = html('section', { id: 'summary', 'data-key': 'summary' },
+    html('div', { class: 'heading' }, html('h1', {}, shown.heading), shown.badges,
+      html('span', { id: 'whose', class: 'legend' }, quiet('as seen by'), link({}, view.node_name), badge(view.network))),
+    shown.subject !== undefined && copyable(shown.subject),
+    asked && asked !== view.node_name && elsewhere(asked, view, status),
+    feed.value.reversed && notice('info', 'The hash was found with its bytes reversed, which is how raw data holds it.'),
+    shown.warnings, !status.outage && feedNotice(feed), shown.lead,
+    !view.complete && shown.ifPartial && missingBlocks(view, node, shown.ifPartial));
+  return {
+    title: `${shown.title} · ${view.node_name}`,
+    node,
+    content: html('div', { class: `${kind}${troubleOf(node) || feed.failure ? ' stale' : ''}`, 'data-key': kind }, head, shown.sections),
   };
 }
 
@@ -49,23 +68,8 @@ export function result(status) {
   for (const list of ['inputs', 'outputs'].filter(listStart)) question.set(`from.${list}`, listStart(list));
   const feed = watch(address(subject()), { url: `page/search?${question}` });
   if (!feed.value) return nothing(feed);
-  const { view, reversed } = feed.value;
+  const { view } = feed.value;
   Object.assign(viewed, { node: view.node_name, coin: view.coin });
-  const node = status.nodes.find(({ name }) => name === view.node_name) ?? view;
   const kind = Object.keys(KINDS).find((name) => feed.value[name]);
-  const shown = KINDS[kind](feed.value[kind], view);
-  const asked = question.get('node');
-  const head = html('section', { id: 'summary', 'data-key': 'summary' },
-    html('div', { class: 'heading' }, html('h1', {}, shown.heading), shown.badges,
-      html('span', { id: 'whose', class: 'legend' }, quiet('as seen by'), link({}, view.node_name), badge(view.network))),
-    copyable(shown.subject),
-    asked && asked !== view.node_name && elsewhere(asked, view, status),
-    reversed && notice('info', 'The hash was found with its bytes reversed, which is how raw data holds it.'),
-    shown.warnings, !status.outage && feedNotice(feed), shown.lead,
-    !view.complete && shown.ifPartial && missingBlocks(view, node, shown.ifPartial));
-  return {
-    title: `${shown.title} · ${view.node_name}`,
-    node,
-    content: html('div', { class: `${kind}${troubleOf(node) || feed.failure ? ' stale' : ''}`, 'data-key': kind }, head, shown.sections),
-  };
+  return framed(kind, KINDS[kind](feed.value[kind], view), view, feed, status);
 }
