@@ -34,7 +34,7 @@ async function spend(coin, outputs = [], fee = 1000) {
   return `${unsigned.slice(0, scriptAt)}0201${ANYONE}${unsigned.slice(scriptAt + 2)}`;
 }
 
-const send = async (coin, outputs) => node.call('sendrawtransaction', await spend(coin, outputs));
+const send = async (...terms) => node.call('sendrawtransaction', await spend(...terms));
 
 test('a history of 233 and a block of 61 page to their ends', async () => {
   await tab.visit(server, { q: miner });
@@ -96,7 +96,7 @@ test('an open transaction follows its replacement, its mining and a reorganisati
 test('a link or a search that names an output or an input shows it, marked', async () => {
   const payees = [];
   while (payees.length < 70) payees.push(await node.call('getnewaddress', '', 'bech32'));
-  const txid = await send(coins.pop(), payees.map((payee) => ({ [payee]: 0.01 })));
+  const txid = await send(coins.pop(), payees.map((payee) => ({ [payee]: 0.01 })), 10_000);
   const unsigned = await node.call('createrawtransaction', [{ txid, vout: 60 }], [{ [miner]: 0.0099 }]);
   const spender = await node.call('sendrawtransaction', (await node.call('signrawtransactionwithwallet', unsigned)).hex);
   const isMarked = async (list, index) => {
