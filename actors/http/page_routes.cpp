@@ -42,7 +42,8 @@ query::search_question search_in(const request& asked) {
   if (const auto txid = asked.parameter("tx")) return {*txid, query::hash_meaning::transaction};
   if (const auto category = asked.parameter("token"))
     return {*category, query::hash_meaning::token};
-  return {asked.parameter("q").value_or("")};
+  // What is typed as a hash may be a private key, which must not reach a proxy's log of URLs.
+  return {asked.parameter("q").value_or(asked.header("dovetail-search"))};
 }
 
 }  // namespace

@@ -98,8 +98,8 @@ public:
       found["reversed"] = true;
       return found;
     }
-    throw not_found{fmt::format("no stored block, transaction or token has the hash {}{}",
-                                hash.hex(), shortfall_text(followed_nodes(*source_)))};
+    throw not_found{"no stored block, transaction or token has this hash" +
+                    shortfall_text(followed_nodes(*source_))};
   }
 
 private:

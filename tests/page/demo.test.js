@@ -180,6 +180,8 @@ test('text from a node, the chain or the address stays text', async () => {
   await tab.sees('.node .title', markup);
   await tab.sees('#view .notice', `No followed node is called ${markup}`);
   await tab.visit(server, { q: '<img src=x>' });
+  await tab.sees('#nothing', 'This is not a height');
+  await tab.visit(server, { q: '1', node: '<img src=x>' });
   await tab.sees('#nothing', '<img src=x>');
   await tab.alter('search', ({ token }) => { token.registry = { hash: '00', urls: ['javascript:window.ran=1', markup] }; });
   await tab.visit(server, { q: category, node: 'pruned' });

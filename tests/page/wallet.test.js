@@ -34,7 +34,7 @@ after(() => tab.close().finally(() => rig.stop()));
 async function traces() {
   const kept = await page.evaluate(() => [
     window.navigation.entries().map(({ url }) => url), history.state, document.title, document.cookie, { ...localStorage }, { ...sessionStorage },
-    [...document.links].map(({ href }) => href), document.getElementById('term').value]);
+    [...document.links].map(({ href }) => href)]);
   return JSON.stringify([kept, requests.map((request) => request.url()), server.child.log]);
 }
 
@@ -99,9 +99,26 @@ test('a private key or a seed is neither sent, kept nor shown', async () => {
     await page.locator('.notice').waitFor({ state: 'detached' });
     await give.call(tab, secret);
     await tab.sees('.notice.bad', 'may be a private key or a seed');
-    const seen = [await traces(), await page.content(), await page.inputValue('#wallet-text'), requests.map((request) => request.postData())];
+    const seen = [await traces(), await page.content(), await page.inputValue('#term'), await page.inputValue('#wallet-text'),
+      requests.map((request) => request.postData())];
     assert.doesNotMatch(String(seen), /abandon|uprv|cULrpo/);
   }
+});
+
+test('a hash, which may be a private key, enters a URL only once it is found', async () => {
+  const key = 'c9bdb49cfbaedca21c4b1f3a7803c34636b1d7dc55a717132443fc3f4c5867e8';
+  await tab.visit(server);
+  for (const [text, cause] of [[key, 'has this hash'], [key.slice(0, -1), 'This is not a hash']]) {
+    await tab.search(text);
+    await tab.sees('#nothing', cause);
+    assert.doesNotMatch(await traces() + await page.content(), /c9bdb49c/);
+  }
+  const txid = await node.order('pay', FIRST, 1000);
+  await tab.search(txid);
+  await tab.sees('.subject', txid);
+  assert.ok(page.url().includes(`#q=${txid}`));
+  await page.goBack();
+  await tab.sees('#nothing', 'This is not a hash');
 });
 
 test('secrets are told from searches however they are written', () => {

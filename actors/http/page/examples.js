@@ -100,8 +100,8 @@ const SAMPLE_PATIENCE_MS = 4000;
 /** Real values for an example's variables, from the newest block that has them; zeros if none does. */
 export async function variablesFor(query, node) {
   const output = query.includes('$category') ? { token_category: { _is_null: false } } : {};
-  const found = await ask('v1/graphql', { query: SAMPLE, variables: { node, output } }, AbortSignal.timeout(SAMPLE_PATIENCE_MS))
-    .catch(() => null);
+  const question = { url: 'v1/graphql', body: { query: SAMPLE, variables: { node, output } } };
+  const found = await ask(question, AbortSignal.timeout(SAMPLE_PATIENCE_MS)).catch(() => null);
   const block = found?.data.block[0];
   const transaction = block?.transactions[0].transaction;
   const known = {

@@ -1,5 +1,6 @@
 // Keeps keys out of URLs. A wallet's public key discloses all of its money, so it lives only in this
 // module's memory and in request bodies. What may be a private key or a seed is not kept at all.
+// A private key in hex looks like a txid, so a typed hash stays here too, until the server has found it.
 
 const token = (pattern) => new RegExp(`(?<![0-9A-Za-z])(?:${pattern})(?![0-9A-Za-z])`, 'g');
 const BASE58 = '[1-9A-HJ-NP-Za-km-z]';
@@ -31,15 +32,23 @@ export function kindOf(typed) {
   return hasKey || words.length >= SEED_WORDS_MIN || OTHER_SECRETS.some((form) => form.test(text)) ? 'secret' : 'search';
 }
 
-const wallets = new Map();
+const kept = new Map();
+
+function keep(text) {
+  const id = Math.random().toString(36).slice(2, 10);
+  kept.set(id, text);
+  return id;
+}
 
 /** Nothing after a reload, or in another tab. */
-export const walletText = (id) => wallets.get(id);
+export const keptText = (id) => kept.get(id);
 
 /** The parameters of the address that shows a wallet, or that refuses a secret. Neither says anything of `text`. */
-export function walletAddress(text) {
-  if (kindOf(text) === 'secret') return { view: 'wallet', refused: 'secret' };
-  const id = Math.random().toString(36).slice(2, 10);
-  wallets.set(id, text);
-  return { view: 'wallet', wallet: id };
+export const walletAddress = (text) => ({ view: 'wallet', ...(kindOf(text) === 'secret' ? { refused: 'secret' } : { wallet: keep(text) }) });
+
+/** The same for whatever is typed into the search box. */
+export function searchAddress(text) {
+  if (kindOf(text) !== 'search') return walletAddress(text);
+  const mayBeKey = /[0-9a-f]{32}/i.test(text) && !/^(script|bitcoin|litecoin):/i.test(text);
+  return mayBeKey ? { typed: keep(text) } : { q: text || null };
 }

@@ -11,8 +11,8 @@ const REST_MS_MAX = 60_000;
 /** The server has answered, and the answer is no. */
 class Refusal extends Error {}
 
-export async function ask(url, body, signal) {
-  const reply = await fetch(url, { signal, ...(body && { method: 'POST', body: JSON.stringify(body) }) });
+export async function ask({ url, body, headers }, signal) {
+  const reply = await fetch(url, { signal, headers, ...(body && { method: 'POST', body: JSON.stringify(body) }) });
   const answer = parseExactly(await reply.text(), String);
   if (!answer.errors) return answer;
   throw new (reply.status === 400 || reply.status === 404 ? Refusal : Error)(answer.errors[0].message);
@@ -60,12 +60,12 @@ class Feed {
   async renew() {
     this.#cancel();
     if (!this.#question) return;
-    const { url, body, everyMs = 1500, patienceMs = 25_000 } = this.#question;
+    const { everyMs = 1500, patienceMs = 25_000 } = this.#question;
     const running = this.#running = new AbortController();
     const began = performance.now();
     let outcome;
     try {
-      const value = await ask(url, body, AbortSignal.any([running.signal, AbortSignal.timeout(patienceMs)]));
+      const value = await ask(this.#question, AbortSignal.any([running.signal, AbortSignal.timeout(patienceMs)]));
       outcome = { value, answered: this.#question, refusal: undefined, failure: undefined, answeredAt: Date.now() };
     } catch (problem) {
       outcome = problem instanceof Refusal

@@ -3,7 +3,7 @@
 import { showConsole } from './console.js';
 import { byId, html, isPressing, update } from './dom.js';
 import { troubleInWords, troubleOf, verdictOf, watchStatus } from './health.js';
-import { kindOf, walletAddress } from './keys.js';
+import { kindOf, searchAddress, walletAddress } from './keys.js';
 import { renewAll, watching, whenAnswered } from './live.js';
 import { viewed } from './parts.js';
 import { address, arrive, restoreScroll, route, subject, term } from './route.js';
@@ -76,9 +76,8 @@ function go(parameters) {
 const goWithNode = (parameters) => go({ ...parameters, node: byId('node').value || null });
 
 function search(text) {
-  const isPlain = kindOf(text) === 'search';
-  if (!isPlain) byId('term').value = '';
-  goWithNode(isPlain ? { q: text.trim() || null } : walletAddress(text));
+  if (kindOf(text) !== 'search') byId('term').value = '';
+  goWithNode(searchAddress(text.trim()));
 }
 
 byId('search').addEventListener('submit', (event) => {

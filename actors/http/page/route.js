@@ -1,6 +1,7 @@
 // The address bar holds what is shown, in whose view, and where each list starts.
 
 import { reveal } from './dom.js';
+import { keptText } from './keys.js';
 
 /** As many entries as the server gives of a list at once. */
 export const PAGE_LENGTH = 25;
@@ -8,7 +9,7 @@ export const PAGE_LENGTH = 25;
 export const route = () => new URLSearchParams(location.hash.slice(1));
 
 /** What is searched for, however the address says it. */
-export const term = () => route().get('tx') ?? route().get('token') ?? route().get('q') ?? '';
+export const term = () => route().get('tx') ?? route().get('token') ?? route().get('q') ?? keptText(route().get('typed')) ?? '';
 
 const PAGING = 'from.';
 const isPaging = (key) => key.startsWith(PAGING);

@@ -11,8 +11,8 @@ const DAY = 86_400;
 
 /** A round amount that has a round half, and is at least `most`. */
 function ceilingOver(most) {
-  const power = 10 ** Math.floor(Math.log10(Math.max(most, 10)));
-  return [1, 2, 3, 4, 5, 6, 8, 10].map((step) => step * power).find((each) => each >= most);
+  const power = 10 ** Math.floor(Math.log10(Math.max(most / 10, 1)));
+  return [10, 12, 16, 20, 30, 40, 50, 60, 80, 100].map((step) => step * power).find((each) => each >= most);
 }
 
 /** Miners' clocks differ, so a block may be dated before its parent. The mempool is at the end. */

@@ -5,7 +5,7 @@ import { count, heightRange, sentence } from '../format.js';
 import { curesFor, isFilling, troubleOf } from '../health.js';
 import { watch } from '../live.js';
 import { badge, copyable, feedNotice, link, notice, quiet, viewed } from '../parts.js';
-import { address, listStart, route, subject } from '../route.js';
+import { address, listStart, route, subject, term } from '../route.js';
 import { account } from './address.js';
 import { block } from './block.js';
 import { absentToken, token } from './token.js';
@@ -30,14 +30,17 @@ function elsewhere(asked, view, status) {
   return notice('info', `${reason}, so it is shown in the view of ${view.node_name}.`);
 }
 
+const searching = () => ({ title: 'Searching', content: html('section', {}, html('h1', {}, 'Searching…')) });
+
 function nothing(feed) {
-  if (feed.isLoading) return { title: 'Searching', content: html('section', {}, html('h1', {}, 'Searching…')) };
+  if (feed.isLoading) return searching();
   const title = feed.refusal ? 'Nothing found' : 'No answer';
-  const problem = feed.refusal ?? feed.failure;
+  // What was typed is in the box already, and may be a mistyped key.
+  const problem = (feed.refusal ?? feed.failure).replace(/^".*?"(?= (is|has) )/, 'this');
   return {
     title,
     content: html('section', { id: 'nothing' }, html('h1', {}, title),
-      html('p', { role: 'alert' }, problem.startsWith('"') ? `${problem}.` : sentence(problem)),
+      html('p', { role: 'alert' }, sentence(problem)),
       html('p', { class: 'quiet' }, 'Search takes a height, a block hash, a txid, an address, a token category, a wallet’s '
         + 'public key, or "script:" and locking bytecode in hex. The page keeps asking, and shows it if it arrives.')),
   };
@@ -66,8 +69,15 @@ export function result(status) {
   const question = route();
   if (!question.get('node')) question.delete('node');
   for (const list of ['inputs', 'outputs'].filter(listStart)) question.set(`from.${list}`, listStart(list));
-  const feed = watch(address(subject()), { url: `page/search?${question}` });
+  // A header takes only ASCII, and so does a hash.
+  const headers = question.has('typed') ? { 'Dovetail-Search': term().replaceAll(/[^ -~]/g, '?') } : undefined;
+  const feed = watch(address(subject()), { url: `page/search?${question}`, headers });
   if (!feed.value) return nothing(feed);
+  if (headers) {
+    // It is on the chain, so it is no secret.
+    location.replace(address({ q: term(), node: question.get('node') }));
+    return searching();
+  }
   const { view } = feed.value;
   Object.assign(viewed, { node: view.node_name, coin: view.coin });
   const kind = Object.keys(KINDS).find((name) => feed.value[name]);

@@ -3,7 +3,7 @@
 import { html } from '../dom.js';
 import { balanceChart } from '../drawings/balance.js';
 import { count, utc } from '../format.js';
-import { walletText } from '../keys.js';
+import { keptText } from '../keys.js';
 import { watch } from '../live.js';
 import {
   amount, code, copyable, facts, heightLink, legend, notice, pageLinks, quiet, recipient, section, table, viewed,
@@ -78,7 +78,7 @@ function described(found, view) {
 }
 
 export function wallet(status) {
-  const text = walletText(route().get('wallet'));
+  const text = keptText(route().get('wallet'));
   if (text === undefined) return walletForm();
   const body = {
     wallet: text,
