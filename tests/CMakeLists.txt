@@ -49,6 +49,7 @@ dovetail_suite(wallet unit LINK dovetail_storage dovetail_simnode)
 target_sources(test_wallet PRIVATE storage/query/fixture.cpp storage/query/naive_model.cpp
                                    storage/query/random_history.cpp)
 dovetail_suite(simulation unit LINK dovetail_world EXCLUDE "^simulation/world/")
+target_sources(test_simulation PRIVATE storage/test_disk.cpp)
 dovetail_suite(serving unit LINK dovetail_serving dovetail_rig)
 target_sources(test_serving PRIVATE storage/query/fixture.cpp)
 dovetail_suite(end_to_end system LINK dovetail_actors dovetail_rig)
