@@ -28,5 +28,6 @@
   ROW(postgres_feed,   edge,     when_feeding, to_postgres_feed)       \
   ROW(electrum,        edge,     for_wallets,  to_electrum)            \
   ROW(fees,            edge,     one,          to_fees)                \
-  ROW(node_pruner,     edge,     one,          to_node_pruner)
+  ROW(node_pruner,     edge,     one,          to_node_pruner)         \
+  ROW(webhook,         edge,     for_webhooks, to_webhook)
 // clang-format on

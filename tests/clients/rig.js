@@ -62,15 +62,15 @@ export class Rig {
   }
 
   /** A regtest node whose wallet has coins to spend. */
-  async litecoind() {
+  async litecoind(flags = []) {
     const [port, rpcPort, onionPort] = [await freePort(), await freePort(), await freePort()];
     this.launch('litecoind', [
       '-regtest', `-datadir=${this.directory}`, '-printtoconsole=0', '-listen', '-connect=0', '-dnsseed=0',
       '-discover=0', '-listenonion=0', '-upnp=0', `-bind=127.0.0.1:${port}`, `-bind=127.0.0.1:${onionPort}=onion`,
       '-rpcbind=127.0.0.1', '-rpcallowip=127.0.0.1', `-rpcport=${rpcPort}`, '-rpcuser=test', '-rpcpassword=test',
-      '-whitelist=127.0.0.1', '-peerbloomfilters=1', '-vbparams=mweb:-2:0', '-fallbackfee=0.001', '-keypool=1']);
-    const call = async (method, ...params) => {
-      const reply = await fetch(`http://127.0.0.1:${rpcPort}/`, {
+      '-whitelist=127.0.0.1', '-peerbloomfilters=1', '-vbparams=mweb:-2:0', '-fallbackfee=0.001', '-keypool=1', ...flags]);
+    const callAt = (path) => async (method, ...params) => {
+      const reply = await fetch(`http://127.0.0.1:${rpcPort}/${path}`, {
         method: 'POST',
         headers: { authorization: `Basic ${btoa('test:test')}` },
         body: JSON.stringify({ method, params }),
@@ -79,11 +79,12 @@ export class Rig {
       if (error) throw new Error(`${method}: ${error.message}`);
       return result;
     };
+    const call = callAt('');
     await eventually('litecoind', () => call('getblockchaininfo'));
     await call('createwallet', 'test');
     const mine = async (count) => call('generatetoaddress', count, await call('getnewaddress'));
     await mine(105);
-    return { call, mine, argument: `real:127.0.0.1:${port}:ltc-regtest` };
+    return { call, callWallet: (name) => callAt(`wallet/${name}`), mine, argument: `real:127.0.0.1:${port}:ltc-regtest` };
   }
 
   /** A node that checks no signatures. node/main.cpp lists what `order` takes. */
@@ -121,11 +122,11 @@ export class Rig {
   }
 
   /** `dovetail run` with these `--node` arguments. */
-  async run(nodes, settings = '') {
+  async run(nodes, settings = '', flags = []) {
     const port = await freePort();
     const file = join(this.directory, `${port}.toml`);
     writeFileSync(file, `database = "${port}.db"\n[http]\nlisten = "127.0.0.1:${port}"\n${settings}`);
-    const child = this.launch(binary, ['run', '--config', file, ...nodes.flatMap((node) => ['--node', node])]);
+    const child = this.launch(binary, ['run', '--config', file, ...flags, ...nodes.flatMap((node) => ['--node', node])]);
     return served(child, port);
   }
 

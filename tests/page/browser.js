@@ -2,6 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
+import axe from 'axe-core';
 import { chromium } from 'playwright-core';
 import { eventually, lacking } from '../clients/rig.js';
 
@@ -17,6 +18,16 @@ export function skipWithout(...programs) {
 export function adminStatus({ child }) {
   const config = child.spawnargs[child.spawnargs.indexOf('--config') + 1];
   return String(execFileSync(child.spawnfile, ['admin', 'status', '--config', config]));
+}
+
+/** Kills a server that the rig runs, and starts it again after `meanwhile`. */
+export async function restart(rig, server, meanwhile) {
+  server.child.kill('SIGKILL');
+  await server.child.ended;
+  const outcome = await meanwhile();
+  const [program, ...words] = server.child.spawnargs;
+  server.child = rig.launch(program, words);
+  return outcome;
 }
 
 export class Tab {
@@ -62,9 +73,14 @@ export class Tab {
     return this.sees(`.figures [data-key="${label}"] dd`, hasText);
   }
 
+  /** The keys of the rows that a section's list shows. */
+  rows(section) {
+    return this.page.locator(`${section} tbody tr`).evaluateAll((rows) => rows.map((row) => row.dataset.key));
+  }
+
   /** The keys of all rows of a section's list, by following its Next link. */
   async rowsOfAllPages(section) {
-    const keys = () => this.page.locator(`${section} tbody tr`).evaluateAll((rows) => rows.map((row) => row.dataset.key));
+    const keys = () => this.rows(section);
     const next = this.page.locator(`${section} .pager a`, { hasText: 'Next' });
     await next.waitFor();
     const all = await keys();
@@ -83,18 +99,49 @@ export class Tab {
     for (let i = 0; i <= times; i++) await this.page.waitForResponse('**/page/status');
   }
 
+  /** Selects the text of an element, as a reader does to copy it. Without a selector it selects nothing. */
+  async select(selector) {
+    if (selector) await this.page.locator(selector).first().evaluate((element) => getSelection().selectAllChildren(element));
+    else await this.page.evaluate(() => getSelection().removeAllRanges());
+  }
+
+  /** Waits until the start of an element is under the header, and well above the window's end. */
+  startsInView(selector) {
+    return this.page.waitForFunction((wanted) => {
+      const top = document.querySelector(wanted)?.getBoundingClientRect().top;
+      return top >= document.querySelector('header').getBoundingClientRect().bottom && top < innerHeight - 100;
+    }, selector);
+  }
+
+  async onAPhone(steps) {
+    await this.page.setViewportSize({ width: 360, height: 700 });
+    await steps().finally(() => this.page.setViewportSize({ width: 1200, height: 700 }));
+  }
+
   /** Fails if anything lies beyond the window's edges, at a phone's width. */
   async fitsAPhone() {
-    await this.page.setViewportSize({ width: 360, height: 700 });
-    const beyond = await this.page.evaluate(() => [...document.querySelectorAll('body *:not(.cut *, .sides thead *, #response *)')]
+    const beyond = () => [...document.querySelectorAll('body *:not(.cut *, .sides thead *, #response *)')]
       .filter((element) => element.checkVisibility())
       .filter((element) => {
         const { left, right } = element.getBoundingClientRect();
         const edge = element.parentElement.closest('section')?.getBoundingClientRect().right ?? innerWidth;
         return left < 0 || right > edge;
-      }).map((element) => element.outerHTML.slice(0, 100)));
-    assert.deepEqual(beyond, []);
-    await this.page.setViewportSize({ width: 1200, height: 700 });
+      }).map((element) => element.outerHTML.slice(0, 100));
+    await this.onAPhone(async () => assert.deepEqual(await this.page.evaluate(beyond), []));
+  }
+
+  /** Fails if an accessibility rule is broken in either theme. */
+  async isAccessible() {
+    if (!await this.page.evaluate(() => 'axe' in window)) await this.page.evaluate(axe.source);
+    const backgrounds = new Set();
+    for (const colorScheme of ['dark', 'light']) {
+      await this.page.emulateMedia({ colorScheme });
+      const runOnly = colorScheme === 'dark' ? ['color-contrast'] : ['wcag2a', 'wcag2aa', 'wcag21aa'];
+      const { violations } = await this.page.evaluate((rules) => window.axe.run({ runOnly: rules, resultTypes: ['violations'] }), runOnly);
+      assert.deepEqual(violations.map(({ id, nodes }) => `${colorScheme} ${id}: ${nodes[0].html}`), []);
+      backgrounds.add(await this.page.evaluate(() => getComputedStyle(document.body).backgroundColor));
+    }
+    assert.equal(backgrounds.size, 2);
   }
 
   /** Edits the server's answers on a path, for states that no test node can be brought into. */
