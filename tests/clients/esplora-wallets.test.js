@@ -246,7 +246,7 @@ describe('BDK', () => {
 
   test('spends, and finds its change in a new scan', async () => {
     // The simulated node counts a witness in full.
-    const rate = 2n * BigInt(Math.ceil((await client.get_fee_estimates()).get(2)));
+    const rate = 3n * BigInt(Math.ceil((await client.get_fee_estimates()).get(2)));
     const payee = bdk.Address.from_string('bcrt1qw508d6qejxtdg4y5r3zarvary0c5xw7kygt080', 'regtest');
     const psbt = wallet.build_tx().fee_rate(new bdk.FeeRate(rate))
       .add_recipient(new bdk.Recipient(payee, bdk.Amount.from_sat(1_500_000n))).finish();
