@@ -5,7 +5,7 @@ import { count, heightRange, sentence } from '../format.js';
 import { curesFor, isFilling, troubleOf } from '../health.js';
 import { watch } from '../live.js';
 import { badge, copyable, feedNotice, link, notice, quiet, viewed } from '../parts.js';
-import { address, listStart, route, subject } from '../route.js';
+import { address, listStart, route, subject, term } from '../route.js';
 import { account } from './address.js';
 import { block } from './block.js';
 import { absentToken, token } from './token.js';
@@ -30,37 +30,32 @@ function elsewhere(asked, view, status) {
   return notice('info', `${reason}, so it is shown in the view of ${view.node_name}.`);
 }
 
+const searching = () => ({ title: 'Searching', content: html('section', {}, html('h1', {}, 'Searching…')) });
+
 function nothing(feed) {
-  if (feed.isLoading) return { title: 'Searching', content: html('section', {}, html('h1', {}, 'Searching…')) };
+  if (feed.isLoading) return searching();
   const title = feed.refusal ? 'Nothing found' : 'No answer';
-  const problem = feed.refusal ?? feed.failure;
+  // What was typed is in the box already, and may be a mistyped key.
+  const problem = (feed.refusal ?? feed.failure).replace(/^".*?"(?= (is|has) )/, 'this');
   return {
     title,
     content: html('section', { id: 'nothing' }, html('h1', {}, title),
-      html('p', { role: 'alert' }, problem.startsWith('"') ? `${problem}.` : sentence(problem)),
-      html('p', { class: 'quiet' }, 'Search takes a height, a block hash, a txid, an address, a token category, or "script:" and '
-        + 'locking bytecode in hex. The page keeps asking, and shows it if it arrives.')),
+      html('p', { role: 'alert' }, sentence(problem)),
+      html('p', { class: 'quiet' }, 'Search takes a height, a block hash, a txid, an address, a token category, a wallet’s '
+        + 'public key, or "script:" and locking bytecode in hex. The page keeps asking, and shows it if it arrives.')),
   };
 }
 
-export function result(status) {
-  const question = route();
-  if (!question.get('node')) question.delete('node');
-  for (const list of ['inputs', 'outputs'].filter(listStart)) question.set(`from.${list}`, listStart(list));
-  const feed = watch(address(subject()), { url: `page/search?${question}` });
-  if (!feed.value) return nothing(feed);
-  const { view, reversed } = feed.value;
-  Object.assign(viewed, { node: view.node_name, coin: view.coin });
+/** Puts what a kind of view has `shown` under the heading and the notices that all share. */
+export function framed(kind, shown, view, feed, status) {
   const node = status.nodes.find(({ name }) => name === view.node_name) ?? view;
-  const kind = Object.keys(KINDS).find((name) => feed.value[name]);
-  const shown = KINDS[kind](feed.value[kind], view);
-  const asked = question.get('node');
+  const asked = route().get('node');
   const head = html('section', { id: 'summary', 'data-key': 'summary' },
     html('div', { class: 'heading' }, html('h1', {}, shown.heading), shown.badges,
       html('span', { id: 'whose', class: 'legend' }, quiet('as seen by'), link({}, view.node_name), badge(view.network))),
-    copyable(shown.subject),
+    shown.subject !== undefined && copyable(shown.subject),
     asked && asked !== view.node_name && elsewhere(asked, view, status),
-    reversed && notice('info', 'The hash was found with its bytes reversed, which is how raw data holds it.'),
+    feed.value.reversed && notice('info', 'The hash was found with its bytes reversed, which is how raw data holds it.'),
     shown.warnings, !status.outage && feedNotice(feed), shown.lead,
     !view.complete && shown.ifPartial && missingBlocks(view, node, shown.ifPartial));
   return {
@@ -68,4 +63,23 @@ export function result(status) {
     node,
     content: html('div', { class: `${kind}${troubleOf(node) || feed.failure ? ' stale' : ''}`, 'data-key': kind }, head, shown.sections),
   };
+}
+
+export function result(status) {
+  const question = route();
+  if (!question.get('node')) question.delete('node');
+  for (const list of ['inputs', 'outputs'].filter(listStart)) question.set(`from.${list}`, listStart(list));
+  // A header takes only ASCII, and so does a hash.
+  const headers = question.has('typed') ? { 'Dovetail-Search': term().replaceAll(/[^ -~]/g, '?') } : undefined;
+  const feed = watch(address(subject()), { url: `page/search?${question}`, headers });
+  if (!feed.value) return nothing(feed);
+  if (headers) {
+    // It is on the chain, so it is no secret.
+    location.replace(address({ q: term(), node: question.get('node') }));
+    return searching();
+  }
+  const { view } = feed.value;
+  Object.assign(viewed, { node: view.node_name, coin: view.coin });
+  const kind = Object.keys(KINDS).find((name) => feed.value[name]);
+  return framed(kind, KINDS[kind](feed.value[kind], view), view, feed, status);
 }
