@@ -8,8 +8,8 @@
 #include "actors/webhook/signing.hpp"
 #include "config/error.hpp"
 #include "messages/chain/text.hpp"
-#include "messages/wallet/wallet.hpp"
 #include "storage/payments/request.hpp"
+#include "storage/wallet/placing.hpp"
 
 namespace dovetail::webhooks {
 namespace {
@@ -103,12 +103,12 @@ private:
 };
 
 void check_sources(const config::webhook_settings& hook, const config::settings& settings) {
-  std::vector<const network*> networks;
+  std::vector<network> networks;
   for (const std::string& name : hook.nodes) {
     const auto node = std::ranges::find(settings.nodes, name, &config::node_settings::name);
     if (node == settings.nodes.end()) throw config::error{"no node is called " + in_quotes(name)};
-    networks.push_back(&node->network);
-    if (networks.front()->name != node->network.name)
+    networks.push_back(node->network);
+    if (networks.front().name != node->network.name)
       throw config::error{"its nodes must be on one network"};
   }
   if (!hook.ca_file.empty()) payments::read_request_file(hook.ca_file, "ca_file");
@@ -117,16 +117,11 @@ void check_sources(const config::webhook_settings& hook, const config::settings&
   if (hook.wallet_file.empty()) return;
   const std::string text = payments::read_request_file(hook.wallet_file, "the wallet's file");
   if (networks.empty()) {
-    for (const auto& node : settings.nodes) networks.push_back(&node.network);
+    for (const auto& node : settings.nodes) networks.push_back(node.network);
   }
-  for (const network* const& each : networks) {
-    try {
-      wallet::read_wallet(text, *each);
-      return;
-    } catch (const wallet::wallet_error&) {
-      if (&each == &networks.back()) throw;
-    }
-  }
+  // Addresses may settle the network too, which shows when they are read.
+  if (!wallet::place_wallet(text, networks) && networks.size() > 1 && hook.address_file.empty())
+    throw config::error{"its wallet fits several networks: set nodes to say which is meant"};
 }
 
 }  // namespace

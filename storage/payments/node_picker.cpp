@@ -46,16 +46,25 @@ void node_picker::keep_networks(const std::function<void(stream_network&)>& chec
   }
 }
 
+void node_picker::read_chains(std::string_view text) {
+  std::optional<wallet::wallet_error> likeliest;
+  keep_networks([&](stream_network& each) {
+    if (!each.parameters)
+      throw query::bad_question{"this network's keys are unknown: its configuration is needed"};
+    try {
+      each.chains = wallet::read_wallet(text, *each.parameters);
+    } catch (const wallet::wallet_error& problem) {
+      if (!likeliest || likeliest->is_other_network()) likeliest = problem;
+      throw wallet::wallet_error{*likeliest};
+    }
+  });
+}
+
 bool node_picker::find_network(query::reader& source, const request& asked,
                                std::span<const network> known, const query::deadline& end) {
   if (networks_.empty()) {
     list_networks(source, asked, known);
-    keep_networks([&](stream_network& each) {
-      if (!asked.wallet) return;
-      if (!each.parameters)
-        throw query::bad_question{"this network's keys are unknown: its configuration is needed"};
-      each.chains = wallet::read_wallet(*asked.wallet, *each.parameters);
-    });
+    if (asked.wallet) read_chains(*asked.wallet);
   }
   while (networks_.size() > 1 && checked_ < asked.watched.size()) {
     const watched_text& next = asked.watched[checked_++];

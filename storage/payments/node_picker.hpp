@@ -47,6 +47,7 @@ private:
   void list_networks(query::reader& source, const request& asked, std::span<const network> known);
   /// Rules out the networks on which `check` throws, and lets the last one's error through.
   void keep_networks(const std::function<void(stream_network&)>& check);
+  void read_chains(std::string_view text);
 
   /// Those that the first `checked_` addresses have not ruled out.
   std::vector<stream_network> networks_;

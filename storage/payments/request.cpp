@@ -25,10 +25,13 @@ bad_question too_many_watched() {
 /// Stops at the first value too many, so that a body takes little more memory than its text.
 body_json parse_flat_json(std::string_view text) {
   constexpr std::size_t other_parts_max = 100;
+  constexpr int wallet_depth_max = 10;
   std::size_t parts = 0;
-  const auto within_limits = [&](int depth, body_json::parse_event_t event, body_json&) {
+  bool is_in_wallet = false;
+  const auto within_limits = [&](int depth, body_json::parse_event_t event, body_json& read) {
     using enum body_json::parse_event_t;
-    if (depth > 2 || (depth == 2 && event != value)) {
+    if (depth == 1 && event == key) is_in_wallet = read == "wallet";
+    if (is_in_wallet ? depth > wallet_depth_max : depth > 2 || (depth == 2 && event != value)) {
       throw bad_question{"the body's values are strings, numbers, booleans or lists of strings"};
     }
     if (++parts > watched_max + other_parts_max) throw too_many_watched();
@@ -84,7 +87,7 @@ void take_member(const body_member& member, request& asked) {
   } else if (member.key == "scripts") {
     member.move_entries(watched_text::kind::script, asked.watched);
   } else if (member.key == "wallet") {
-    asked.wallet = member.text();
+    asked.wallet = member.value.is_object() ? member.value.dump() : member.text();
   } else if (member.key == "gap") {
     asked.gap = member.number();
   } else if (member.key == "through") {

@@ -107,6 +107,15 @@ TEST_CASE("payments: uses from before the start place the window, even if they a
   CHECK(payee{store, for_wallet({.from = 2})}.news() == told{"payment 108 at 2", "tip 2"});
 }
 
+TEST_CASE("payments: a body may hold a wallet's export as JSON") {
+  query_fixture store;
+  store.mine({to_index(0)});
+  const json listed{{"desc", "pkh(" + till_key + "/0/*)"}, {"active", true}};
+  const json body{{"wallet", {{"descriptors", json::array({listed})}}}, {"from", 0}, {"gap", 3}};
+  CHECK(payee{store, payments::parse_body(body.dump())}.news() ==
+        told{"payment 100 at 1", "tip 1"});
+}
+
 TEST_CASE("payments: no refusal quotes a key") {
   query_fixture store;
   const auto refusal = [&](const std::function<void()>& ask) -> std::string {
