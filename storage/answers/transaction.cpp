@@ -4,6 +4,7 @@
 
 #include "messages/chain/text.hpp"
 #include "messages/chain/weight.hpp"
+#include "messages/chain/witness.hpp"
 #include "storage/answers/parts.hpp"
 #include "storage/read/departures.hpp"
 #include "storage/read/fate.hpp"
@@ -123,6 +124,7 @@ json transaction_row(const hash256& txid, const transaction_view& transaction) {
           {"size_bytes", transaction.raw().size()},
           {"weight", weight_of(transaction)},
           {"virtual_size", vbytes_of(transaction)},
+          {"witness_hash", (transaction.has_witness() ? witness_hash(transaction) : txid).hex()},
           {"is_coinbase", transaction.is_coinbase()},
           {"input_count", transaction.inputs().size()},
           {"output_count", transaction.outputs().size()}};

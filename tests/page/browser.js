@@ -14,11 +14,13 @@ export function skipWithout(...programs) {
   process.exit(0);
 }
 
-/** What `admin status` prints of a server that the rig runs. It must tell the same story as the page. */
-export function adminStatus({ child }) {
+/** What a command prints of a server that the rig runs. It must tell the same story as the page. */
+export function printed({ child }, ...words) {
   const config = child.spawnargs[child.spawnargs.indexOf('--config') + 1];
-  return String(execFileSync(child.spawnfile, ['admin', 'status', '--config', config]));
+  return String(execFileSync(child.spawnfile, [...words, '--config', config]));
 }
+
+export const adminStatus = (server) => printed(server, 'admin', 'status');
 
 /** Kills a server that the rig runs, and starts it again after `meanwhile`. */
 export async function restart(rig, server, meanwhile) {

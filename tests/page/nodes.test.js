@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { after, before, test } from 'node:test';
 import { eventually, Rig } from '../clients/rig.js';
-import { adminStatus, restart, skipWithout, Tab } from './browser.js';
+import { adminStatus, printed, restart, skipWithout, Tab } from './browser.js';
 
 skipWithout('litecoind');
 const [rig, rivalRig] = [new Rig(), new Rig()];
@@ -49,7 +49,6 @@ test('a history of 233 and a block of 61 page to their ends', async () => {
   const { tx } = await node.call('getblock', hash);
   assert.equal(tx.length, 61);
   await tab.visit(server, { q: hash });
-  await tab.figure('Virtual size', `weight ${(await node.call('getblock', hash)).weight.toLocaleString('en')}`);
   assert.deepEqual(await tab.rowsOfAllPages('#transactions'), tx);
 
   await tab.visit(server);
@@ -104,9 +103,6 @@ test('a link or a search that names an output or an input shows it, marked', asy
     assert.equal(await page.locator('tr[aria-current]').count(), 1);
   };
   await tab.visit(server, { tx: spender });
-  const { weight, vsize } = await node.call('getrawtransaction', spender, true);
-  await tab.sees('[data-key="Weight"] dd', new RegExp(`^${weight}$`));
-  await tab.sees('[data-key="Virtual size"] dd', `${vsize} vB`);
   await page.click('#inputs >> text=output 60');
   await isMarked('outputs', 60);
   await page.click('tr[aria-current] a[href*="input="]');
@@ -124,6 +120,20 @@ test('a link or a search that names an output or an input shows it, marked', asy
   await page.locator('.notice', { hasText: 'There is no output 71: this has 71 outputs' }).locator('a').click();
   await tab.sees('#outputs .pager', '1–25 of 71');
   await node.mine(1);
+});
+
+test('the page and the commands give the node’s own weights and witnesses', async () => {
+  const txid = await node.call('sendtoaddress', miner, 0.1);
+  const [hash] = await node.mine(1);
+  const block = await node.call('getblock', hash, 2);
+  const { weight, vsize, hash: witnessHash, vin } = block.tx.find((each) => each.txid === txid);
+  await tab.visit(server, { q: hash });
+  await tab.figure('Virtual size', `weight ${block.weight.toLocaleString('en')}`);
+  assert.match(printed(server, 'block', hash), new RegExp(`weight +${block.weight}\\n`));
+  await tab.visit(server, { tx: txid });
+  await tab.sees('#details', `${vsize} vBWeight${weight.toLocaleString('en')}Witness hash${witnessHash}`);
+  assert.match(printed(server, 'tx', txid),
+    new RegExp(`witness hash +${witnessHash}.*size +${vsize} vbytes\\nweight +${weight}\\n.*Witnesses.*${vin[0].txinwitness[0]}`, 's'));
 });
 
 test('an address whose payment was reorganised away names it', async () => {

@@ -186,6 +186,7 @@ TEST_CASE_FIXTURE(searched_store, "a byte of witness weighs one, and any other f
   const json found = search(spender.txid().hex())["transaction"];
   const std::size_t weight = 4 * spender.serialize().size() - 3 * witness_bytes;
   CHECK(found["weight"] == weight);
+  CHECK(found["witness_hash"] == sha256d(spender.serialize()).hex());
   CHECK(found["virtual_size"] == (weight + 3) / 4);
 
   const json cash = search(blocks[mine()].hash.hex())["block"];

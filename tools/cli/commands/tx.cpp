@@ -69,6 +69,7 @@ void print_witnesses(const json& inputs) {
 void print_transaction(const json& tx, chain_family family) {
   table facts;
   facts.add({"txid", text_of(tx["hash"])});
+  if (tx["witness_hash"] != tx["hash"]) facts.add({"witness hash", text_of(tx["witness_hash"])});
   facts.add({"version", text_of(tx["version"])});
   facts.add({"locktime", text_of(tx["locktime"])});
   facts.add({"size", text_of(tx["size_bytes"]) + " bytes"});

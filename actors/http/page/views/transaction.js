@@ -149,6 +149,7 @@ export function transaction(found, view) {
         ['Size', size(found.size_bytes)],
         hasWitnesses(view.coin) && ['Virtual size', size(found.virtual_size, 'vB')],
         hasWitnesses(view.coin) && ['Weight', count(found.weight)],
+        found.witness_hash !== found.hash && ['Witness hash', code(found.witness_hash)],
         ['Version', String(found.version)],
         ['Locktime', String(found.locktime)],
         ['Internal id', String(found.internal_id ?? 'none')]))],
