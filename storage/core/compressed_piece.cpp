@@ -8,9 +8,7 @@
 #include "messages/chain/codec.hpp"
 
 namespace dovetail::storage {
-namespace {
 
-/// Whether the frame expands to exactly `out`. It needs no memory but that and the context.
 bool expand_frame(byte_view frame, std::span<std::uint8_t> out) {
   // Readers come and go with their snapshots, and a context takes longer to make than to use.
   thread_local const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context{ZSTD_createDCtx(),
@@ -19,8 +17,6 @@ bool expand_frame(byte_view frame, std::span<std::uint8_t> out) {
   return ZSTD_decompressDCtx(context.get(), out.data(), out.size(), frame.data(), frame.size()) ==
          out.size();
 }
-
-}  // namespace
 
 std::optional<compressed_piece> compressed_piece::parse(byte_view data) {
   if (data.size() <= piece_header_bytes || data.size() > piece_bytes) return std::nullopt;

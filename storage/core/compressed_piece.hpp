@@ -28,6 +28,10 @@ constexpr std::size_t compressed_piece_index(std::size_t position) {
   return position / bytes_per_index;
 }
 
+/// Whether the frame expands to exactly `out`. It needs no memory but that and the thread's
+/// context.
+bool expand_frame(byte_view frame, std::span<std::uint8_t> out);
+
 /// A view of one piece, without its checksum.
 class compressed_piece {
 public:

@@ -46,6 +46,7 @@ struct encoder_memory {
   std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context{ZSTD_createCCtx(), ZSTD_freeCCtx};
   std::vector<ZSTD_Sequence> repeats;
   bytes encoded = bytes(ZSTD_compressBound(frame_content_bytes_max));
+  bytes expanded = bytes(frame_content_bytes_max);
 };
 
 /// Where the bytes from `end` on stop being those `distance` earlier.
@@ -137,7 +138,13 @@ frame_encoder::frame frame_encoder::encode(std::size_t start, std::size_t room) 
         static_cast<double>(covered.unrepeated_bytes + frame_overhead_bytes);
     bytes_per_repeat_ = std::clamp(repeat_bytes / static_cast<double>(memory.repeats.size()), 0.0,
                                    bytes_per_repeat_max);
-    if (size <= room) return {byte_view{memory.encoded}.first(size), covered.size};
+    if (size > room) continue;
+    // libzstd takes the repeats on trust, and the store may be the only copy of the chain.
+    const byte_view encoded = byte_view{memory.encoded}.first(size);
+    const auto expanded = std::span{memory.expanded}.first(covered.size);
+    if (!expand_frame(encoded, expanded) || as_text(expanded) != as_text(text.first(covered.size)))
+      break;
+    return {encoded, covered.size};
   }
   return {};
 }

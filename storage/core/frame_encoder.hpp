@@ -17,7 +17,8 @@ public:
     /// How much of the block it holds.
     std::size_t content_bytes = 0;
   };
-  /// A frame of at most `room` bytes, for the block from `start` on. Starts must rise.
+  /// A frame of at most `room` bytes, for the block from `start` on. It has been expanded
+  /// again and compared. Starts must rise.
   frame encode(std::size_t start, std::size_t room);
 
 private:
