@@ -10,6 +10,7 @@
 #include <boost/endian/conversion.hpp>
 #include <memory>
 
+#include "messages/chain/codec.hpp"
 #include "storage/core/compressed_piece.hpp"
 
 namespace dovetail::storage {
