@@ -30,14 +30,36 @@ public:
       sample(each, std::invoke(read, server)).label = {{"network", server.network}};
   }
 
-  void per_method(std::span<const msg::electrum_load> servers, const std::string& name,
-                  const char* help, auto read) {
-    auto& each = family("electrum_" + name, help);
-    for (const auto& server : servers) {
-      for (const msg::method_use& use : server.methods) {
-        sample(each, std::invoke(read, use)).label = {{"network", server.network},
-                                                      {"method", use.method}};
+  /// The requests, errors and time of each of a protocol's methods or routes.
+  void per_method(const auto& servers, const std::string& protocol, const char* label) {
+    using use = msg::method_use;
+    const auto add_family = [&](const char* name, const char* help, auto read) {
+      auto& each = family(protocol + name, help);
+      for (const auto& server : servers) {
+        for (const use& one : server.methods) {
+          sample(each, std::invoke(read, one)).label = {{"network", server.network},
+                                                        {label, one.method}};
+        }
       }
+    };
+    add_family("_requests_total", "Requests answered.", &use::requests);
+    add_family("_errors_total", "Requests answered with an error.", &use::errors);
+    add_family("_request_seconds_total", "Time from requests to their answers.",
+               [](const use& each) { return std::chrono::duration<double>{each.time}.count(); });
+  }
+
+  void per_webhook(const std::string& name, const char* help, auto read) {
+    auto& each = family("webhook_" + name, help);
+    for (const auto& hook : status_.webhooks)
+      sample(each, std::invoke(read, hook)).label = {{"webhook", hook.name}};
+  }
+
+  void webhook_errors() {
+    auto& each = family("webhook_last_error", "Its last error, in a label; 0 once it has passed.");
+    for (const auto& hook : status_.webhooks) {
+      if (hook.last_error.empty()) continue;
+      sample(each, hook.problem == hook.last_error).label = {{"webhook", hook.name},
+                                                             {"error", hook.last_error}};
     }
   }
 
@@ -73,7 +95,6 @@ double or_nan(std::optional<std::int64_t> value) {
 
 void add_electrum_metrics(exposition& out, std::span<const msg::electrum_load> servers) {
   using load = msg::electrum_load;
-  using use = msg::method_use;
   out.per_server(servers, "connections", "Open Electrum connections.", &load::connections);
   out.per_server(servers, "subscriptions",
                  "Subscriptions to scripts, transactions and double-spend proofs.",
@@ -86,10 +107,7 @@ void add_electrum_metrics(exposition& out, std::span<const msg::electrum_load> s
                                      ? std::optional{each.certificate_expiry}
                                      : std::nullopt);
                  });
-  out.per_method(servers, "requests_total", "Requests answered.", &use::requests);
-  out.per_method(servers, "errors_total", "Requests answered with an error.", &use::errors);
-  out.per_method(servers, "request_seconds_total", "Time from requests to their answers.",
-                 [](const use& each) { return std::chrono::duration<double>{each.time}.count(); });
+  out.per_method(servers, "electrum", "method");
 }
 
 void add_node_metrics(exposition& out) {
@@ -156,6 +174,19 @@ void add_feed_metrics(exposition& out, const feed_status& feed) {
       .label = {{"error", feed.last_error}};
 }
 
+void add_webhook_metrics(exposition& out) {
+  using hook = webhook_status;
+  out.per_webhook("up", "Whether nothing keeps the webhook from reading and delivering.",
+                  [](const hook& each) { return each.problem.empty(); });
+  out.per_webhook("lag_blocks", "Blocks that are not wholly delivered; NaN if unknown.",
+                  [](const hook& each) { return or_nan(each.blocks_behind); });
+  out.per_webhook("lag_seconds", "The age of the oldest event that waits.", &hook::lag_seconds);
+  out.per_webhook("waiting_events", "Events that are queued.", &hook::waiting);
+  out.per_webhook("deliveries_total", "Events delivered in this run.", &hook::delivered);
+  out.per_webhook("failures_total", "Requests and reads that failed.", &hook::failures);
+  out.webhook_errors();
+}
+
 }  // namespace
 
 response health(const sync_status& status, bool needs_history) {
@@ -184,7 +215,8 @@ response health(const sync_status& status, bool needs_history) {
 
 response metrics(const sync_status& status, const server_load& load,
                  const net::shut_out_counts& shut_outs,
-                 std::span<const msg::electrum_load> electrum) {
+                 std::span<const msg::electrum_load> electrum,
+                 std::span<const esplora_load> esplora) {
   exposition out{status};
   out.add("uptime_seconds", "Time since this run began.", status.uptime_seconds);
   out.add("paused", "Whether the sync is paused.", status.paused);
@@ -212,6 +244,7 @@ response metrics(const sync_status& status, const server_load& load,
           status.disk.reserve_bytes);
   add_node_metrics(out);
   if (status.postgres) add_feed_metrics(out, *status.postgres);
+  if (!status.webhooks.empty()) add_webhook_metrics(out);
   out.add("http_connections", "Open HTTP and WebSocket connections.", load.connections);
   out.add("client_buffered_bytes", "Bytes on their way from or to clients.", load.buffered_bytes);
   out.add("http_requests_total", "HTTP requests received.", load.requests);
@@ -223,6 +256,7 @@ response metrics(const sync_status& status, const server_load& load,
   out.add("slow_queries_total", "Reads moved to the slow lane.", load.slow_queries);
   out.per_cause(shut_outs);
   if (!electrum.empty()) add_electrum_metrics(out, electrum);
+  out.per_method(esplora, "esplora", "route");
   return {200, out.text(), "text/plain; version=0.0.4; charset=utf-8"};
 }
 

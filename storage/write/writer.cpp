@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "storage/core/node_reader.hpp"
+#include "storage/core/webhook_rows.hpp"
 #include "storage/ledger/segment.hpp"
 #include "storage/upgrade/rewriting/block_upgrade.hpp"
 #include "storage/upgrade/rewriting/chain_upgrade.hpp"
@@ -372,6 +373,10 @@ void writer::commit_ledger(const ledger::change& made) {
   state_->transact([&] { ledger::apply(connection(), made); });
 }
 
+void writer::commit_webhook(const webhook_change& made) {
+  state_->transact([&] { write_webhook(connection(), made); });
+}
+
 bool writer::upkeep(wall_time now) {
   state_->file.check_in_place();
   if (!state_->last_block_at) state_->last_block_at = now;
@@ -391,8 +396,8 @@ bool writer::in_debt() const {
   return state_->behind_on_merging() || state_->mempool_keys.in_debt() || state_->log_is_full();
 }
 
-void writer::note_fed(const std::vector<fed_chain>& chains) {
-  state_->pruning.limit_to(chains);
+void writer::note_fed(const msg::chains_fed& fed) {
+  state_->pruning.limit_to(fed);
   state_->backlog = state_->measure_backlog();
 }
 

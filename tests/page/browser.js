@@ -2,6 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
+import axe from 'axe-core';
 import { chromium } from 'playwright-core';
 import { eventually, lacking } from '../clients/rig.js';
 
@@ -13,11 +14,13 @@ export function skipWithout(...programs) {
   process.exit(0);
 }
 
-/** What `admin status` prints of a server that the rig runs. It must tell the same story as the page. */
-export function adminStatus({ child }) {
+/** What a command prints of a server that the rig runs. It must tell the same story as the page. */
+export function printed({ child }, ...words) {
   const config = child.spawnargs[child.spawnargs.indexOf('--config') + 1];
-  return String(execFileSync(child.spawnfile, ['admin', 'status', '--config', config]));
+  return String(execFileSync(child.spawnfile, [...words, '--config', config]));
 }
+
+export const adminStatus = (server) => printed(server, 'admin', 'status');
 
 /** Kills a server that the rig runs, and starts it again after `meanwhile`. */
 export async function restart(rig, server, meanwhile) {
@@ -127,6 +130,20 @@ export class Tab {
         return left < 0 || right > edge;
       }).map((element) => element.outerHTML.slice(0, 100));
     await this.onAPhone(async () => assert.deepEqual(await this.page.evaluate(beyond), []));
+  }
+
+  /** Fails if an accessibility rule is broken in either theme. */
+  async isAccessible() {
+    if (!await this.page.evaluate(() => 'axe' in window)) await this.page.evaluate(axe.source);
+    const backgrounds = new Set();
+    for (const colorScheme of ['dark', 'light']) {
+      await this.page.emulateMedia({ colorScheme });
+      const runOnly = colorScheme === 'dark' ? ['color-contrast'] : ['wcag2a', 'wcag2aa', 'wcag21aa'];
+      const { violations } = await this.page.evaluate((rules) => window.axe.run({ runOnly: rules, resultTypes: ['violations'] }), runOnly);
+      assert.deepEqual(violations.map(({ id, nodes }) => `${colorScheme} ${id}: ${nodes[0].html}`), []);
+      backgrounds.add(await this.page.evaluate(() => getComputedStyle(document.body).backgroundColor));
+    }
+    assert.equal(backgrounds.size, 2);
   }
 
   /** Edits the server's answers on a path, for states that no test node can be brought into. */
