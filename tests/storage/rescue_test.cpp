@@ -343,7 +343,7 @@ TEST_CASE_FIXTURE(rescue_scene, "a repair keeps a block aside until something te
   edit(
       "DELETE FROM block_piece WHERE id >> 20 = (SELECT first_transaction FROM block"
       " WHERE height = 257); DELETE FROM block; DELETE FROM block_extent;"
-      "DELETE FROM header_page; DELETE FROM header_run");
+      "DELETE FROM header_page; DELETE FROM header_run; DELETE FROM node_chain");
   CHECK(storage::repair(file).outcome.blocks_unplaced == 6);
   CHECK_FALSE(storage::verify(file).sound());
   {
