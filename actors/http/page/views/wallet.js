@@ -61,9 +61,10 @@ function nextAddress({ chains }) {
     + 'For the next address to give out, open the wallet by one of the descriptors under Addresses.');
 }
 
-function described(found, view) {
-  const page = (list) => found[list].slice(listStart(list), listStart(list) + PAGE_LENGTH);
-  const paged = { ...found, unspent_outputs: page('unspent_outputs'), tokens: page('tokens') };
+/** The server gives the coins as far as `coinsEnd`, so until it has answered for a new page the old one stays. */
+function described(found, view, coinsEnd) {
+  const page = (list, start) => found[list].slice(start, start + PAGE_LENGTH);
+  const paged = { ...found, unspent_outputs: page('unspent_outputs', coinsEnd - PAGE_LENGTH), tokens: page('tokens', listStart('tokens')) };
   const owner = (coin) => html('div', { class: 'line' }, coin.path && quiet(coin.path), recipient(coin));
   return {
     title: 'Wallet',
@@ -94,5 +95,5 @@ export function wallet(status) {
   if (!feed.value) return walletForm(feed.refusal ?? feed.failure);
   viewed.coin = status.nodes.find(({ name }) => name === feed.value.node_name)?.coin ?? 'coins';
   const view = { ...feed.value, coin: viewed.coin, answeredAt: feed.answeredAt };
-  return framed('wallet', described(feed.value, view), view, feed, status);
+  return framed('wallet', described(feed.value, view, feed.answered.body.unspent_limit), view, feed, status);
 }
