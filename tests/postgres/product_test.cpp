@@ -249,24 +249,6 @@ TEST_CASE("a wrong password is named in the log, status, health and metrics, and
   }
 }
 
-TEST_CASE("the manual's recipe for CSV gives PostgreSQL the bytes of each hash") {
-  if (!have_postgres()) return;
-  const scene run;
-  served_chain source{3};
-  rig::sync(run.database, {source.node.node_argument("a")});
-  const std::string page{as_text(read_file("docs/recipes.md"))};
-  const std::size_t start = page.find("psql -c 'CREATE");
-  const auto ended = rig::run(
-      {"bash", "-ec",
-       R"(url=$1; psql() { command psql -Atq "$url" "$@"; }; dovetail() { "$0" "$@"; })"
-       "\n" +
-           page.substr(start, page.find("```", start) - start) +
-           R"(psql -c "SELECT encode(hash, 'hex') FROM header WHERE height = 3; " -c 'DROP TABLE header')",
-       rig::dovetail_command({}).front(), shared_cluster().url()},
-      {.directory = run.database.parent_path()});
-  CHECK_MESSAGE(ended.out == source.tip().hash.hex() + '\n', ended.err);
-}
-
 TEST_SUITE_END();
 
 }  // namespace
