@@ -48,7 +48,8 @@ public:
     // The customers of the next block get their coins, whose own source is in no block.
     while (paid_ + std::ssize(funds_) < due(planted_.receiving, height + 1)) {
       std::deque<outpoint> nowhere{{sha256(to_stranger(0).script), 0}};
-      move(nowhere, {to_stranger(2 * payment_satoshis)}, block);
+      // Esplora cannot describe such a transaction, so all pay one script that is never sampled.
+      move(nowhere, {{2 * payment_satoshis, simnode::address_script(UINT64_MAX)}}, block);
       funds_.push_back({block.back().txid, 0});
     }
   }
