@@ -34,13 +34,19 @@ TEST_CASE("options may come before the command, which may be in any case") {
   CHECK(lines_with(synced.err, {"home: synced to height 5, with 6 blocks saved"}) == 1);
 
   const std::string file = run.database;
-  const std::string expected = typed({"admin", "status", "--db", file, "--json"}).out;
-  REQUIRE(nlohmann::json::parse(expected)["nodes"][0]["tip_height"] == 5);
+  // The tip's age changes from one command to the next.
+  const auto timeless = [](const rig::arguments& words) {
+    auto status = nlohmann::json::parse(typed(words).out);
+    status["nodes"][0].erase("tip_age_seconds");
+    return status;
+  };
+  const auto expected = timeless({"admin", "status", "--db", file, "--json"});
+  REQUIRE(expected["nodes"][0]["tip_height"] == 5);
   for (const rig::arguments& words : {rig::arguments{"status", "--db", file, "--json"},
                                       {"--db", file, "--json", "status"},
                                       {"--json", "--db=" + file, "Admin", "STATUS"},
                                       {"admin", "--db", file, "status", "--json"}}) {
-    CHECK(typed(words).out == expected);
+    CHECK(timeless(words) == expected);
   }
   CHECK(typed({"--node", "home", "--db", file, "block", "3"}).out ==
         typed({"block", "3", "--db", file}).out);
@@ -90,7 +96,7 @@ TEST_CASE("the manual page is sound roff, with the commands, options and example
   CHECK(shown.err.empty());
   for (const char* text :
        {"dovetail admin node forget NAME", "dovetail address [ADDRESS]", "--hex-prefix PREFIX",
-        R"(or '\x', for PostgreSQL)", "dovetail sql 'PRAGMA table_info(unspent_output)'"}) {
+        R"(or '\x', for PostgreSQL)", "dovetail sql 'PRAGMA table_xinfo(chain_output)'"}) {
     CAPTURE(text);
     CHECK(lines_with(shown.out, {text}) == 1);
   }
