@@ -29,8 +29,8 @@ void require_room(const std::filesystem::path& path, std::int64_t bytes,
 /// What a chain takes, by the size of its blocks. `doctor`, the manual and the benchmark all use
 /// it.
 struct disk_estimate {
-  /// As measured, with the index and the ledger, for transactions of mainnet's shape.
-  static constexpr double file_share = 1.36;
+  /// As measured, with the index and the ledger, for blocks that compress as real ones do.
+  static constexpr double file_share = 1.21;
   /// The ledger's build keeps within this.
   static constexpr double temporary_share = 0.145;
   static constexpr std::int64_t temporary_bytes_max = 95'000'000'000;

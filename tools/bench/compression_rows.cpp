@@ -4,6 +4,7 @@
 
 #include <fstream>
 
+#include "storage/core/disk_space.hpp"
 #include "storage/write/prepared_contents.hpp"
 #include "storage/write/writer.hpp"
 #include "tools/bench/bench.hpp"
@@ -152,6 +153,13 @@ void measure_compression(context& bench) {
                sync, 1.1, settings.repeats, remove_store);
   bench.add(stored_share_row("Their blocks", both.own_store()));
   both.measure("Settling them", rig::joined(sync, {"--until-settled"}), 0, 1);
+  const double share = megabytes(rig::stored_bytes(both.own_store())) /
+                       megabytes(rig::plain_tables{both.own_store()}.integer(block_bytes_sql));
+  bench.add({"Their file, with the index and the ledger",
+             fmt::format("{:.3f} times the blocks", share),
+             fmt::format("at most {}, which doctor assumes", storage::disk_estimate::file_share),
+             share <= storage::disk_estimate::file_share,
+             {{"share", share}}});
   measure_compressed_reads(both, recipe.blocks, settings.repeats + 2);
 }
 
