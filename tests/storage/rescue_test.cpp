@@ -125,7 +125,7 @@ struct rescue_scene {
 
   storage::rescue_outcome salvage() const {
     const bytes untouched = read_file(file);
-    const storage::rescue_outcome outcome = storage::salvage(file, saved);
+    storage::rescue_outcome outcome = storage::salvage(file, saved);
     CHECK((read_file(file) == untouched));
     return outcome;
   }

@@ -113,6 +113,7 @@ TEST_CASE("a long scan tells of its progress, and answers alike with and without
 }
 
 TEST_CASE_FIXTURE(holed_chain, "M5: what a missing block could change is an error") {
+  const std::string third = " WHERE height = 3";
   const std::vector<std::string> totals{
       "SELECT count(*) FROM chain_transaction",
       "SELECT count(*) FROM chain_transaction WHERE timestamp > 2000",
@@ -121,10 +122,9 @@ TEST_CASE_FIXTURE(holed_chain, "M5: what a missing block could change is an erro
       "SELECT count(*) FROM chain_output WHERE spent_by = " + literal(hidden.txid()),
       "SELECT count(*) FROM chain_output WHERE spent_by = " + literal(last.txid()),
       "SELECT count(spent_by) FROM chain_output WHERE height = 1",
-      "SELECT sum(fee_satoshis) FROM chain_transaction JOIN tx ON hash = transaction_hash"
-      " WHERE height = 3",
-      "SELECT sum(value_satoshis) FROM chain_transaction JOIN input USING (transaction_hash)"
-      " WHERE height = 3"};
+      "SELECT sum(fee_satoshis) FROM chain_transaction JOIN tx ON hash = transaction_hash" + third,
+      "SELECT sum(value_satoshis) FROM chain_transaction JOIN input USING (transaction_hash)" +
+          third};
   for (const std::string& total : totals) check_refused(total);
   sql("SELECT allow_partial(1)");
   CHECK(sql(totals[0]) == lines{"5"});
