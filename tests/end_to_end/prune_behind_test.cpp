@@ -115,6 +115,8 @@ void convert_and_grow(pair_of_copies& run) {
   for (int round = 0; round < 8; ++round) {
     const int kept = run.first_kept();
     const auto synced = run.log_state();
+    // This makes the node save its state, so that a kill takes it back by one round at most.
+    run.node.call("gettxoutsetinfo");
     run.mine_large(70);
     if (round % 2 == 0) {
       run.kill_and_cut_log(synced, kept);
