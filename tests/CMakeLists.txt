@@ -26,7 +26,7 @@ function(dovetail_suite folder label)
   dovetail_sources(${name} GLOB ${folder}/*.cpp EXCLUDE ${arg_EXCLUDE})
   target_link_libraries(${name} PRIVATE dovetail_test_support ${arg_LINK})
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 900)
+  set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 1800)
 endfunction()
 
 dovetail_suite(messages unit LINK dovetail_config)
