@@ -11,7 +11,6 @@ namespace {
 /// Each is a few milliseconds of work.
 constexpr std::size_t keys_between_checks = 100;
 constexpr std::size_t look_ups_between_checks = 64;
-constexpr std::size_t scripts_in_first_batch = 256;
 /// A batch may read most of the index, so there are few.
 constexpr std::size_t spends_asked_at_once = 1 << 15;
 
@@ -25,11 +24,8 @@ public:
     take_up_again();
     while (progress_.searched < scripts_.size() || !scripts_.is_complete()) {
       for (; !scripts_.is_complete(); check_(found_.size())) scripts_.grow(keys_between_checks);
-      // A search that gives way loses its batch, and larger batches read fewer pages twice.
-      const std::size_t batch = std::max(scripts_in_first_batch, progress_.searched / 4);
-      const std::size_t end = std::min(progress_.searched + batch, scripts_.size());
-      read_payers(ask_index(progress_.searched, end, query::every_transaction));
-      progress_.searched = end;
+      read_payers(ask_index(progress_.searched, scripts_.size(), query::every_transaction));
+      progress_.searched = scripts_.size();
     }
     put_in_order();
     find_spenders();
