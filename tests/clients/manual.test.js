@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { root } from './manual.js';
 
-const pages = readdirSync(new URL('docs/', root)).filter((name) => name.endsWith('.md')).map((name) => `docs/${name}`);
+const pages = readdirSync(new URL('docs/', root), { recursive: true }).filter((name) => name.endsWith('.md')).map((name) => `docs/${name}`);
 const prose = (url) => readFileSync(url, 'utf8').replace(/^ *```.*?```$/gms, '');
 const anchorsOf = (url) => [...prose(url).matchAll(/^#+ (.*)$/gm)]
   .map(([, heading]) => `#${heading.toLowerCase().replace(/[^\w -]/g, '').replaceAll(' ', '-')}`);

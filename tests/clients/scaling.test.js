@@ -1,4 +1,4 @@
-// Two Dovetails behind HAProxy, set up as docs/scaling.md says, with the consumer of docs/payments.md.
+// Two Dovetails behind HAProxy, set up as docs/guides/scaling.md says, with the consumer of docs/guides/payments.md.
 
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
@@ -80,7 +80,7 @@ test('a wallet and a shop miss nothing while two Dovetails fail in turn', { skip
   const shopSql = (sql) => cluster.run('sqlite3', '-json', '-cmd', '.timeout 10000', 'shop.db', sql);
   shopSql(`CREATE TABLE account(address TEXT PRIMARY KEY, satoshis INTEGER DEFAULT 0); INSERT INTO account VALUES('${address}', 0)`);
   (async () => {
-    for (; !over; await sleep(100)) await rig.launch('python3', ['-c', blocksOf('payments', 'python').at(-1), 'shop.db', web]).ended;
+    for (; !over; await sleep(100)) await rig.launch('python3', ['-c', blocksOf('guides/payments', 'python').at(-1), 'shop.db', web]).ended;
   })();
 
   const expected = {};

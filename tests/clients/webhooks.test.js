@@ -176,14 +176,14 @@ test("the manual's receiver credits each payment once, and takes back what is un
   const shop = await openShop(context);
   const port = await freePort();
   const url = `http://127.0.0.1:${port}/paid`;
-  const listen = () => shop.rig.launch('python3', ['-c', blocksOf('payments', 'python')[0], String(port)]);
+  const listen = () => shop.rig.launch('python3', ['-c', blocksOf('guides/payments', 'python')[0], String(port)]);
   const query = 'import sqlite3, json; print(json.dumps(list(sqlite3.connect("shop.db").execute("SELECT path, satoshis, height FROM payment ORDER BY path"))))';
   const has = (...rows) => eventually(JSON.stringify(rows), () => {
     assert.deepEqual(JSON.parse(execFileSync('python3', ['-c', query], { cwd: shop.rig.directory, stdio: 'pipe' })), rows);
     return true;
   });
   const receiver = listen();
-  shop.start(blocksOf('payments', 'toml')[0].replace(/^url = .*$/m, `url = "${url}"`).replace(/^from = .*$/m, 'from = 0'));
+  shop.start(blocksOf('guides/payments', 'toml')[0].replace(/^url = .*$/m, `url = "${url}"`).replace(/^from = .*$/m, 'from = 0'));
   await shop.pay('0/3', 1000);
   await has(['0/3', 1000, null]);
   await shop.pay('1/0', 9000);

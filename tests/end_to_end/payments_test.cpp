@@ -40,7 +40,7 @@ struct shop_scene : scene {
 };
 
 std::string guide_example() {
-  const std::string page{as_text(read_file("docs/payments.md"))};
+  const std::string page{as_text(read_file("docs/guides/payments.md"))};
   const std::size_t start = page.find('\n', page.rfind("```python"));
   return page.substr(start, page.find("```", start) - start);
 }

@@ -14,10 +14,10 @@ struct recipe {
   std::map<std::string, std::string> code;
 };
 
-/// Those of docs/recipes.md, by their headings.
+/// Those of docs/guides/recipes.md, by their headings.
 inline std::map<std::string, recipe> manual_recipes() {
   std::map<std::string, recipe> found;
-  std::istringstream page{contents_of("docs/recipes.md")};
+  std::istringstream page{contents_of("docs/guides/recipes.md")};
   std::string subject;
   std::string heading;
   std::string language;
