@@ -11,7 +11,7 @@ import { startElectrum, verifiedHeights } from './electrum-wallet.js';
 import { blocksOf } from './manual.js';
 import { binary, eventually, freePort, lacking, Rig } from './rig.js';
 
-const example = (page, language) => blocksOf(page, language)[0];
+const example = (language) => blocksOf('guides/scaling', language)[0];
 
 class Cluster {
   ports = new Map();
@@ -37,13 +37,13 @@ class Cluster {
   }
 
   async startDovetail(name, host) {
-    const settings = await this.onLoopback(example('scaling', 'toml').replaceAll('10.0.0.1', host));
+    const settings = await this.onLoopback(example('toml').replaceAll('10.0.0.1', host));
     writeFileSync(join(this.rig.directory, `${name}.toml`), settings);
     return this.rig.launch(binary, ['run', '--config', `${name}.toml`, '--db', `${name}.db`, '--node', this.node.argument]);
   }
 
   async startBalancer() {
-    const settings = await this.onLoopback(example('scaling', 'haproxy'));
+    const settings = await this.onLoopback(example('haproxy'));
     for (const line of settings.match(/^ *(bind|server) .*/gm)) assert.match(line, / 127\.0\.0\.1:\d+/);
     writeFileSync(join(this.rig.directory, 'haproxy.cfg'), settings);
     return this.rig.launch('haproxy', ['-db', '-n', '100', '-f', 'haproxy.cfg']);
