@@ -111,7 +111,7 @@ test('chosen queries', async () => {
 });
 
 test("the manual's example", async () => {
-  const [example] = blocksOf('reference/http', 'graphql');
+  const [example] = blocksOf('reference/graphql', 'graphql');
   assert.deepEqual(await server.data(example, { script: '\\x51', node: 'absent' }), { output: [] });
 });
 

@@ -1,4 +1,4 @@
-// What an answer means, in every presentation: the rules of docs/reference/queries.md.
+// What an answer means, in every presentation: the rules of docs/reference/answers.md.
 #include <doctest/doctest.h>
 
 #include "config/networks.hpp"

@@ -1,4 +1,4 @@
-// Keeps docs/reference/queries.md and docs/guides/recipes.md true.
+// Keeps docs/reference/sql.md and docs/guides/recipes.md true.
 
 #include <fmt/format.h>
 
@@ -79,7 +79,7 @@ TEST_CASE("every column in the manual's tables exists") {
   query_fixture store;
   int tables = 0;
   bool inside = false;
-  for (const auto& line : manual_lines("docs/reference/queries.md")) {
+  for (const auto& line : manual_lines("docs/reference/sql.md")) {
     if (!line.starts_with('|')) inside = false;
     if (line == "| Table | A row for each | Columns |") inside = true;
     if (!inside || !line.starts_with("| `")) continue;
