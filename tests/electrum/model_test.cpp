@@ -5,6 +5,7 @@
 #include "messages/chain/token.hpp"
 #include "tests/electrum/naive_server.hpp"
 #include "tests/simulation/world/wallet.hpp"
+#include "tests/support/scale.hpp"
 #include "tools/simnode/miner.hpp"
 
 namespace dovetail::test {
@@ -329,10 +330,7 @@ private:
 }  // namespace
 
 TEST_CASE("wallets see what a naive server would show them") {
-  const char* wanted = std::getenv("DOVETAIL_SEEDS");
-  const char* first = std::getenv("DOVETAIL_FIRST_SEED");
-  const std::uint64_t start = first != nullptr ? std::stoull(first) : 1;
-  for (auto seed = start; seed < start + (wanted != nullptr ? std::stoull(wanted) : 12); ++seed) {
+  for (const std::uint64_t seed : seeds(12)) {
     CAPTURE(seed);
     electrum_story{seed}.run();
   }

@@ -4,6 +4,7 @@
 #include "messages/chain/token.hpp"
 #include "tests/esplora/esplora_client.hpp"
 #include "tests/esplora/naive_esplora.hpp"
+#include "tests/support/scale.hpp"
 #include "tools/simnode/miner.hpp"
 
 namespace dovetail::test {
@@ -225,12 +226,7 @@ private:
 }  // namespace
 
 TEST_CASE("Esplora answers as a naive server would") {
-  const auto setting = [](const char* name, std::uint64_t otherwise) -> std::uint64_t {
-    const char* text = std::getenv(name);
-    return text != nullptr ? std::stoull(text) : otherwise;
-  };
-  const std::uint64_t first = setting("DOVETAIL_FIRST_SEED", 1);
-  for (auto seed = first; seed < first + setting("DOVETAIL_SEEDS", 6); ++seed) {
+  for (const std::uint64_t seed : seeds(6)) {
     CAPTURE(seed);
     esplora_story{seed}.run();
   }

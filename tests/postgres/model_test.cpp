@@ -3,6 +3,7 @@
 #include "messages/chain/script.hpp"
 #include "tests/postgres/fed_database.hpp"
 #include "tests/storage/query/random_history.hpp"
+#include "tests/support/scale.hpp"
 
 namespace dovetail::test {
 namespace {
@@ -50,13 +51,12 @@ bool step_with_faults(random_history& history, stepped_feed& feeder, fed_databas
 
 TEST_CASE("after seeded reorganisations, mempool changes and kills, every table equals the store") {
   if (!have_postgres()) return;
-  const char* chosen = std::getenv("DOVETAIL_SEEDS");
   int cuts = 0;
   int compared = 0;
   int pruned = 0;
-  for (int seed = 1; seed <= (chosen != nullptr ? std::stoi(chosen) : 7); ++seed) {
+  for (const std::uint64_t seed : seeds(7)) {
     CAPTURE(seed);
-    random_history history{static_cast<std::uint64_t>(seed)};
+    random_history history{seed};
     query_fixture& store = history.store;
     store.writer.note_fed({});
     fed_database database;

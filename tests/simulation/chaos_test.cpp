@@ -7,25 +7,14 @@
 
 #include "actors/replay/replay.hpp"
 #include "tests/support/file_contents.hpp"
+#include "tests/support/scale.hpp"
 #include "tests/support/scratch_directory.hpp"
 
 namespace dovetail::simulation {
 namespace {
 
-#ifdef __SANITIZE_ADDRESS__
-constexpr std::uint64_t default_seeds = 10;
-#else
-constexpr std::uint64_t default_seeds = 200;
-#endif
-
-std::uint64_t number_in(const char* variable, std::uint64_t otherwise) {
-  const char* text = std::getenv(variable);
-  return text == nullptr ? otherwise : std::stoull(text);
-}
-
 TEST_CASE("the invariants hold through random faults, and the store then equals every node") {
-  const std::uint64_t first = number_in("DOVETAIL_FIRST_SEED", 1);
-  for (auto seed = first; seed < first + number_in("DOVETAIL_SEEDS", default_seeds); ++seed) {
+  for (const std::uint64_t seed : test::seeds(200)) {
     const auto problem = run_chaos(seed);
     const auto trace =
         std::filesystem::temp_directory_path() / fmt::format("dovetail-seed-{}.trace", seed);

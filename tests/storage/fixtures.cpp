@@ -147,11 +147,6 @@ std::string answers(storage::database& connection) {
   return text;
 }
 
-int scale_of(const char* variable, int usual) {
-  const char* chosen = std::getenv(variable);
-  return chosen != nullptr ? std::stoi(chosen) : usual;
-}
-
 void flip_bit(const std::filesystem::path& file, std::int64_t bit) {
   std::fstream stream{file, std::ios::in | std::ios::out | std::ios::binary};
   const int byte = stream.seekg(bit / 8).get();

@@ -5,6 +5,7 @@
 #include "messages/chain/block.hpp"
 #include "storage/core/database.hpp"
 #include "storage/write/writer.hpp"
+#include "tests/support/scale.hpp"
 
 namespace dovetail::test {
 
@@ -47,8 +48,6 @@ int settle(storage::writer& store, storage::writer::wall_time now = noon);
 std::string rows(storage::database& connection, const std::string& sql);
 /// Everything that a reader can learn, but for times and the layout of the index.
 std::string answers(storage::database& connection);
-/// For a scale that a longer run may raise: the environment's `variable`, or else `usual`.
-int scale_of(const char* variable, int usual);
 /// Flips one bit of a file that nothing has open.
 void flip_bit(const std::filesystem::path& file, std::int64_t bit);
 /// Empty if `verify` finds nothing.

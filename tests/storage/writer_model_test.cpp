@@ -7,6 +7,7 @@
 #include "storage/core/block_reader.hpp"
 #include "storage/core/sync_reader.hpp"
 #include "storage/index/index_reader.hpp"
+#include "tests/support/scale.hpp"
 #include "tests/support/scratch_directory.hpp"
 
 using namespace dovetail;
@@ -260,7 +261,7 @@ private:
 
 TEST_CASE("the writer equals a naive model over rival branches, mempools, merges and restarts") {
   const scratch_directory folder;
-  for (std::uint64_t seed = 0; seed < 24; ++seed) {
+  for (const std::uint64_t seed : seeds(24, 0)) {
     CAPTURE(seed);
     writer_trial trial{seed, seed % 8 == 0 ? folder / fmt::format("{}.db", seed) : ":memory:"};
     for (int step = 0; step < 250; ++step) trial.step();

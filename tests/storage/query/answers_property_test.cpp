@@ -2,6 +2,7 @@
 
 #include "storage/follow/chain_cursor.hpp"
 #include "tests/storage/query/naive_model.hpp"
+#include "tests/support/scale.hpp"
 
 namespace dovetail::test {
 namespace {
@@ -287,7 +288,7 @@ private:
 }  // namespace
 
 TEST_CASE("every answer equals the naive model's") {
-  for (std::uint64_t seed = 101; seed <= 116; ++seed) {
+  for (const std::uint64_t seed : seeds(16, 101)) {
     CAPTURE(seed);
     random_history history{seed};
     for (int step = 1; step <= 120; ++step) {

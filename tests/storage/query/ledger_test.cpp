@@ -10,6 +10,7 @@
 #include "storage/read/account/account.hpp"
 #include "tests/storage/query/random_history.hpp"
 #include "tests/support/chain_data.hpp"
+#include "tests/support/scale.hpp"
 #include "tools/simnode/miner.hpp"
 
 namespace dovetail::test {
@@ -150,9 +151,10 @@ transaction pay_eight(query_fixture& store, std::uint32_t tag) {
 
 TEST_CASE("the ledger equals the look-ups through reorganisations, gaps, pruning and crashes") {
   int answered = 0;
-  for (std::uint64_t seed = 202; seed <= 202 + 2 * 11; seed += 2) {
+  const auto chosen = seeds(12, 101);
+  for (const std::uint64_t seed : chosen) {
     CAPTURE(seed);
-    random_history history{seed};
+    random_history history{2 * seed};
     for (int step = 1; step <= 200; ++step) {
       CAPTURE(step);
       history.step();
@@ -167,7 +169,7 @@ TEST_CASE("the ledger equals the look-ups through reorganisations, gaps, pruning
     const auto report = storage::verify(history.store.writer.connection());
     REQUIRE(report.problems == lines{});
   }
-  CHECK(answered > 1000);
+  CHECK(answered > 84 * std::ssize(chosen));
 }
 
 TEST_CASE("a pass on disk goes on after a crash at any stage, and leaves no temporary file") {

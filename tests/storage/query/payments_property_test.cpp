@@ -2,6 +2,7 @@
 
 #include "storage/payments/feed.hpp"
 #include "tests/storage/query/fixture.hpp"
+#include "tests/support/scale.hpp"
 #include "tools/simnode/random.hpp"
 
 namespace dovetail::test {
@@ -268,11 +269,10 @@ private:
 }  // namespace
 
 TEST_CASE("payments: a consumer that is killed and moved ends with the node's, none twice") {
-  const char* wanted = std::getenv("DOVETAIL_SEEDS");
   std::map<std::string, int> kinds;
-  for (int seed = 1; seed <= (wanted != nullptr ? std::stoi(wanted) : 12); ++seed) {
+  for (const std::uint64_t seed : seeds(12)) {
     CAPTURE(seed);
-    paying_world world{static_cast<std::uint64_t>(seed)};
+    paying_world world{seed};
     paid_consumer consumer{world};
     const unsigned death_percent = seed % 3 * 3;
     const auto finish = [&] {

@@ -5,6 +5,7 @@
 #include "storage/core/sqlite.hpp"
 #include "storage/sql/install.hpp"
 #include "tests/storage/query/naive_model.hpp"
+#include "tests/support/scale.hpp"
 
 namespace dovetail::test {
 namespace {
@@ -221,7 +222,7 @@ std::size_t check_tables(random_history& history) {
 }  // namespace
 
 TEST_CASE("every table equals the naive model's") {
-  for (std::uint64_t seed = 1; seed <= 12; ++seed) {
+  for (const std::uint64_t seed : seeds(12)) {
     CAPTURE(seed);
     random_history history{seed, true};
     int passes = 0;
