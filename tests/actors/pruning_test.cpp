@@ -11,12 +11,21 @@ struct pruning_world : watched_world {
   bool is_another_node = false;
   bool is_on_another_branch = false;
   std::vector<block_height> pruned_to;
+  node_spec latest_spec;
 
   void prepare(int blocks, bool prune_behind = true) {
     core = &add_cash("a", cash_chain(blocks));
     core->acts = {.latency = 5ms, .pruned = true, .whitelisted = true};
     settings.nodes[0].rpc.emplace();
     settings.nodes[0].prune_behind = prune_behind;
+    on_turn = [this, remember = on_turn](const trace_record& record) {
+      remember(record);
+      for (const auto& out : record.sent) {
+        const auto* started = out.body.as<msg::start>();
+        if (started != nullptr && record.actor == to::supervisor)
+          latest_spec = started->nodes.at(0);
+      }
+    };
     on_rpc = [this](const nlohmann::json& call) {
       const nlohmann::json reply{{"result", answer(call["method"], call["params"])}};
       return msg::rpc_finished{.status = 200,
@@ -26,7 +35,7 @@ struct pruning_world : watched_world {
 
   nlohmann::json answer(const std::string& method, const nlohmann::json& given) {
     if (method == "getpeerinfo") {
-      const auto agent = is_another_node ? "/Dovetail/" : user_agent_for(latest_spec());
+      const auto agent = is_another_node ? "/Dovetail/" : user_agent_for(latest_spec);
       return nlohmann::json::array({{{"subver", agent}, {"permissions", permissions}}});
     }
     if (method == "getblockhash") {
@@ -48,7 +57,6 @@ struct pruning_world : watched_world {
     return core->acts.first_on_disk - 1;
   }
 
-  node_spec latest_spec() const { return sent<msg::start>(to::supervisor).back().body.nodes.at(0); }
   nlohmann::json pruning() const { return state_of(to::monitor)["nodes"][0]["prune_behind"]; }
   std::int64_t trials_under(block_height height) const {
     return std::ranges::count_if(requests(), [&](auto asked) { return asked.height < height; });

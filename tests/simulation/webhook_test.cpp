@@ -7,6 +7,7 @@
 #include "storage/read/reader/reader.hpp"
 #include "tests/simulation/shop.hpp"
 #include "tests/storage/test_disk.hpp"
+#include "tests/support/scale.hpp"
 #include "tools/simnode/miner.hpp"
 
 namespace dovetail::simulation {
@@ -260,11 +261,10 @@ doctest::String lacking_in(const shop::book& book, const shop::book& wanted) {
 
 TEST_CASE(
     "webhooks: through failures, kills and reorganisations a shop gets exactly its payments") {
-  const char* wanted = std::getenv("DOVETAIL_SEEDS");
   std::map<std::string, int> types;
-  for (int seed = 1; seed <= (wanted != nullptr ? std::stoi(wanted) : 20); ++seed) {
+  for (const std::uint64_t seed : test::seeds(20)) {
     CAPTURE(seed);
-    random_trade trade{static_cast<std::uint64_t>(seed)};
+    random_trade trade{seed};
     for (int round = 0; round < 50; ++round) trade.change();
     trade.calm_down();
     // A window never shrinks, so it may still reach past a payment that has been undone.

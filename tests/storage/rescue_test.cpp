@@ -236,14 +236,12 @@ bool has_cells_of(const kept_block& block, byte_view sound, byte_view damaged) {
 }
 
 /// Each seed gets one of the three formats.
-void for_each_seed(int seeds, const std::function<void(rescue_scene&, random_source&)>& test) {
-  const int first = scale_of("DOVETAIL_FIRST_SEED", 0);
-  const int end = first + scale_of("DOVETAIL_SEEDS", seeds);
+void for_each_seed(int usual, const std::function<void(rescue_scene&, random_source&)>& test) {
   const std::array stores{"", "format1.store", "format2.store"};
   for (int kind = 0; kind < std::ssize(stores); ++kind) {
     rescue_scene scene{stores.at(kind)};
-    for (int seed = first; seed < end; ++seed) {
-      if (std::max(seed % 4 - 1, 0) != kind) continue;
+    for (const std::uint64_t seed : seeds(usual, 0)) {
+      if (std::max(static_cast<int>(seed % 4) - 1, 0) != kind) continue;
       CAPTURE(seed);
       scene.start_over();
       random_source random(seed);
