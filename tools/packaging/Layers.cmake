@@ -9,6 +9,30 @@ function(dovetail_precompiled_headers)
     <algorithm> <array> <chrono> <deque> <filesystem> <fstream> <functional> <map> <memory>
     <mutex> <optional> <random> <set> <span> <sstream> <string> <thread> <unordered_map>
     <unordered_set> <variant> <vector> <fmt/format.h> <nlohmann/json.hpp> <spdlog/spdlog.h>)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+    # Clang keeps the templates that the header instantiates, so no unit has to do that again.
+    file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/common_templates.hpp CONTENT [[
+      template <class Json>
+      std::string use_json(const std::string& text) {
+        Json value = nlohmann::json::parse(text);
+        value[text] = Json::parse(text).at(0).at(text).template get<std::int64_t>();
+        value.push_back({1, 1L, 1U, 1UL, 1.0, true, nullptr, "", text, std::string_view{text}});
+        for (const auto& item : value.items()) value.update(item.value());
+        value.erase(text);
+        return value == Json::array() ? value.template get<std::string>() : value.dump();
+      }
+      inline std::string use_common_templates(std::span<const std::uint8_t> data) {
+        std::vector<std::uint8_t> bytes{data.begin(), data.end()};
+        bytes.insert(bytes.end(), data.begin(), data.end());
+        std::vector<std::string> texts{std::string{bytes.begin(), bytes.end()}};
+        texts.push_back(use_json<nlohmann::json>(texts[0]));
+        return fmt::format("{} {} {}", use_json<nlohmann::ordered_json>(texts[1]), 1, 1.0);
+      }
+    ]])
+    target_precompile_headers(dovetail_precompiled PRIVATE
+      <atomic> <charconv> <condition_variable> <future> <list> <numeric> <ranges>
+      <boost/describe.hpp> <boost/mp11.hpp> ${PROJECT_BINARY_DIR}/common_templates.hpp)
+  endif()
 endfunction()
 
 # Gives `target` the sources under the current folder's `GLOB` patterns, less those matching

@@ -30,6 +30,8 @@ if(DOVETAIL_FUZZ)
 endif()
 if(DOVETAIL_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
+  # Clang would put every frame on a stack of its own making, which unoptimised code cannot afford.
+  add_compile_options($<$<CXX_COMPILER_ID:Clang>:-fsanitize-address-use-after-return=never>)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
