@@ -20,7 +20,14 @@ test('every link in the manual leads to a file, and to a heading in it', () => {
   assert.deepEqual(broken, []);
 });
 
-test('the README lists every page', () => {
-  const readme = prose(new URL('README.md', root));
-  assert.deepEqual(pages.filter((page) => !readme.includes(`](${page}) |`)), []);
+test('the index lists every page', () => {
+  const listed = [...prose(new URL('docs/README.md', root)).matchAll(/^\| \[.*?\]\((.*?)\)/gm)].map(([, page]) => `docs/${page}`);
+  assert.deepEqual(['docs/README.md', ...listed].sort(), [...pages].sort());
+});
+
+// A rule is numbered as in M5 or S11. The pattern passes over P2P, P2PKH and the like.
+test("users' pages cite no rule's number", () => {
+  const cited = ['README.md', ...pages.filter((page) => !page.startsWith('docs/internals/'))]
+    .flatMap((page) => [...prose(new URL(page, root)).matchAll(/\b[BDMPSV]\d\d?\b/g)].map(([rule]) => `${page}: ${rule}`));
+  assert.deepEqual(cited, []);
 });
