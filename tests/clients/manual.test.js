@@ -21,8 +21,9 @@ test('every link in the manual leads to a file, and to a heading in it', () => {
 });
 
 test('the index lists every page', () => {
-  const listed = [...prose(new URL('docs/README.md', root)).matchAll(/^\| \[.*?\]\((.*?)\)/gm)].map(([, page]) => `docs/${page}`);
-  assert.deepEqual(['docs/README.md', ...listed].sort(), [...pages].sort());
+  const index = prose(new URL('docs/README.md', root));
+  const unlisted = pages.filter((page) => !index.includes(`](${page.slice('docs/'.length)}) |`));
+  assert.deepEqual(unlisted, ['docs/README.md']);
 });
 
 // A rule is numbered as in M5 or S11. The pattern passes over P2P, P2PKH and the like.
