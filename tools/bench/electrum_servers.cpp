@@ -96,7 +96,10 @@ shared_node::shared_node(const options& settings, std::shared_ptr<simnode::block
   fs::copy(loaded_node_folder(settings, *tree_), directory_, fs::copy_options::recursive);
   // This also writes the copy out, which would otherwise happen during the first measurement.
   evict_all_under(directory_);
-  real_.emplace(bchn_program(settings), directory_, rig::arguments{});
+  // Without these, a rival would have to poll. It learns the address from getzmqnotifications.
+  const auto zmq_address = fmt::format("tcp://127.0.0.1:{}", simnode::local_port(zmq_port_));
+  real_.emplace(bchn_program(settings), directory_,
+                rig::arguments{"-zmqpubhashblock=" + zmq_address, "-zmqpubhashtx=" + zmq_address});
   await_transaction_index(*real_);
 }
 

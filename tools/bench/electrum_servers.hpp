@@ -28,6 +28,7 @@ public:
 private:
   std::filesystem::path directory_;
   std::shared_ptr<simnode::block_tree> tree_;
+  simnode::descriptor zmq_port_ = simnode::reserve_port();
   std::optional<rig::real_node> real_;
   std::optional<simnode::server> simulated_;
 };
