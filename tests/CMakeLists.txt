@@ -34,10 +34,17 @@ dovetail_suite(config unit LINK dovetail_config)
 dovetail_suite(simnode unit LINK dovetail_simnode)
 dovetail_suite(storage unit LINK dovetail_storage dovetail_simnode
                EXCLUDE "^storage/(query|graphql)/")
-dovetail_suite(storage/query unit LINK dovetail_storage dovetail_simnode)
-dovetail_suite(storage/graphql unit LINK dovetail_storage dovetail_simnode)
-target_sources(test_storage_graphql PRIVATE storage/query/fixture.cpp storage/query/naive_model.cpp
-                                            storage/query/random_history.cpp)
+
+# Stores to ask questions of, and the naive model that knows their answers.
+set(stores "^storage/query/(fixture|naive_model|random_history)[.]cpp$")
+add_library(dovetail_test_stores STATIC)
+dovetail_sources(dovetail_test_stores GLOB storage/query/fixture.cpp storage/query/naive_model.cpp
+                                           storage/query/random_history.cpp)
+target_link_libraries(dovetail_test_stores PUBLIC dovetail_storage dovetail_simnode
+                                                  dovetail_test_support)
+dovetail_suite(storage/query unit LINK dovetail_test_stores EXCLUDE ${stores})
+dovetail_suite(storage/graphql unit LINK dovetail_test_stores)
+dovetail_suite(wallet unit LINK dovetail_test_stores)
 
 add_library(dovetail_world STATIC)
 dovetail_sources(dovetail_world GLOB simulation/world/*.cpp)
@@ -45,19 +52,18 @@ target_link_libraries(dovetail_world PUBLIC dovetail_actors dovetail_simnode dov
 dovetail_suite(actors unit LINK dovetail_world)
 dovetail_suite(electrum unit LINK dovetail_world)
 dovetail_suite(esplora unit LINK dovetail_world)
-dovetail_suite(wallet unit LINK dovetail_storage dovetail_simnode)
-target_sources(test_wallet PRIVATE storage/query/fixture.cpp storage/query/naive_model.cpp
-                                   storage/query/random_history.cpp)
 dovetail_suite(simulation unit LINK dovetail_world EXCLUDE "^simulation/world/")
 target_sources(test_simulation PRIVATE storage/test_disk.cpp)
-dovetail_suite(serving unit LINK dovetail_serving dovetail_rig)
-target_sources(test_serving PRIVATE storage/query/fixture.cpp)
+dovetail_suite(serving unit LINK dovetail_serving dovetail_rig dovetail_test_stores)
 dovetail_suite(end_to_end system LINK dovetail_actors dovetail_rig)
 add_dependencies(test_end_to_end dovetail dovetail_extension)
-dovetail_suite(postgres system LINK dovetail_actors dovetail_rig)
-target_sources(test_postgres PRIVATE end_to_end/scene.cpp storage/query/fixture.cpp
-                                     storage/query/random_history.cpp)
+dovetail_suite(postgres system LINK dovetail_actors dovetail_rig dovetail_test_stores)
+target_sources(test_postgres PRIVATE end_to_end/scene.cpp)
 add_dependencies(test_postgres dovetail)
+
+# Suites run side by side. The longest start first, so that none is left to run alone at the end.
+set_tests_properties(test_end_to_end test_actors PROPERTIES COST 2)
+set_tests_properties(test_postgres test_storage test_storage_query PROPERTIES COST 1)
 
 # For the tests in clients/, which npm runs.
 add_executable(simulated_node)
