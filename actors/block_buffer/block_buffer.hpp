@@ -9,7 +9,7 @@
 namespace dovetail {
 
 /// Accounts for every block from its reservation to its commit, and holds its bytes meanwhile.
-/// The rules are B1 to B7 in docs/sync.md.
+/// The rules are B1 to B7 in docs/internals/sync.md.
 class block_buffer final : public actor_logic {
 public:
   using accepts = msg::to_block_buffer;

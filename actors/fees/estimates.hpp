@@ -1,7 +1,7 @@
 #pragma once
 
-// Fee rates that are worked out without RPC, by the methods of docs/sync.md. All are satoshis per
-// 1,000 virtual bytes.
+// Fee rates that are worked out without RPC, by the methods of docs/internals/sync.md. All are
+// satoshis per 1,000 virtual bytes.
 
 #include "messages/protocol/fees.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// docs/limits.md lists these for clients, with those of messages/graphql/limits.hpp.
+// docs/reference/limits.md lists these for clients, with those of messages/graphql/limits.hpp.
 
 #include <chrono>
 

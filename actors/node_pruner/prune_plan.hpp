@@ -6,7 +6,7 @@
 namespace dovetail {
 
 /// Decides how far a node with `prune_behind` may delete its blocks, and when it is told to. The
-/// rules are P1 to P4 in docs/sync.md.
+/// rules are P1 to P4 in docs/internals/sync.md.
 class prune_plan {
 public:
   enum class step { wait, survey, read_back, prune };

@@ -8,7 +8,7 @@
 namespace dovetail {
 
 /// Heads or tails: while it holds the token, finds one chunk of missing blocks on each chain and
-/// hands them to the scheduler. The rules are S1 to S11 in docs/sync.md.
+/// hands them to the scheduler. The rules are S1 to S11 in docs/internals/sync.md.
 class scanner final : public actor_logic {
 public:
   using accepts = msg::to_scanner;

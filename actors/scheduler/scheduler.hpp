@@ -7,7 +7,7 @@
 namespace dovetail {
 
 /// Gets each wanted block from the node that will deliver it soonest, and waits for no node.
-/// The rules are D1 to D8 in docs/sync.md.
+/// The rules are D1 to D8 in docs/internals/sync.md.
 class scheduler final : public actor_logic {
 public:
   using accepts = msg::to_scheduler;

@@ -1,6 +1,6 @@
 #pragma once
 
-// docs/limits.md lists these for clients.
+// docs/reference/limits.md lists these for clients.
 
 #include <chrono>
 

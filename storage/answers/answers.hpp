@@ -1,7 +1,7 @@
 #pragma once
 
-// The JSON that the commands print and the status page shows; docs/queries.md lists the keys.
-// Each answer comes from one snapshot, and throws `not_found` or `bad_question`.
+// The JSON that the commands print and the status page shows; docs/reference/commands.md lists the
+// keys. Each answer comes from one snapshot, and throws `not_found` or `bad_question`.
 
 #include <nlohmann/json_fwd.hpp>
 

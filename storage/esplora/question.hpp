@@ -9,7 +9,7 @@
 
 namespace dovetail::esplora {
 
-/// docs/esplora.md lists these for clients.
+/// docs/reference/limits.md lists these for clients.
 namespace limits {
 
 /// Esplora's page of mined transactions, in a history or a block.

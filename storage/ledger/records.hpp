@@ -1,6 +1,6 @@
 #pragma once
 
-// What the ledger says of a script or a token category. docs/ledger.md gives the format.
+// What the ledger says of a script or a token category. docs/internals/ledger.md gives the format.
 
 #include <boost/endian/conversion.hpp>
 

@@ -35,7 +35,7 @@ class inquiry {
 public:
   explicit inquiry(question asked) : asked_{std::move(asked)} {}
 
-  /// The JSON of docs/wallets.md. It uses the context's `networks` and `take_list`.
+  /// The JSON of docs/reference/wallets.md. It uses the context's `networks` and `take_list`.
   query::json answer(query::reader& source, const query::context& lists,
                      const inquiry_terms& terms);
   /// Gives the statement as lines of CSV: a header, and then each transaction, oldest first.
