@@ -25,7 +25,7 @@ public:
   static constexpr std::int64_t disk_bytes_per_byte = 3;
   /// So much of the target is set aside for what decoding adds: compressed copies, keys, and the
   /// holes between them. It is taken only from what the target has above `undivided_bytes`.
-  static constexpr std::int64_t decoding_room_bytes = decode_queue::ahead_bytes_max / 3 * 4;
+  static constexpr std::int64_t decoding_room_bytes = 128'000'000;
   static constexpr std::int64_t undivided_bytes = 128'000'000;
 
   block_buffer(std::int64_t target_bytes, std::int32_t decoders);

@@ -15,8 +15,8 @@ public:
   static constexpr std::int32_t batches_per_decoder = 2;
 
   /// A decoded block is in memory twice, as it came and compressed. So old blocks are decoded only
-  /// this far ahead of the writer, which is enough to keep working while it waits for the disk.
-  static constexpr std::int64_t ahead_bytes_max = 96'000'000;
+  /// this far ahead of the writer: one commit's worth being saved, and the next one's ready.
+  static constexpr std::int64_t ahead_bytes_max = 48'000'000;
 
   explicit decode_queue(std::int32_t decoders) : loads_(decoders) {}
 

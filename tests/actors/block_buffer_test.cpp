@@ -83,13 +83,13 @@ TEST_CASE("B7: blocks and their compressed copies stay within the target togethe
   for (std::uint8_t number = 1; number <= 16; ++number) lone.arrive(1, number, size);
   for (std::size_t done = 0; done < lone.decoding.size(); ++done)
     lone.tell(msg::decoding_done{lone.decoding[done]});
-  CHECK(lone.decoding.size() == 12);
+  CHECK(lone.decoding.size() == 6);
   lone.commit(1);
-  CHECK(lone.decoding.size() == 13);
+  CHECK(lone.decoding.size() == 7);
   // A tip does not wait for the writer.
   lone.claim(1, 50, size, lane::tip);
   lone.arrive(1, 50, size);
-  CHECK(lone.decoding.size() == 14);
+  CHECK(lone.decoding.size() == 8);
 }
 
 TEST_CASE_FIXTURE(lone_buffer, "B6: old blocks take only the room that the disk has") {

@@ -5,6 +5,7 @@
 #include <spdlog/spdlog.h>
 
 #include <unistd.h>
+#include <condition_variable>
 #include <csignal>
 #include <set>
 #include <thread>
@@ -71,6 +72,15 @@ void send_log_to(const error_stream& stream, runtime_options& options) {
   };
 }
 
+// Small things that live long leave holes in the heap that no later block fits. By itself the
+// allocator gives back only the heap's end.
+void return_free_memory(const std::stop_token& stop) {
+  std::mutex unshared;
+  std::unique_lock lock{unshared};
+  for (std::condition_variable_any never; !stop.stop_requested(); ::malloc_trim(0))
+    never.wait_for(lock, stop, std::chrono::seconds{2}, [] { return false; });
+}
+
 // Blocks are allocated on one thread and freed on another. One arena lets any thread reuse the
 // space, and mapping the large ones returns theirs to the system at once. But the threads that
 // serve clients allocate all the time, and would spend a third of it waiting for a single arena.
@@ -102,6 +112,7 @@ void hold_stop_signals() {
 int run_in_foreground(runtime_options options, const std::function<void(runtime&)>& on_started) {
   constexpr unsigned decoders_max = 16;
   tune_allocator(options.plan.settings);
+  const std::jthread trimmer{return_free_memory};
   if (options.plan.decoders == 0) {
     options.plan.decoders = static_cast<std::int32_t>(
         std::clamp(std::thread::hardware_concurrency(), 1U, decoders_max));
