@@ -1,6 +1,6 @@
 #pragma once
 
-// Fee rates that are worked out without RPC, by the methods of docs/internals/sync.md. All are
+// Fee rates that are worked out without RPC, by the methods of docs/internals/fees.md. All are
 // satoshis per 1,000 virtual bytes.
 
 #include "messages/protocol/fees.hpp"

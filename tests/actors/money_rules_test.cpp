@@ -1,4 +1,4 @@
-// Rules M1 to M4 of docs/internals/sync.md. All times are virtual.
+// Rules M1 to M4 of docs/internals/broadcasts.md. All times are virtual.
 
 #include "actors/broadcaster/broadcaster.hpp"
 #include "storage/core/database.hpp"
