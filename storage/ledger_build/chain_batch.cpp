@@ -26,10 +26,12 @@ const storage::block_place& chain_blocks::at(block_height height) {
   return *last_;
 }
 
-std::size_t chain_blocks::size_of(const place& transaction) {
+chain_blocks::extent chain_blocks::extent_of(const place& transaction) {
   const storage::block_place& block = at(transaction.height);
   const std::size_t start = reader_.offset(block, transaction.transaction);
-  return reader_.offset(block, transaction.transaction + 1) - start;
+  const std::size_t end = reader_.offset(block, transaction.transaction + 1);
+  if (end <= start) chain_.source().connection().damaged("a block's transactions are out of order");
+  return {storage::offset_table_bytes(block.transaction_count) + start, end - start};
 }
 
 void chain_batch::clear() {
@@ -37,25 +39,26 @@ void chain_batch::clear() {
     if (each.view.inputs().size() + each.view.outputs().size() > kept_width_max) each.view = {};
   }
   blocks_.clear();
-  ends_.clear();
+  extents_.clear();
+  size_bytes_ = 0;
 }
 
 void chain_batch::add(chain_blocks& blocks, const place& at) {
   if (blocks_.empty() || blocks_.back().height != at.height)
     blocks_.push_back(blocks.at(at.height));
-  if (items_.size() == ends_.size()) items_.emplace_back();
-  items_[ends_.size()].at = at;
-  ends_.push_back(static_cast<std::size_t>(size_bytes()) + blocks.size_of(at));
+  if (items_.size() == extents_.size()) items_.emplace_back();
+  items_[extents_.size()].at = at;
+  size_bytes_ += static_cast<std::int64_t>(extents_.emplace_back(blocks.extent_of(at)).size);
 }
 
 void chain_batch::read(storage::block_reader& from) {
   raw_.clear();
-  auto next = items().begin();
+  std::size_t next = 0;
   for (const storage::block_place& block : blocks_) {
     if (!from.locate(block.first_transaction))
       throw storage::error{storage::fault::interrupted, "a block was deleted while it was read"};
-    for (; next != items().end() && next->at.height == block.height; ++next) {
-      const byte_view raw = from.transaction(block, block.first_transaction + next->at.transaction);
+    for (; next < extents_.size() && items_[next].at.height == block.height; ++next) {
+      const byte_view raw = from.body(block, extents_[next].start, extents_[next].size);
       raw_.insert(raw_.end(), raw.data(), raw.data() + raw.size());
     }
   }
@@ -70,8 +73,8 @@ void chain_batch::fill(chain_blocks& blocks, place& next, std::int64_t last) {
 }
 
 std::span<const chain_batch::item> chain_batch::parse() {
-  for (std::size_t at = 0, start = 0; at < ends_.size(); start = ends_[at++])
-    items_[at].view.parse(byte_view{raw_}.subspan(start, ends_[at] - start));
+  for (std::size_t at = 0, start = 0; at < extents_.size(); start += extents_[at++].size)
+    items_[at].view.parse(byte_view{raw_}.subspan(start, extents_[at].size));
   return items();
 }
 

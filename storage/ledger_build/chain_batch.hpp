@@ -31,7 +31,12 @@ public:
       : chain_{chain}, reader_{chain.source().connection()} {}
 
   const storage::block_place& at(block_height height);
-  std::size_t size_of(const place& transaction);
+  /// Where its bytes lie in its block's body.
+  struct extent {
+    std::size_t start = 0;
+    std::size_t size = 0;
+  };
+  extent extent_of(const place& transaction);
   storage::block_reader& reader() { return reader_; }
 
 private:
@@ -44,6 +49,10 @@ private:
 /// all threads at once.
 class chain_batch {
 public:
+  /// A batch and all that is made of it should stay in the processor's cache.
+  static constexpr std::size_t transactions_max = 384;
+  static constexpr std::int64_t bytes_max = 150'000;
+
   struct item {
     place at;
     transaction_view view;
@@ -53,13 +62,11 @@ public:
   };
 
   void clear();
-  bool has_room() const { return ends_.size() < transactions_max && size_bytes() < bytes_max; }
+  bool has_room() const { return extents_.size() < transactions_max && size_bytes_ < bytes_max; }
   void add(chain_blocks& blocks, const place& at);
   /// Clears it, and fills it from `next`, which it advances, up to the end of block `last`.
   void fill(chain_blocks& blocks, place& next, std::int64_t last);
-  std::int64_t size_bytes() const {
-    return ends_.empty() ? 0 : static_cast<std::int64_t>(ends_.back());
-  }
+  std::int64_t size_bytes() const { return size_bytes_; }
 
   /// Copies their bytes. The snapshot of `from` may be later than the one that they were chosen in.
   void read(storage::block_reader& from);
@@ -69,15 +76,13 @@ public:
   void find_txids(const std::function<bool(const item&)>& wanted);
 
 private:
-  static constexpr std::size_t transactions_max = 1024;
-  static constexpr std::int64_t bytes_max = 400'000;
-
-  std::span<item> items() { return {items_.data(), ends_.size()}; }
+  std::span<item> items() { return {items_.data(), extents_.size()}; }
 
   std::vector<storage::block_place> blocks_;
   bytes raw_;
-  std::vector<std::size_t> ends_;
-  /// Those past `ends_` are kept for their memory.
+  std::vector<chain_blocks::extent> extents_;
+  std::int64_t size_bytes_ = 0;
+  /// Those past `extents_` are kept for their memory.
   std::vector<item> items_;
   std::vector<hash_job> jobs_;
   std::vector<output_owners> owners_;

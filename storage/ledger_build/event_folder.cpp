@@ -21,7 +21,8 @@ bool event_folder::fold_some(storage::database& connection, const stack& below,
     auto next = census.next();
     if (!next || (event_key && event_key < next)) next = event_key;
     if (!next) return false;
-    key_ = open_key{*next, census.take(*next)};
+    // Whether a key is busy matters only to its events.
+    key_ = open_key{*next, next == event_key ? census.take_with_below(*next) : census.take(*next)};
   }
   return true;
 }

@@ -70,6 +70,7 @@ std::int64_t event_reader::hand_over() {
     const int bucket = bucket_of_key(space_.key_of(each.tag));
     // The round may have narrowed since the stream read its note.
     if (space_.progress.round.contains(bucket)) space_.events.add(each, bucket);
+    ++space_.progress.notes_read[bucket];
   }
   for (bytes& detail : details_) space_.keep_detail(std::move(detail));
   details_.clear();

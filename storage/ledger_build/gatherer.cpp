@@ -108,6 +108,10 @@ std::int64_t gatherer::add(chain_batch& batch, const busy_filter& busy) {
   };
   const auto items = batch.parse();
   batch.find_owners(target_.first_token_height);
+  for (const chain_batch::item& each : items) {
+    for (const output_owners& owners : each.owners)
+      owners.each([&](const subject& owner) { busy.prefetch(owner.key_under(space_.key_mask)); });
+  }
   batch.find_txids([&](const chain_batch::item& each) {
     return each.view.is_coinbase() || std::ranges::any_of(each.owners, [&](const auto& owners) {
              return may_be_busy(owners.script) || may_be_busy(owners.category);

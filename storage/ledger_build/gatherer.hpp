@@ -13,14 +13,20 @@ public:
   /// At most 32 MB: a few bits for each output, which leaves most of them clear.
   explicit busy_filter(std::uint64_t outputs)
       : bits_{std::min(static_cast<int>(std::bit_width(outputs)) + 1, 28)},
-        marks_(std::size_t{1} << bits_) {}
+        marks_((std::size_t{1} << bits_) / 8 + 1) {}
 
-  void add(key busy) { marks_[busy >> (key_bits - bits_)] = true; }
-  bool may_have(key listed) const { return marks_[listed >> (key_bits - bits_)]; }
+  void add(key busy) { marks_[bit_of(busy) / 8] |= 1U << bit_of(busy) % 8; }
+  bool may_have(key listed) const {
+    return (marks_[bit_of(listed) / 8] >> bit_of(listed) % 8 & 1) != 0;
+  }
+  /// The filter is larger than the processor's cache, so ask this for many keys before `may_have`.
+  void prefetch(key listed) const { __builtin_prefetch(&marks_[bit_of(listed) / 8]); }
 
 private:
+  std::size_t bit_of(key listed) const { return listed >> (key_bits - bits_); }
+
   int bits_;
-  std::vector<bool> marks_;
+  bytes marks_;
 };
 
 /// Notes the outputs and inputs that a pass has to join. Use it within one snapshot.

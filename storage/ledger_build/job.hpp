@@ -11,7 +11,7 @@
 namespace dovetail::ledger {
 
 struct build_limits {
-  /// The work in one step, in records sorted or their equivalent.
+  /// The work of one thread in one step, in records sorted or their equivalent.
   std::int64_t step_records = 200'000;
   /// Sorted in memory at once.
   std::size_t sort_bytes = 48'000'000;

@@ -85,12 +85,8 @@ bool bucket_join::join_some(std::int64_t records) {
   return false;
 }
 
-void bucket_join::hand_over(const segment& target) {
-  for (const event_note& each : notes_) {
-    const std::int64_t blocks = std::max<std::int64_t>(each.at.height - target.first, 0);
-    space_.notes.add(each,
-                     static_cast<int>(blocks * bucket_count / (target.last + 1 - target.first)));
-  }
+void bucket_join::hand_over() {
+  for (const event_note& each : notes_) space_.add_note(each);
   notes_.clear();
   space_.progress.joined_below[bucket_] = joined_below_;
 }

@@ -15,7 +15,7 @@ public:
   /// may do this at once.
   bool join_some(std::int64_t records);
   /// Moves what has been noted to the workspace, along with how far the join has come.
-  void hand_over(const segment& target);
+  void hand_over();
 
 private:
   void join_next_output();

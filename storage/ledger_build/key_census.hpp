@@ -31,11 +31,17 @@ public:
     return lowest != nullptr ? std::optional{lowest->listed()} : std::nullopt;
   }
 
-  /// `wanted` is no higher than `next()`.
+  /// `wanted` is no higher than `next()`. This counts only the outputs of the pass.
   count take(key wanted) {
     count found;
     for (; next() == wanted; keys_.pop())
       found.in_pass += static_cast<std::int64_t>(keys_.peek()->count());
+    return found;
+  }
+
+  /// The same with those below it, which costs a look-up in each lower segment.
+  count take_with_below(key wanted) {
+    count found = take(wanted);
     for (directory_reader& directory : below_) {
       if (found.below >= busy_outputs) break;
       if (const listing* listed = directory.find(wanted)) found.below += listed->outputs;

@@ -26,6 +26,27 @@ namespace {
 constexpr std::int64_t bytes_read_per_record = 200;
 constexpr std::int64_t records_per_look_up = 200;
 
+/// A node's chain as another connection has it, in a snapshot that may be a little later.
+class own_view {
+public:
+  own_view(query::reader& source, const query::stored_node& node)
+      : snapshot_{source}, chain_{source, with_progress(node, source)} {}
+
+  query::node_view& chain() { return chain_; }
+  bool covers(const segment& target) const {
+    return ledger::covers(chain_.source().connection(), chain_.node().chain, target);
+  }
+
+private:
+  static query::stored_node with_progress(query::stored_node node, query::reader& source) {
+    node.chain = source.progress(node.id);
+    return node;
+  }
+
+  query::reader::snapshot snapshot_;
+  query::node_view chain_;
+};
+
 class pass final : public job {
 public:
   pass(const segment& target, stack below, scratch_place where, const build_limits& limits)
@@ -33,10 +54,11 @@ public:
         limits_{limits},
         is_on_disk_{!where.folder.empty()},
         space_{std::move(where), target, limits},
-        batches_(space_.threads()) {}
+        batches_(limits.threads) {}
 
   change step(query::node_view& chain) override {
     storage::database& connection = chain.source().connection();
+    if (folding_.valid()) return take_folded(folding_.get(), connection);
     space_.key_mask = key_mask_of(connection);
     if (!writer_) begin_writer(connection);
     if (stage() == pass_stage::writing && is_round_written_) begin_next_round();
@@ -45,7 +67,7 @@ public:
       gather(chain);
     if (stage() == pass_stage::joining) join();
     if (stage() == pass_stage::reading_events) read_events(chain);
-    if (stage() == pass_stage::writing) return write(connection);
+    if (stage() == pass_stage::writing) return take_folded(fold(connection), connection);
     if (space_.is_full()) space_.checkpoint(share_of_stage());
     return {};
   }
@@ -75,8 +97,8 @@ private:
     const pass_progress& now = space_.progress;
     if (stage() == pass_stage::joining)
       return static_cast<double>(buckets_begun_) / (now.round.end - now.round.first);
-    if (stage() == pass_stage::reading_events) return notes_ ? notes_->share_read() : 0;
-    if (stage() == pass_stage::writing) return folder_ ? folder_->share_done() : 0;
+    if (stage() == pass_stage::reading_events) return space_.share_of_notes();
+    if (stage() == pass_stage::writing) return share_folded_;
     return static_cast<double>(now.bytes_read) / static_cast<double>(target_.block_bytes);
   }
 
@@ -85,6 +107,7 @@ private:
     now.stage = next;
     now.round = round;
     now.bytes_read = 0;
+    now.notes_read = {};
     // Events may lie below the segment.
     now.next = {next == pass_stage::gathering ? static_cast<block_height>(target_.first) : 0};
     space_.checkpoint();
@@ -96,6 +119,14 @@ private:
     begin_stage(next, space_.progress.round);
   }
 
+  void open_readers(int threads) {
+    while (std::ssize(readers_) < threads) {
+      storage::database& connection = readers_.emplace_back(limits_.file).connection();
+      // Only look-ups come back to a page.
+      if (target_.first == 0) connection.execute("PRAGMA cache_size = -512");
+    }
+  }
+
   /// Runs one step of a stage that reads blocks. Each thread takes its turn to `take` a batch,
   /// reads it, does the `work` on it, and takes its turn to `hand_over` the result, which returns
   /// its cost.
@@ -104,13 +135,12 @@ private:
                         const HandOver& hand_over) {
     std::mutex reading;
     std::mutex adding;
-    std::int64_t left = limits_.step_records;
+    std::int64_t left = threads * limits_.step_records;
     const bool reads_apart = threads > 1 && !limits_.file.empty();
-    while (reads_apart && std::ssize(connections_) < threads)
-      connections_.emplace_back(limits_.file).execute("PRAGMA cache_size = -512");
+    if (reads_apart) open_readers(threads);
     in_parallel(threads, [&](int thread) {
       std::optional<storage::block_reader> own;
-      if (reads_apart) own.emplace(connections_[thread]);
+      if (reads_apart) own.emplace(readers_[thread].connection());
       for (;;) {
         std::unique_lock choosing{reading};
         if (!take(thread)) return;
@@ -131,12 +161,13 @@ private:
     if (has_read_blocks()) return false;
     batches_[thread].fill(blocks, space_.progress.next, target_.last);
     space_.progress.bytes_read += batches_[thread].size_bytes();
+    if (stage() == pass_stage::counting) space_.divide_heights(share_of_stage());
     return true;
   }
 
   void count(query::node_view& chain) {
     chain_blocks blocks{chain};
-    std::vector<std::span<const chain_batch::item>> parsed(batches_.size());
+    std::vector<std::span<const chain_batch::item>> parsed(space_.threads());
     const auto work = [&](int thread) {
       parsed[thread] = batches_[thread].parse();
       batches_[thread].find_owners(target_.first_token_height);
@@ -172,7 +203,7 @@ private:
     const auto cost = static_cast<std::int64_t>(1 + 2 * basis_.size());
     for (std::int64_t left = limits_.step_records; const auto next = census.next(); left -= cost) {
       if (left <= 0) return false;
-      const key_census::count outputs = census.take(*next);
+      const key_census::count outputs = census.take_with_below(*next);
       if (!outputs.is_busy()) continue;
       busy_->add(*next);
       busy_outputs_ += outputs.in_pass;
@@ -198,12 +229,29 @@ private:
     return true;
   }
 
+  /// Look-ups need a connection for each thread, and are worth one even in a small pass.
+  int gathering_threads() const {
+    if (target_.first == 0) return space_.threads();
+    if (limits_.file.empty()) return 1;
+    const auto batches =
+        1 + static_cast<std::size_t>(target_.transactions) / chain_batch::transactions_max;
+    return static_cast<int>(std::min(batches, batches_.size()));
+  }
+
   void gather(query::node_view& chain) {
-    // Look-ups need the store, which only one thread may use at a time.
     const bool looks_below = target_.first > 0;
-    const int threads = looks_below ? 1 : space_.threads();
+    const int threads = gathering_threads();
+    std::deque<own_view> views;
+    std::deque<gatherer> found;
+    for (int thread = 0; thread < threads; ++thread) {
+      if (looks_below && threads > 1) {
+        open_readers(threads);
+        // The chain has just changed, and the builder will drop this pass.
+        if (!views.emplace_back(readers_[thread], chain.node()).covers(target_)) return;
+      }
+      found.emplace_back(views.empty() ? chain : views.back().chain(), target_, space_);
+    }
     chain_blocks blocks{chain};
-    std::vector found(threads, gatherer{chain, target_, space_});
     std::vector<std::int64_t> inputs(threads);
     read_in_parallel(
         threads, blocks, [&](int thread) { return take_blocks(blocks, thread); },
@@ -248,7 +296,7 @@ private:
     });
     auto each = joins_.begin();
     for (const char goes_on : has_more) {
-      each->hand_over(target_);
+      each->hand_over();
       if (goes_on != 0) {
         ++each;
         continue;
@@ -271,7 +319,8 @@ private:
     }
     chain_blocks blocks{chain};
     std::deque<event_reader> readers;
-    for (chain_batch& batch : batches_) readers.emplace_back(space_, batch);
+    for (int thread = 0; thread < space_.threads(); ++thread)
+      readers.emplace_back(space_, batches_[thread]);
     read_in_parallel(
         space_.threads(), blocks, [&](int thread) { return readers[thread].take(*notes_, blocks); },
         [&](int thread) { readers[thread].make_events(); },
@@ -286,8 +335,9 @@ private:
   /// After a power cut, the store may lack rows of rounds that the temporary files call done.
   void begin_writer(storage::database& connection) {
     const int bucket = bucket_of_key(writer_.emplace(connection, target_).resumes_at());
-    if (stage() >= pass_stage::reading_events && bucket < space_.progress.round.first)
-      begin_round_of_keys(bucket);
+    if (stage() < pass_stage::reading_events || bucket >= space_.progress.round.first) return;
+    if (space_.progress.drops_notes) throw scratch_lost{"the notes of a lost round are gone"};
+    begin_round_of_keys(bucket);
   }
 
   void begin_round_of_keys(int first_bucket) {
@@ -299,19 +349,30 @@ private:
   void begin_next_round() {
     is_round_written_ = false;
     folder_.reset();
+    share_folded_ = 0;
     begin_round_of_keys(space_.progress.round.end);
   }
 
-  change write(storage::database& connection) {
+  /// Returns whether the round has more. With no segment below, it does not use the connection.
+  bool fold(storage::database& connection) {
     if (!folder_) folder_.emplace(space_, *writer_);
-    is_round_written_ = !folder_->fold_some(connection, basis_, limits_.step_records);
+    return folder_->fold_some(connection, basis_, limits_.step_records);
+  }
+
+  change take_folded(bool has_more, storage::database& connection) {
+    is_round_written_ = !has_more;
+    share_folded_ = folder_->share_done();
     if (is_round_written_) {
       const int end = space_.progress.round.end;
       end == bucket_count
           ? writer_->finish()
           : writer_->end_keys_below(static_cast<key>(end) << (key_bits - bucket_bits));
     }
-    return writer_->take_rows();
+    change rows = writer_->take_rows();
+    // The next rows are made while these are saved.
+    if (has_more && basis_.empty() && space_.threads() > 1)
+      folding_ = std::async(std::launch::async, [this, &connection] { return fold(connection); });
+    return rows;
   }
 
   build_limits limits_;
@@ -319,7 +380,7 @@ private:
   workspace space_;
   /// One for each thread.
   std::vector<chain_batch> batches_;
-  std::deque<storage::database> connections_;
+  std::deque<query::reader> readers_;
 
   std::optional<sorted_stream<key_count>> keys_;
   std::optional<busy_filter> busy_;
@@ -335,6 +396,9 @@ private:
   std::optional<account_writer> writer_;
   std::optional<event_folder> folder_;
   bool is_round_written_ = false;
+  double share_folded_ = 0;
+  /// It uses the members above, so it is the first to end.
+  std::future<bool> folding_;
 };
 
 }  // namespace

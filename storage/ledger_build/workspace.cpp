@@ -3,6 +3,7 @@
 #include <xxhash.h>
 
 #include <cmath>
+#include <numeric>
 #include <random>
 
 #include "storage/core/checksum.hpp"
@@ -24,6 +25,7 @@ workspace::workspace(scratch_place where, const segment& target, const build_lim
       // A second round would repeat the look-ups of a pass that starts above genesis.
       room_{where_.folder.empty() || target.first > 0 ? INT64_MAX / 2 : limits.room_for(target)} {
   progress.next = {static_cast<block_height>(target.first)};
+  progress.dividing_heights.fill(never);
   progress.salt = std::uint64_t{std::random_device{}()} << 32 | std::random_device{}();
   if (where_.is_resumable()) restore();
   saved_ = progress;
@@ -49,6 +51,31 @@ short_outpoint workspace::shorten(const outpoint& point) const {
   return {low, static_cast<std::uint32_t>(high) & last_word_mask_};
 }
 
+void workspace::divide_heights(double share_read) {
+  const auto passed = std::min(static_cast<int>(share_read * bucket_count), bucket_count - 1);
+  for (block_height& first : std::span{progress.dividing_heights}.first(passed))
+    first = std::min(first, progress.next.height);
+}
+
+int workspace::bucket_of_height(block_height height) const {
+  int bucket = 0;
+  for (const block_height first : progress.dividing_heights) bucket += first <= height ? 1 : 0;
+  return bucket;
+}
+
+void workspace::add_note(const event_note& note) {
+  notes.add(note, bucket_of_height(note.at.height));
+  ++progress.note_counts[note.bucket];
+}
+
+double workspace::share_of_notes() const {
+  const auto in_round = [&](const auto& counts) {
+    return std::reduce(counts.begin() + progress.round.first, counts.begin() + progress.round.end);
+  };
+  return static_cast<double>(in_round(progress.notes_read)) /
+         static_cast<double>(std::max<std::int64_t>(in_round(progress.note_counts), 1));
+}
+
 void workspace::keep_detail(bytes detail) {
   detail_bytes_ += 2 * sizeof(bytes) + detail.size();
   details_.push_back(std::move(detail));
@@ -60,9 +87,30 @@ bool workspace::is_full() const {
          limits_.sort_bytes;
 }
 
+// The last round of events can take over the room of the notes that it has read, which may save
+// reading the blocks once more. There is no way back from that, so it waits until the end is near.
+bool workspace::fits_without_notes(double share_read) {
+  constexpr double share_read_min = 0.75;
+  if (progress.stage != pass_stage::reading_events || progress.round.end < bucket_count)
+    return false;
+  const bucket_range read{0, bucket_of_height(saved_.next.height)};
+  if (!progress.drops_notes) {
+    const std::int64_t room = room_ - keys.size();
+    if (static_cast<double>(events.size()) > static_cast<double>(room) * share_read) return false;
+    const std::int64_t lacking = events.size() + notes.size() - room;
+    if (lacking <= 0) return true;
+    if (share_read < share_read_min || lacking > notes.size(read)) return false;
+  }
+  progress.drops_notes = saved_.drops_notes = true;
+  for (int bucket = 0; bucket < read.end; ++bucket) notes.forget(bucket);
+  save(saved_);
+  return true;
+}
+
 void workspace::narrow_round(double share_read) {
   const bool is_gathering = progress.stage == pass_stage::gathering;
   if (!is_gathering && progress.stage != pass_stage::reading_events) return;
+  if (fits_without_notes(share_read)) return;
   // However much earlier rounds have left, this one gets enough room to be worth its reading.
   const std::int64_t room = std::max(room_ - keys.size() - notes.size(), room_ / 4);
   constexpr double leeway = 0.03;

@@ -23,6 +23,13 @@ struct pass_progress {
   std::uint64_t salt = 0;
   /// For each bucket: outpoints that lead with less than this are joined.
   std::array<std::uint64_t, bucket_count> joined_below{};
+  /// Where each bucket of notes but the first begins. They share the blocks' bytes equally.
+  std::array<block_height, bucket_count - 1> dividing_heights{};
+  /// For each bucket of keys: its notes, and those that this round has made events of.
+  std::array<std::int64_t, bucket_count> note_counts{};
+  std::array<std::int64_t, bucket_count> notes_read{};
+  /// No round will follow this one, so notes are deleted once they are read.
+  bool drops_notes = false;
 };
 
 class workspace {
@@ -42,6 +49,13 @@ public:
   void size_outpoints(std::int64_t outputs_gathered);
   short_outpoint shorten(const outpoint& point) const;
 
+  /// Says that `progress.next` lies so far through the bytes of the blocks.
+  void divide_heights(double share_read);
+  void add_note(const event_note& note);
+  /// How much of this round's notes has been read. Their bytes would tell less of the room that
+  /// events will take, since a payment's note is short and payments come before their spends.
+  double share_of_notes() const;
+
   /// Keeps bytes that added events point into, until the next checkpoint.
   void keep_detail(bytes detail);
   /// Whether enough has been added for a checkpoint.
@@ -60,6 +74,8 @@ public:
 
 private:
   std::array<run_files*, 5> sorters() { return {&keys, &outputs, &inputs, &notes, &events}; }
+  int bucket_of_height(block_height height) const;
+  bool fits_without_notes(double share_read);
   void narrow_round(double share_read);
   void save(const pass_progress& reached);
   void restore();

@@ -130,6 +130,14 @@ std::vector<std::filesystem::path> files_in(const std::filesystem::path& folder)
   return files;
 }
 
+std::int64_t size_of_runs(const std::filesystem::path& folder) {
+  std::int64_t size = 0;
+  for (const auto& file : files_in(folder)) {
+    if (file.filename() != "state") size += static_cast<std::int64_t>(file_size(file));
+  }
+  return size;
+}
+
 /// Each round has its own buckets of events, and so its own files.
 std::set<std::filesystem::path> event_files_in(const std::filesystem::path& folder) {
   std::set<std::filesystem::path> files;
@@ -220,16 +228,58 @@ TEST_CASE("a pass keeps its temporary files within their share of the blocks, in
     if (auto files = event_files_in(store.scratch);
         ledger.doing == "writing accounts" && !files.empty())
       rounds.insert(std::move(files));
-    std::int64_t size = 0;
-    for (const auto& file : files_in(store.scratch)) {
-      if (file.filename() != "state") size += static_cast<std::int64_t>(file_size(file));
-    }
-    peak = std::max(peak, size);
+    peak = std::max(peak, size_of_runs(store.scratch));
   }
   CHECK(rounds.size() > 1);
   CHECK(peak > blocks / 20);
   CHECK(peak <= blocks * 15 / 100);
   store.check_accounts();
+}
+
+TEST_CASE("the last round of events takes the room of the notes that it has read") {
+  // Returns the most room that was taken from then on, and whether the events took one round.
+  const auto build_within = [](std::int64_t room, bool crashes) {
+    busy_store store;
+    ledger::build_limits limits = busy_store::limits;
+    limits.room_min = room;
+    limits.sort_bytes = 20'000;
+    ledger_driver ledger{*store.writer, store.scratch, limits};
+    while (ledger.doing != "reading events") REQUIRE(ledger.step());
+    std::int64_t peak = 0;
+    for (int steps = 1; ledger.doing != "writing accounts"; ++steps) {
+      REQUIRE(ledger.step());
+      peak = std::max(peak, size_of_runs(store.scratch));
+      if (crashes && steps % 4 == 0) ledger.crash();
+    }
+    const bool in_one_round =
+        std::ranges::any_of(event_files_in(store.scratch),
+                            [](const auto& file) { return file.filename() == "events-31"; });
+    ledger.settle();
+    store.check_accounts();
+    CHECK(storage::verify(store.file).problems == lines{});
+    return std::pair{peak, in_one_round};
+  };
+  const std::int64_t room = build_within(INT32_MAX, false).first * 97 / 100;
+  const auto [peak, in_one_round] = build_within(room, false);
+  CHECK(in_one_round);
+  CHECK(peak <= room);
+  build_within(room, true);
+}
+
+TEST_CASE("several threads look up the inputs of a new block") {
+  busy_store store;
+  ledger::build_limits limits = busy_store::limits;
+  limits.file = store.file;
+  ledger_driver ledger{*store.writer, store.scratch, limits};
+  ledger.settle();
+  store.tip = store.chain.extend(store.tip, 1, {.transactions = 1000});
+  const auto& block = store.chain[store.tip];
+  store.writer->commit({.chains = {{1, busy_store::height, {block.hash}}},
+                        .blocks = {storage::prepare_block(block.share(), block.height)}},
+                       {});
+  ledger.settle();
+  CHECK(ledger.segments().back().first == busy_store::height + 1);
+  CHECK(storage::verify(store.file).problems == lines{});
 }
 
 TEST_CASE("a pass starts again if a power cut has spoilt its temporary files") {
