@@ -49,6 +49,13 @@ struct webhook_record {
   /// Those that are queued and not delivered, in order.
   std::deque<webhook_event> events;
   unconfirmed_states unconfirmed;
+  /// The listed scripts that `read.cursor` covers, sorted. The cursor has only a digest of them.
+  std::vector<bytes> scripts;
+};
+
+struct script_changes {
+  std::vector<bytes> added;
+  std::vector<bytes> removed;
 };
 
 /// To apply it twice is harmless.
@@ -59,6 +66,8 @@ struct webhook_change {
   std::vector<webhook_event> events;
   /// An empty state deletes its row.
   unconfirmed_states unconfirmed;
+  /// It is empty unless the cursor in `read` has changed too.
+  script_changes scripts;
 };
 
 /// Nothing for a name that is new. Call it within a snapshot. Throws `fault::damaged`.

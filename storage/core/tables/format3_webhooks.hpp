@@ -13,6 +13,7 @@ CREATE TABLE webhook(
   last_tip TEXT NOT NULL,
   rewinds INTEGER NOT NULL,
   unconfirmed_count INTEGER NOT NULL,
+  script_count INTEGER NOT NULL,
   checksum INTEGER NOT NULL) WITHOUT ROWID;
 CREATE TABLE webhook_event(
   name TEXT NOT NULL,
@@ -28,6 +29,11 @@ CREATE TABLE webhook_unconfirmed(
   state BLOB NOT NULL,
   checksum INTEGER NOT NULL,
   PRIMARY KEY(name, transaction_hash)) WITHOUT ROWID;
+CREATE TABLE webhook_script(
+  name TEXT NOT NULL,
+  script BLOB NOT NULL,
+  checksum INTEGER NOT NULL,
+  PRIMARY KEY(name, script)) WITHOUT ROWID;
 )sql";
 
 }  // namespace dovetail::storage::tables
