@@ -9,6 +9,7 @@
 #include <set>
 #include <thread>
 
+#include "config/serving.hpp"
 #include "tools/cli/terminal/error_stream.hpp"
 #include "tools/cli/terminal/live_display.hpp"
 #include "tools/cli/terminal/status_view.hpp"
@@ -75,7 +76,7 @@ void send_log_to(const error_stream& stream, runtime_options& options) {
 // space, and mapping the large ones returns theirs to the system at once. But the threads that
 // serve clients allocate all the time, and would spend a third of it waiting for a single arena.
 void tune_allocator(const config::settings& settings) {
-  ::mallopt(M_ARENA_MAX, settings.http.listen || !settings.electrum.empty() ? 4 : 1);
+  ::mallopt(M_ARENA_MAX, config::serves_clients(settings) ? 4 : 1);
   ::mallopt(M_MMAP_THRESHOLD, 4 << 20);
   ::mallopt(M_TRIM_THRESHOLD, 64 << 20);
   ::mallopt(M_TOP_PAD, 4 << 20);
