@@ -139,7 +139,8 @@ void endpoint::take(payments::webhook_reader::news news, turn& current) {
       note_failure(file_problem_, {}, current);
     read_problem_ = file_problem_.empty() ? news.hindrance : file_problem_;
   }
-  queue_->add(std::move(news.read), std::move(news.events), std::move(news.unconfirmed));
+  queue_->add(std::move(news.read), std::move(news.events), std::move(news.unconfirmed),
+              std::move(news.scripts));
 }
 
 void endpoint::fail_reading(const std::string& why, turn& current) {

@@ -17,8 +17,7 @@ namespace dovetail::webhooks {
 /// 2. Reading stops while the queue is full, so a dead receiver costs no memory.
 /// 3. A read that fails ends nothing. The stream begins again from what is stored.
 /// 4. An event is synced to the disk before it is sent, so that not even a power cut makes the
-/// store
-///    forget what the receiver was told.
+///    store forget what the receiver was told.
 /// 5. `keep_blocks` deletes no block that is still to be read or delivered.
 class endpoint {
 public:

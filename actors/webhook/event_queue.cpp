@@ -19,10 +19,11 @@ bool event_queue::has_room() const {
 }
 
 void event_queue::add(storage::webhook_read read, std::vector<storage::webhook_event> events,
-                      storage::unconfirmed_states unconfirmed) {
+                      storage::unconfirmed_states unconfirmed, storage::script_changes scripts) {
   next_.read = std::move(read);
   next_.events = std::move(events);
   next_.unconfirmed = std::move(unconfirmed);
+  next_.scripts = std::move(scripts);
 }
 
 std::shared_ptr<const storage::webhook_change> event_queue::take_change() {

@@ -17,7 +17,7 @@ public:
   /// Whether more may be read: all that has been read is stored, and few events wait.
   bool has_room() const;
   void add(storage::webhook_read read, std::vector<storage::webhook_event> events,
-           storage::unconfirmed_states unconfirmed);
+           storage::unconfirmed_states unconfirmed, storage::script_changes scripts);
 
   /// What to store now, if anything. `saved` must follow.
   std::shared_ptr<const storage::webhook_change> take_change();

@@ -25,7 +25,8 @@ constexpr std::array kept_tables{"node",
                                  "mempool_clearing",
                                  "webhook",
                                  "webhook_event",
-                                 "webhook_unconfirmed"};
+                                 "webhook_unconfirmed",
+                                 "webhook_script"};
 
 /// Inserts the rows that have the shape of one table, in this format or an older one.
 class table_filler {

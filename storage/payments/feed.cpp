@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <iterator>
+
 namespace dovetail::payments {
 namespace {
 
@@ -80,9 +83,28 @@ void feed::begin(const cursor& start) {
     }
     std::ranges::rotate(scripts_, scripts_.begin() + listed);
   }
+  if (!restored_.empty()) put_restored_first();
   covers_ = joining_.emplace().begin(start, scripts_, window ? &*window : nullptr);
   watched_.emplace(std::move(scripts_), std::move(window));
   walk_.emplace(start);
+}
+
+// A cursor's digest tells any number of new scripts from the old, provided that they come last.
+void feed::put_restored_first() {
+  // One whole list may replace another, each with a wallet's lone scripts.
+  constexpr std::size_t both_max = 250'000;
+  std::ranges::sort(scripts_, {}, as_text);
+  watches_removed_ = !std::ranges::includes(scripts_, restored_, {}, as_text, as_text);
+  std::vector<bytes> both = restored_;
+  std::ranges::set_difference(scripts_, restored_, std::back_inserter(both), {}, as_text, as_text);
+  if (both.size() > both_max) {
+    throw query::bad_question{
+        fmt::format("at most {} addresses can be caught up, counting those that were taken out: "
+                    "put the last list back until that has caught up",
+                    both_max)};
+  }
+  scripts_ = std::move(both);
+  restored_ = std::vector<bytes>{};
 }
 
 void feed::list(const std::vector<watched_text>& entries) {

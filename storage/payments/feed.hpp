@@ -70,6 +70,13 @@ public:
   /// Before the first step. Those payments do not come again, and are dropped if they have gone.
   void restore(const storage::unconfirmed_states& told) { mempool_.restore(told); }
   storage::unconfirmed_states take_changes() { return mempool_.take_changes(); }
+  /// Before the first step: the scripts that `listed` gave when the cursor was made. They are
+  /// watched besides the request's, so each added one is found however the list was edited.
+  void restore_list(std::vector<bytes> covered) { restored_ = std::move(covered); }
+  /// Whether the request lacks any of those.
+  bool watches_removed() const { return watches_removed_; }
+  /// Sorted, once the request is accepted. Cursors cover the added ones after their look-up.
+  const std::vector<bytes>& listed() const { return watched_.value().listed(); }
   /// Where to resume after the last step's events. Nothing until the start has been found.
   std::optional<cursor> position() const;
 
@@ -108,6 +115,7 @@ private:
 
   bool read_addresses(query::reader& source, const query::deadline& end);
   void begin(const cursor& start);
+  void put_restored_first();
   batch take_step(query::reader& source, const query::deadline& end);
 
   /// Sets `is_level_` if all that the snapshot allows has been reported.
@@ -136,6 +144,8 @@ private:
   node_advice advice_;
   node_picker picker_;
   std::vector<bytes> scripts_;
+  std::vector<bytes> restored_;
+  bool watches_removed_ = false;
   std::size_t request_bytes_ = 0;
   std::optional<watch_list> watched_;
   /// What the cursors say. It stays the old list until the added scripts have been looked up.

@@ -19,6 +19,8 @@ public:
   /// Whatever tokens the output holds.
   bool is_paid_by(const output_view& output) const;
   bool lists(byte_view script) const;
+  /// Sorted and distinct.
+  const std::vector<bytes>& listed() const { return scripts_; }
   /// These scripts must not be listed yet.
   void list(std::vector<bytes> more);
 
@@ -39,7 +41,6 @@ private:
   void add_hash(byte_view script);
   void sort_hashes_from(std::size_t first);
 
-  /// Sorted and distinct.
   std::vector<bytes> scripts_;
   std::size_t script_bytes_ = 0;
   std::vector<bool> filter_;

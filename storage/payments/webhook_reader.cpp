@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <iterator>
+
 #include "storage/core/schema.hpp"
 
 namespace dovetail::payments {
@@ -28,6 +31,7 @@ webhook_reader::webhook_reader(config::webhook_settings hook, feed_setting setti
   read_ = std::move(stored->read);
   has_lost_cursor_ = read_.cursor.empty();
   states_.insert(stored->unconfirmed.begin(), stored->unconfirmed.end());
+  scripts_ = std::move(stored->scripts);
 }
 
 bool webhook_reader::file_has_changed() {
@@ -52,9 +56,11 @@ bool webhook_reader::open() {
   if (asked.watched.empty() && !asked.wallet) return false;
   read_.cursor.empty() ? void(asked.from = hook_.from)
                        : void(asked.after = cursor::parse(read_.cursor));
+  if (asked.after) covers_ = asked.after->covers;
   feed_.emplace(std::move(asked), setting_);
   feed_->restore({states_.begin(), states_.end()});
-  if (has_lost_cursor_) feed_->begin_with_rewind();
+  if (!has_caught_up_) feed_->restore_list(scripts_);
+  if (std::exchange(has_lost_cursor_, false)) feed_->begin_with_rewind();
   return true;
 }
 
@@ -79,8 +85,18 @@ webhook_reader::news webhook_reader::next(query::reader& source, const node_advi
              .hindrance = feed_->hindrance(),
              .file_problem = file_problem_};
   for (const json& event : batch.events) queue(event, now, found.events);
-  if (const auto position = feed_->position()) read_.cursor = position->text();
+  if (const auto position = feed_->position()) {
+    read_.cursor = position->text();
+    found.scripts = changed_scripts(position->covers);
+  }
   found.read = read_;
+  if (feed_->watches_removed() && !found.has_more && found.hindrance.empty() &&
+      file_problem_.empty()) {
+    // The next step opens the stream again, with the file's list alone.
+    has_caught_up_ = found.has_more = true;
+    feed_.reset();
+    file_stamp_.reset();
+  }
   return found;
 }
 
@@ -106,6 +122,20 @@ storage::unconfirmed_states webhook_reader::changed_states() {
     if (stored != state) changed.emplace_back(txid, state);
     state.empty() ? void(states_.erase(txid)) : void(stored = std::move(state));
   }
+  return changed;
+}
+
+// The scripts that a cursor covers change only by becoming all that the feed lists.
+storage::script_changes webhook_reader::changed_scripts(const coverage& covers) {
+  storage::script_changes changed;
+  if (covers.has_scripts_of(covers_)) return changed;
+  const std::vector<bytes>& listed = feed_->listed();
+  std::ranges::set_difference(listed, scripts_, std::back_inserter(changed.added), {}, as_text,
+                              as_text);
+  std::ranges::set_difference(scripts_, listed, std::back_inserter(changed.removed), {}, as_text,
+                              as_text);
+  scripts_ = listed;
+  covers_ = covers;
   return changed;
 }
 

@@ -2,6 +2,7 @@
 
 #include <fstream>
 
+#include "messages/chain/address.hpp"
 #include "messages/wallet/wallet.hpp"
 #include "storage/core/webhook_rows.hpp"
 #include "storage/read/reader/reader.hpp"
@@ -381,6 +382,40 @@ TEST_CASE_FIXTURE(shop_world, "webhooks: many addresses added anywhere in the fi
   CHECK(status().at("problem").get<std::string>().starts_with("line 21 of the address file"));
   mine({paying(script_at(0, 3))});
   REQUIRE(host.run_until([&] { return till.entries().size() == 21; }));
+}
+
+TEST_CASE_FIXTURE(shop_world, "webhooks: any edit of the file during a stop loses no payment") {
+  till.hook().wallet_file.clear();
+  till.hook().gap.reset();
+  const auto restart_with = [&](const std::vector<std::uint32_t>& indexes) {
+    std::ofstream file{till.hook().address_file};
+    for (const std::uint32_t index : indexes)
+      file << script_to_address(script_at(0, index), simnode::network_named("bch-regtest")).value()
+           << '\n';
+    file.close();
+    host.start();
+    host.run_for(5s);
+  };
+  const auto stored_count = [&] {
+    return storage::read_webhook(host.store().connection(), "shop").value().scripts.size();
+  };
+  for (std::uint32_t index = 0; index < 16; ++index) mine({paying(script_at(0, index))});
+  restart_with({0, 15});
+  REQUIRE(till.entries().size() == 2);
+
+  restart_with({0, 8, 9, 10, 11, 12, 13, 14, 15});
+  CHECK(till.entries().size() == 9);
+  CHECK(status().at("watched_from") == 0);
+
+  INFO("what a rewind voids comes again, even for an address that was taken out meanwhile");
+  restart_with({8, 1, 2, 9, 3, 4, 5, 6, 0});
+  CHECK(till.entries().size() == 15);
+  CHECK(stored_count() == 9);
+  CHECK(status().at("watched_from") == 20);
+  mine({paying(script_at(0, 15)), paying(script_at(0, 1))});
+  host.run_for(2s);
+  CHECK(till.entries().size() == 16);
+  CHECK(till.types["rewind"] == 2);
 }
 
 TEST_CASE("webhooks: a power cut at the moment of a request does not lose its event") {

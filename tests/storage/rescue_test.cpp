@@ -86,7 +86,8 @@ void write_varied_store(const path& file) {
   // The body is too long for its page.
   storage::write_webhook(store.connection(), {.name = "shop",
                                               .read = {.cursor = "cursor", .sequence = 1},
-                                              .events = {{1, "id", std::string(40'000, 'b')}}});
+                                              .events = {{1, "id", std::string(40'000, 'b')}},
+                                              .scripts = {.added = {bytes{0x51}}}});
 }
 
 /// A sound store, and a copy of it to damage.
@@ -387,6 +388,7 @@ TEST_CASE_FIXTURE(rescue_scene, "a salvage keeps nodes, links and webhooks with 
   const storage::webhook_record webhook = storage::read_webhook(store, "shop").value();
   CHECK(webhook.read.cursor == "cursor");
   CHECK(webhook.events.at(0).body.size() == 40'000);
+  CHECK(webhook.scripts.size() == 1);
 }
 
 TEST_CASE_FIXTURE(rescue_scene, "a salvage lists exactly the heights that it could not save") {

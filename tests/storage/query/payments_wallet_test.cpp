@@ -1,5 +1,6 @@
 // Wallets, spends and replacements in the stream, and what a webhook stores of it.
 
+#include "messages/chain/address.hpp"
 #include "messages/wallet/wallet.hpp"
 #include "storage/payments/webhook_reader.hpp"
 #include "tests/storage/query/payments_payee.hpp"
@@ -198,9 +199,15 @@ TEST_CASE("payments: a replacement has `still_paid` only if each script gets all
 TEST_CASE("payments: a webhook whose rows are damaged is mended, and rewinds to its start") {
   const scratch_directory folder;
   const config::webhook_settings hook{
-      .name = "shop", .wallet_file = folder.write("wallet", till_wallet), .from = 1, .gap = 3};
+      .name = "shop",
+      .wallet_file = folder.write("wallet", till_wallet),
+      .address_file = folder.write(
+          "addresses", script_to_address(owner(1), simnode::network_named("bch-regtest")).value()),
+      .from = 1,
+      .gap = 3};
   for (const char* damage :
        {"UPDATE webhook SET queued = 1", "DELETE FROM webhook", "DELETE FROM webhook_unconfirmed",
+        "DELETE FROM webhook_script", "UPDATE webhook_script SET script = x'51'",
         "UPDATE webhook_event SET body = '{}' WHERE sequence = 1"}) {
     CAPTURE(std::string{damage});
     query_fixture store;
@@ -210,7 +217,8 @@ TEST_CASE("payments: a webhook whose rows are damaged is mended, and rewinds to 
       std::vector<storage::webhook_event> events;
       for (bool has_more = true; has_more;) {
         const auto news = reader.next(store.source, {}, {}, {});
-        store.writer.commit_webhook({"shop", {}, news.read, news.events, news.unconfirmed});
+        store.writer.commit_webhook(
+            {"shop", {}, news.read, news.events, news.unconfirmed, news.scripts});
         events.insert(events.end(), news.events.begin(), news.events.end());
         has_more = news.has_more;
       }
@@ -233,6 +241,7 @@ TEST_CASE("payments: a webhook whose rows are damaged is mended, and rewinds to 
     CHECK(json::parse(after[0].body).at("data").at("height") == 0);
     CHECK(json::parse(after[1].body).at("data").at("value_satoshis") == 100);
     CHECK(after[1].id != before[0].id);
+    CHECK((storage::read_webhook(file, "shop").value().scripts == std::vector<bytes>{owner(1)}));
   }
 }
 
