@@ -1,7 +1,5 @@
 #include "actors/io/rpc_client.hpp"
 
-#include <openssl/evp.h>
-
 #include <boost/asio/connect.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/steady_timer.hpp>
@@ -11,6 +9,7 @@
 #include <boost/beast/http/write.hpp>
 #include <fstream>
 
+#include "actors/io/base64.hpp"
 #include "config/settings.hpp"
 #include "messages/chain/text.hpp"
 #include "messages/rpc/replies.hpp"
@@ -31,13 +30,6 @@ std::optional<std::string> login_for(const config::rpc_settings& settings) {
   return std::string{trim(line.data())};
 }
 
-std::string in_base64(std::string_view text) {
-  bytes encoded(4 * (text.size() / 3 + 1) + 1);
-  encoded.resize(static_cast<std::size_t>(
-      EVP_EncodeBlock(encoded.data(), as_byte_view(text).data(), static_cast<int>(text.size()))));
-  return std::string{as_text(encoded)};
-}
-
 /// Its members are used on the I/O thread only.
 class rpc_call : public std::enable_shared_from_this<rpc_call> {
 public:
@@ -56,7 +48,7 @@ public:
     }
     request_ = {web::verb::post, settings.path, 11, std::move(body)};
     request_.set(web::field::host, to_string(settings.address));
-    request_.set(web::field::authorization, "Basic " + in_base64(*login));
+    request_.set(web::field::authorization, "Basic " + to_base64(as_byte_view(*login)));
     request_.set(web::field::content_type, "application/json");
     request_.keep_alive(false);
     request_.prepare_payload();

@@ -6,6 +6,7 @@
 
 #include <sstream>
 
+#include "actors/io/base64.hpp"
 #include "config/error.hpp"
 #include "messages/chain/codec.hpp"
 #include "messages/chain/saved_text.hpp"
@@ -17,19 +18,6 @@ constexpr std::string_view secret_prefix = "whsec_";
 constexpr std::size_t key_bytes_min = 24;
 constexpr std::size_t key_bytes_max = 64;
 constexpr std::size_t secrets_max = 4;
-
-/// Empty if it is not Base64.
-bytes from_base64(std::string text) {
-  text.erase(text.find_last_not_of('=') + 1);
-  if (text.find('=') != text.npos || text.size() % 4 == 1) return {};
-  const std::size_t size = text.size() * 3 / 4;
-  text.append((4 - text.size() % 4) % 4, '=');
-  bytes data(text.size());
-  if (EVP_DecodeBlock(data.data(), as_byte_view(text).data(), static_cast<int>(text.size())) < 0)
-    return {};
-  data.resize(size);
-  return data;
-}
 
 }  // namespace
 
@@ -59,10 +47,7 @@ std::string signatures_of(const std::vector<bytes>& keys, std::string_view id,
     std::array<std::uint8_t, 32> digest{};
     HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()), as_byte_view(content).data(),
          content.size(), digest.data(), nullptr);
-    bytes text(2 * digest.size());
-    text.resize(static_cast<std::size_t>(
-        EVP_EncodeBlock(text.data(), digest.data(), static_cast<int>(digest.size()))));
-    header.append(header.empty() ? "v1," : " v1,").append(as_text(text));
+    header.append(header.empty() ? "v1," : " v1,").append(to_base64(digest));
   }
   return header;
 }
