@@ -38,6 +38,7 @@ public:
   const hash256& last_hash() const { return last_hash_; }
   std::int64_t size_bytes() const { return size_bytes_; }
 
+  /// `progress` counts bytes.
   void write(const std::function<void(byte_view)>& take,
              const progress_callback& progress = {}) const;
   /// See `new_file`.

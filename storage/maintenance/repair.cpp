@@ -53,7 +53,8 @@ void rebuild_ledger(database& connection, const std::filesystem::path& file,
   ledger::builder builder{
       connection, ledger_folder(file, disk), {.reserve_bytes = disk.reserve_bytes}};
   builder.finish([&](const ledger::builder::result& step) {
-    if (progress) progress("rebuilding the ledger", step.status.work.percent, 100);
+    if (progress)
+      progress("parts of the ledger, to build them again", step.status.work.percent, 100);
     write_transaction transaction{connection};
     ledger::apply(connection, step.made);
     transaction.commit();

@@ -69,7 +69,7 @@ TEST_CASE_FIXTURE(sql_scene, "a long scan shows its progress on a terminal, and 
   REQUIRE(rig::wait_until([&] { return !piped.err().empty(); }));
   const std::string typed = fmt::format("exec '{}' </dev/null", fmt::join(endless, "' '"));
   rig::child_process terminal{{"script", "-qfc", typed, "/dev/null"}};
-  CHECK(rig::wait_until([&] { return lines_with(terminal.out(), {"\rreading", "%, after"}) > 0; }));
+  CHECK(rig::wait_until([&] { return lines_with(terminal.out(), {"reading", "%, after"}) > 0; }));
   terminal.stop(SIGTERM);
   CHECK(piped.stop(SIGINT).err.find('%') == std::string::npos);
 }

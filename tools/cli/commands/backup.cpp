@@ -2,12 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <functional>
 #include <nlohmann/json.hpp>
 
 #include "messages/chain/text.hpp"
 #include "tools/cli/database_options.hpp"
+#include "tools/cli/terminal/job_progress.hpp"
 #include "tools/cli/terminal/output.hpp"
-#include "tools/cli/terminal/verify_progress.hpp"
 
 namespace dovetail::cli {
 namespace {
@@ -19,8 +20,10 @@ struct backup_options {
 
 int run_backup(const backup_options& options) {
   if (options.target.empty()) throw usage_error{"backup needs the name of a new file"};
-  const std::int64_t size = storage::backup(options.database.settings().database, options.target,
-                                            progress_lines("copying"));
+  job_progress progress{job_progress::unit::items, "copying"};
+  const std::int64_t size =
+      storage::backup(options.database.settings().database, options.target, std::ref(progress));
+  progress.erase();
   if (options.database.json) {
     print_json({{"file", options.target}, {"size_bytes", size}});
   } else {

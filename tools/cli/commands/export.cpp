@@ -2,13 +2,14 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <functional>
 #include <nlohmann/json.hpp>
 
 #include "messages/chain/text.hpp"
 #include "messages/figures.hpp"
 #include "storage/maintenance/block_export.hpp"
 #include "tools/cli/reading.hpp"
-#include "tools/cli/terminal/verify_progress.hpp"
+#include "tools/cli/terminal/job_progress.hpp"
 
 namespace dovetail::cli {
 namespace {
@@ -62,12 +63,13 @@ int run_export(const export_options& options) {
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGXFSZ, SIG_IGN);
     const storage::block_export blocks{source, request, asked.networks};
-    const auto progress = progress_lines("exporting");
+    job_progress progress{job_progress::unit::bytes, "exporting"};
     if (options.is_piped()) {
-      blocks.write([](byte_view part) { print_text(as_text(part)); }, progress);
+      blocks.write([](byte_view part) { print_text(as_text(part)); }, std::ref(progress));
     } else {
-      blocks.write_file(options.target, progress, options.settings().disk);
+      blocks.write_file(options.target, std::ref(progress), options.settings().disk);
     }
+    progress.erase();
     report_export(options, blocks);
   });
 }

@@ -3,13 +3,14 @@
 
 #include <atomic>
 #include <csignal>
+#include <functional>
 #include <iostream>
 
 #include "messages/chain/text.hpp"
 #include "storage/sql/user_query.hpp"
 #include "tools/cli/reading.hpp"
 #include "tools/cli/sql_parameters.hpp"
-#include "tools/cli/terminal/progress_line.hpp"
+#include "tools/cli/terminal/job_progress.hpp"
 
 namespace dovetail::cli {
 namespace {
@@ -27,7 +28,7 @@ struct sql_options : amount_options {
 /// One result of a query, which makes way on the terminal for each of its rows.
 class result_rows {
 public:
-  result_rows(user_query& query, progress_line& progress) : query_{query}, progress_{progress} {}
+  result_rows(user_query& query, job_progress& progress) : query_{query}, progress_{progress} {}
 
   const std::vector<std::string>& columns() const { return query_.columns(); }
   const std::vector<user_query::value>* next() {
@@ -38,7 +39,7 @@ public:
 
 private:
   user_query& query_;
-  progress_line& progress_;
+  job_progress& progress_;
   bool is_on_terminal_ = isatty(STDOUT_FILENO) != 0;
 };
 
@@ -147,7 +148,7 @@ std::string standard_input() {
   return text;
 }
 
-void print_results(user_query& query, progress_line& progress, const sql_options& form) {
+void print_results(user_query& query, job_progress& progress, const sql_options& form) {
   for (bool is_first = true; query.next_result(); is_first = false) {
     if (!is_first && (form.json || form.csv)) {
       throw usage_error{"--json and --csv print one result, but this script has a second SELECT"};
@@ -168,13 +169,13 @@ int run_sql(const sql_options& options) {
   options.check_amounts();
   end_quietly_on_closed_pipe();
   const auto settings = options.settings();
-  progress_line progress;
+  job_progress progress{job_progress::unit::work};
   query::query_options how{read_parameters(options.parameters), settings.networks,
                            options.allows_partial, [&](const std::string& text) {
                              progress.erase();
                              print_notice(text);
                            }};
-  if (isatty(STDERR_FILENO) != 0) how.report = std::bind_front(&progress_line::show, &progress);
+  if (isatty(STDERR_FILENO) != 0) how.report = std::ref(progress);
   try {
     print_without_waiting([&] {
       user_query query{settings.database, options.text == "-" ? standard_input() : options.text,

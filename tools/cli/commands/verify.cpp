@@ -2,14 +2,15 @@
 
 #include <fmt/format.h>
 
+#include <functional>
 #include <nlohmann/json.hpp>
 
 #include "messages/chain/text.hpp"
 #include "messages/figures.hpp"
 #include "storage/maintenance/salvage.hpp"
 #include "tools/cli/database_options.hpp"
+#include "tools/cli/terminal/job_progress.hpp"
 #include "tools/cli/terminal/output.hpp"
-#include "tools/cli/terminal/verify_progress.hpp"
 
 namespace dovetail::cli {
 namespace {
@@ -82,8 +83,10 @@ int run_salvage(const verify_options& options, const std::string& target) {
   if (!options.repair) throw usage_error{"--into needs --repair"};
   if (target.empty()) throw usage_error{"--into needs the name of a new file"};
   const config::settings settings = options.database.settings();
+  job_progress progress{job_progress::unit::items, "reading"};
   const storage::rescue_outcome outcome =
-      storage::salvage(settings.database, target, progress_lines("reading"), settings.disk);
+      storage::salvage(settings.database, target, std::ref(progress), settings.disk);
+  progress.erase();
   if (options.database.json) {
     nlohmann::ordered_json answer{{"file", target}};
     add_outcome(answer, outcome);
@@ -105,10 +108,10 @@ int run_salvage(const verify_options& options, const std::string& target) {
 
 storage::damage_report check_or_repair(const verify_options& options) {
   const config::settings settings = options.database.settings();
-  const auto progress = progress_lines("checking");
   try {
-    return options.repair ? storage::repair(settings.database, progress, settings.disk)
-                          : storage::verify(settings.database, progress, settings.disk);
+    job_progress progress{job_progress::unit::items, "checking"};
+    return options.repair ? storage::repair(settings.database, std::ref(progress), settings.disk)
+                          : storage::verify(settings.database, std::ref(progress), settings.disk);
   } catch (const storage::error& problem) {
     // Nothing tells another program's file from a store whose first bytes were overwritten.
     if (std::string_view{problem.what()} == storage::foreign_file(settings.database).what()) {
