@@ -11,8 +11,8 @@
 #include "storage/core/disk_space.hpp"
 #include "storage/core/node_reader.hpp"
 #include "storage/maintenance/new_file.hpp"
+#include "storage/maintenance/sound_block.hpp"
 #include "storage/read/node_view.hpp"
-#include "storage/write/block_audit.hpp"
 
 namespace dovetail::storage {
 namespace {
@@ -64,11 +64,7 @@ std::shared_ptr<const prepared_block> read_for_export(database& connection, bloc
     throw query::not_found{fmt::format(
         "block {} was deleted during the export, by keep_blocks or 'node forget'", height_of(id))};
   }
-  try {
-    return audit_block(blocks, *place);
-  } catch (const decode_error& problem) {
-    connection.damaged(fmt::format("block at height {}: {}", place->height, problem.what()));
-  }
+  return read_sound_block(connection, blocks, *place, witness_check::if_unsealed);
 }
 
 }  // namespace
@@ -132,13 +128,13 @@ void block_export::read_batch(block_ref& last, bytes& batch) const {
 void block_export::write(const std::function<void(byte_view)>& take,
                          const progress_callback& progress) const {
   std::int64_t written = 0;
-  if (progress) progress("bytes", written, size_bytes_);
+  if (progress) progress("blocks", written, size_bytes_);
   bytes batch;
   for (block_ref last{heights_.first - 1, {}}; last.height < heights_.last; batch.clear()) {
     read_batch(last, batch);
     take(batch);
     written += std::ssize(batch);
-    if (progress) progress("bytes", written, size_bytes_);
+    if (progress) progress("blocks", written, size_bytes_);
   }
 }
 

@@ -1,10 +1,8 @@
 #include "storage/maintenance/read_back.hpp"
 
-#include <fmt/format.h>
-
 #include "storage/core/node_reader.hpp"
 #include "storage/core/sqlite.hpp"
-#include "storage/write/block_audit.hpp"
+#include "storage/maintenance/sound_block.hpp"
 
 namespace dovetail::storage {
 
@@ -23,16 +21,12 @@ read_back_step read_back(database& connection, node_id node, const block_ref& af
     const block_height height = step.top->height + 1;
     const auto id = linked_block(connection, node, height);
     if (!id || step.bytes >= step_bytes) break;
-    try {
-      const auto extent = blocks.extent(*id);
-      if (!extent) throw decode_error{"its bytes are missing"};
-      const auto block = audit_block(blocks, *extent);
-      if (block->hash != hash) throw decode_error{"it is not the block that the node has"};
-      check_witnesses(*block);
-      step.bytes += std::ssize(*block->raw);
-    } catch (const decode_error& problem) {
-      connection.damaged(fmt::format("block at height {}: {}", height, problem.what()));
-    }
+    const auto extent = blocks.extent(*id);
+    if (!extent) fail_at_block(connection, height, "its bytes are missing");
+    const auto block = read_sound_block(connection, blocks, *extent, witness_check::always);
+    if (block->hash != hash)
+      fail_at_block(connection, height, "it is not the block that the node has");
+    step.bytes += std::ssize(*block->raw);
     step.top = block_ref{height, hash};
   }
   return step;
