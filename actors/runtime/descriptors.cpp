@@ -7,12 +7,13 @@
 
 #include "actors/electrum/listening.hpp"
 #include "actors/http/limits.hpp"
+#include "config/serving.hpp"
 #include "messages/electrum/limits.hpp"
 
 namespace dovetail {
 
 serve::queue_limits read_limits_for(const config::settings& settings) {
-  const bool serves = settings.http.listen || !settings.electrum.empty();
+  const bool serves = config::serves_clients(settings);
   return {.threads = serves ? std::clamp(std::thread::hardware_concurrency(), 4U, 16U) : 2};
 }
 

@@ -7,6 +7,7 @@
 #include "actors/shell/setting.hpp"
 #include "actors/store_writer/registration.hpp"
 #include "actors/webhook/http_courier.hpp"
+#include "config/serving.hpp"
 #include "storage/core/sync_reader.hpp"
 #include "storage/ledger_build/builder.hpp"
 #include "storage/postgres/feed.hpp"
@@ -27,12 +28,12 @@ struct runtime::state {
     world.make_courier = webhooks::prepare_couriers(settings);
     const auto gate = std::make_shared<storage::reader_gate>();
     world.store = std::make_shared<storage::writer>(
-        settings.database, storage::writer_options{.keep_blocks = settings.scan.keep_blocks,
-                                                   .mempool_history = settings.mempool.history,
-                                                   .detailed_summaries = settings.http.listen ||
-                                                                         !settings.electrum.empty(),
-                                                   .readers = gate,
-                                                   .disk = settings.disk});
+        settings.database,
+        storage::writer_options{.keep_blocks = settings.scan.keep_blocks,
+                                .mempool_history = settings.mempool.history,
+                                .detailed_summaries = config::serves_clients(settings),
+                                .readers = gate,
+                                .disk = settings.disk});
     // Before any node is recorded, so that a port that is taken leaves the store as it was.
     listening.emplace(settings, gate, world);
     nodes = register_nodes(*world.store, settings);

@@ -1,6 +1,7 @@
 #include "tests/simulation/world/world.hpp"
 
 #include "config/networks.hpp"
+#include "config/serving.hpp"
 #include "messages/admin_protocol.hpp"
 #include "storage/ledger_build/builder.hpp"
 
@@ -180,7 +181,7 @@ void world::start() {
   events_.clear();
   in_flight_ = 0;
   verdict_.reset();
-  const bool serves = plan.settings.http.listen || !plan.settings.electrum.empty();
+  const bool serves = config::serves_clients(plan.settings);
   http_clients_ = electrum_clients_ = nullptr;
   if (!plan.settings.electrum.empty()) {
     surroundings_.serve_electrum = [this](client_events post) {
