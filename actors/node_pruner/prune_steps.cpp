@@ -49,13 +49,17 @@ void prune_steps::check_identity(std::function<void(turn&)> then, turn& current)
 }
 
 void prune_steps::begin_survey(turn& current) {
+  check_identity([this](turn& then) { ask_what_is_kept(then); }, current);
+}
+
+void prune_steps::ask_what_is_kept(turn& current) {
   const auto take = [this](std::string_view body, turn& then) {
     const rpc::node_storage kept = rpc::read_storage(body);
     if (const auto lack = lack_in_storage(kept)) return refuse(*lack, then);
     plan_.note_node(kept);
     is_busy_ = false;
   };
-  check_identity([this, take](turn& then) { call(rpc::storage_request(), take, then); }, current);
+  call(rpc::storage_request(), take, current);
 }
 
 void prune_steps::note_read_failure(const serve::read_end& end, turn& current) {
@@ -99,7 +103,8 @@ void prune_steps::prune_synced(turn& current) {
   const auto take_answer = [this](std::string_view body, turn& then) {
     if (const auto why = rpc::read_pruning(body)) return refuse("the node says: " + *why, then);
     plan_.note_pruned();
-    is_busy_ = false;
+    // The node's identity was checked a moment ago, and is checked again before it next deletes.
+    ask_what_is_kept(then);
   };
   const auto take_hash = [this, top, take_answer](std::string_view body, turn& then) {
     if (rpc::read_block_hash(body) == top.hash)

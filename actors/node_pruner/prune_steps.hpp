@@ -27,6 +27,7 @@ private:
   void call(std::string request, reply_reader read, turn& current);
   void check_identity(std::function<void(turn&)> then, turn& current);
   void begin_survey(turn& current);
+  void ask_what_is_kept(turn& current);
   void begin_reading();
   void begin_pruning();
   void prune_synced(turn& current);

@@ -11,6 +11,7 @@ struct pruning_world : watched_world {
   bool is_another_node = false;
   bool is_on_another_branch = false;
   std::vector<block_height> pruned_to;
+  std::vector<std::string> methods;
 
   void prepare(int blocks, bool prune_behind = true) {
     core = &add_cash("a", cash_chain(blocks));
@@ -25,6 +26,7 @@ struct pruning_world : watched_world {
   }
 
   nlohmann::json answer(const std::string& method, const nlohmann::json& given) {
+    methods.push_back(method);
     if (method == "getpeerinfo") {
       const auto agent = is_another_node ? "/Dovetail/" : user_agent_for(latest_spec());
       return nlohmann::json::array({{{"subver", agent}, {"permissions", permissions}}});
@@ -116,6 +118,22 @@ TEST_CASE_FIXTURE(pruning_world, "P1: a new node is pruned behind its own first 
     CHECK(synced(1));
     CHECK(core->acts.first_on_disk > std::ssize(core->chain()) - 500);
   }
+}
+
+TEST_CASE_FIXTURE(pruning_world, "P2: the node's peers are checked once, just before each prune") {
+  prepare(1'000);
+  start_and_sync();
+  run_for(5s);
+  const auto calls_for_a_block = [&] {
+    methods.clear();
+    core->set_tip(cash.extend(core->tip(), 1));
+    run_for(5s);
+    return methods;
+  };
+  CHECK(calls_for_a_block() == std::vector<std::string>{"getpeerinfo", "getblockhash",
+                                                        "pruneblockchain", "getblockchaininfo"});
+  is_another_node = true;
+  CHECK(std::ranges::count(calls_for_a_block(), "pruneblockchain") == 0);
 }
 
 TEST_CASE_FIXTURE(pruning_world, "P2: nothing is pruned unless all is well, and status says why") {
