@@ -30,6 +30,11 @@ void move_to_guess(followed_node& node, const msg::headers_received& answer) {
   node.known_time = answer.hashes.empty() ? std::nullopt : std::optional{answer.last_time};
 }
 
+void ask_for_new_session(const msg::node_connected& link, turn& current) {
+  current.send(to::connection(link.greeting.node),
+               msg::drop_connection{link.session, "reconnecting, as it was only just added"});
+}
+
 }  // namespace
 
 void chain_tracker::receive(const message& body, turn& current) {
@@ -91,7 +96,11 @@ void chain_tracker::handle(const msg::node_added& added, turn& current) {
   reload(node, current);
 }
 
-void chain_tracker::handle(const msg::node_removed& removed, turn& /*current*/) {
+void chain_tracker::handle(const msg::node_removed& removed, turn& current) {
+  // If the node was added again at once, its new greeting may have overtaken this news, and only a
+  // new session brings another. A session from before the removal matches nothing.
+  if (const auto* node = find(removed.node); node != nullptr && node->view.link.session)
+    ask_for_new_session(node->view.link, current);
   nodes_.erase(removed.node);
   view_changed_ = true;
 }
@@ -151,13 +160,10 @@ void chain_tracker::handle(const msg::chain_loaded& loaded, turn& current) {
 
 void chain_tracker::handle(const msg::node_connected& connected, turn& current) {
   auto* node = find(connected.greeting.node);
-  if (node == nullptr) {
-    // The greeting overtook `node_added`, and only a new session brings another.
-    current.send(
-        to::connection(connected.greeting.node),
-        msg::drop_connection{connected.session, "reconnecting, as it was only just added"});
-    return;
-  }
+  // The greeting overtook `node_added`.
+  if (node == nullptr) return ask_for_new_session(connected, current);
+  // It is the last word of a connection that has since been replaced.
+  if (connected.session < node->view.link.session) return;
   disconnect(*node, "");
   node->link = link_stage::searching;
   node->view.link = connected;
