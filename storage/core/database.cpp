@@ -10,6 +10,7 @@
 #include "storage/core/closed_file.hpp"
 #include "storage/core/schema.hpp"
 #include "storage/core/sqlite.hpp"
+#include "storage/core/starting_writer.hpp"
 #include "storage/core/stray_log.hpp"
 
 namespace dovetail::storage {
@@ -18,6 +19,17 @@ namespace {
 constexpr int busy_wait_ms = 10'000;
 
 const std::filesystem::path& existing_file(const std::filesystem::path& file) {
+  // A new store is empty until its tables are committed, and SQLite's lock covers the commit
+  // itself.
+  const auto is_created = [&] {
+    std::error_code problem;
+    const auto size = std::filesystem::file_size(file, problem);
+    return problem ? problem != std::errc::no_such_file_or_directory : size > 0;
+  };
+  await_writer(file, is_created);
+  if (!is_created() && is_being_written(file)) {
+    throw error{fault::other, fmt::format("{} is still being created: try again", file.string())};
+  }
   if (::access(file.c_str(), R_OK) == 0) return file;
   const int cause = errno;
   if (cause == ENOENT) throw error{fault::absent, fmt::format("{} does not exist", file.string())};

@@ -14,7 +14,7 @@ std::string stored_time(std::chrono::system_clock::time_point time) {
 }
 
 error foreign_file(const std::string& name) {
-  return {fault::foreign, fmt::format("{} is not a Dovetail database: name another file", name)};
+  return {fault::foreign, fmt::format("{} is not a Dovetail database", name)};
 }
 
 void check_format(database& connection) {

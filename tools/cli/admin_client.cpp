@@ -4,6 +4,7 @@
 #include <sys/un.h>
 
 #include "messages/admin_protocol.hpp"
+#include "storage/core/starting_writer.hpp"
 #include "tools/cli/command.hpp"
 
 namespace dovetail::cli {
@@ -36,7 +37,9 @@ stream_handle connect_to_admin(const std::filesystem::path& database, std::time_
 }  // namespace
 
 std::string nothing_running(const std::filesystem::path& database) {
-  return "no Dovetail is running on " + database.string();
+  if (!storage::is_being_written(database)) return "no Dovetail is running on " + database.string();
+  return "the Dovetail on " + database.string() +
+         " takes no commands now, as it is starting, stopping or repairing";
 }
 
 nlohmann::json result_in(const nlohmann::json& answer) {
@@ -51,7 +54,12 @@ std::optional<nlohmann::json> ask_running(const std::filesystem::path& database,
                                           const std::vector<std::string>& words) {
   // These wait for a commit or for a node; everything else is answered within 100 ms.
   const bool is_slow = words[0] == "node" || words[0] == "broadcast" || words[0] == "fee";
-  const auto stream = connect_to_admin(database, is_slow ? 35 : 5);
+  stream_handle stream{nullptr, std::fclose};
+  // A run opens its socket only after its store.
+  storage::await_writer(database, [&] {
+    stream = connect_to_admin(database, is_slow ? 35 : 5);
+    return stream != nullptr;
+  });
   if (!stream) return std::nullopt;
   const int socket = ::fileno(stream.get());
   const auto request =

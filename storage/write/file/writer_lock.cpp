@@ -13,9 +13,8 @@ namespace {
 
 error lock_error(const std::filesystem::path& file, int cause) {
   if (cause == EWOULDBLOCK) {
-    return {fault::locked, fmt::format("another Dovetail is already writing to {}: stop it, or "
-                                       "name another file",
-                                       file.string())};
+    return {fault::locked,
+            fmt::format("another Dovetail is already writing to {}: stop it", file.string())};
   }
   return {
       cause == ENOSPC || cause == EDQUOT ? fault::disk_full : fault::other,
