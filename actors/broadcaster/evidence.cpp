@@ -4,6 +4,7 @@
 
 #include "actors/fees/estimates.hpp"
 #include "actors/node_connection/hints.hpp"
+#include "messages/chain/text.hpp"
 
 namespace dovetail {
 namespace {
@@ -19,6 +20,19 @@ std::string reason_for(const admission::conflict& conflict) {
   return fmt::format("{}: {} is spent by {}",
                      conflict.is_unmined ? "txn-mempool-conflict" : "Missing inputs", coin,
                      conflict.spender->hex());
+}
+
+/// A node says this too of a transaction that it has mined, once its outputs are all spent.
+bool blames_missing_inputs(const std::string& reason) {
+  const std::string words = to_lower(reason);
+  return words.starts_with("missing inputs") || words.starts_with("missing-inputs") ||
+         words.starts_with("bad-txns-inputs-missingorspent");
+}
+
+broadcast_outcome perhaps_mined() {
+  return {verdict::unknown,
+          "the node cannot find its inputs, but Dovetail lacks the blocks to tell whether it is "
+          "mined already"};
 }
 
 }  // namespace
@@ -46,7 +60,12 @@ std::string broadcast_evidence::cause_of_silence() const {
 broadcast_evidence::finding broadcast_evidence::weigh(const admission& stored) const {
   const broadcast_outcome accepted{verdict::accepted};
   if (stored.held == admission::place::chain) return {accepted};
-  if (word == node_word::rejected) return {{{verdict::refused, reason}}};
+  if (word == node_word::rejected) {
+    const bool has_mined_rival = stored.blocked && !stored.blocked->is_unmined;
+    if (!blames_missing_inputs(reason) || stored.is_whole || has_mined_rival)
+      return {{{verdict::refused, reason}}};
+    return stored.examined ? finding{perhaps_mined()} : finding{};
+  }
   if (stored.held == admission::place::mempool && (is_shown_held() || !was_stored))
     return {accepted};
   if (word == node_word::in_mempool || word == node_word::in_chain || announced) return {};
@@ -88,9 +107,7 @@ std::optional<broadcast_outcome> broadcast_evidence::by_missing_parent(
     return {{verdict::refused,
              fmt::format("Missing inputs: the node has no transaction {}", lacking->hash.hex())}};
   }
-  return {{verdict::unknown,
-           "the node cannot find its inputs, but Dovetail lacks the blocks to tell whether it is "
-           "mined already"}};
+  return perhaps_mined();
 }
 
 broadcast_evidence::finding broadcast_evidence::by_probe(const admission& stored) const {
@@ -112,7 +129,9 @@ broadcast_evidence::finding broadcast_evidence::by_probe(const admission& stored
 }
 
 broadcast_outcome broadcast_evidence::at_deadline() const {
-  if (word == node_word::rejected) return {verdict::refused, reason};
+  if (word == node_word::rejected)
+    return blames_missing_inputs(reason) ? perhaps_mined()
+                                         : broadcast_outcome{verdict::refused, reason};
   if (word == node_word::unsent) return not_sent(reason);
   if (word == node_word::hung_up) return {verdict::unknown, reason};
   // The store lags behind the node, but the node's word is what counts.

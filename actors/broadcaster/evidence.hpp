@@ -13,6 +13,7 @@ namespace dovetail {
 ///    since the broadcast or the node shows that it holds it now (M3). An older row may be of an
 ///    evicted transaction, and most nodes go on serving one, so a fresh listing must have it.
 /// 2. It is refused if the node says so. A node says that once for each tip, so that is remembered.
+///    But "missing inputs" needs a whole history or a mined rival, since it may itself be mined.
 /// 3. If the node is silent, an input that is spent in its chain, or never existed, refuses it.
 /// 4. An input whose transaction is not stored refuses it only if the history is whole and the node
 ///    has shown that it lacks that transaction too: the stored mempool may lag.

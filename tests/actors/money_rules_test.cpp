@@ -1,4 +1,4 @@
-// Rules M1 to M4 of docs/internals/sync.md. All times are virtual.
+// Rules M1 to M4 of docs/internals/broadcasts.md. All times are virtual.
 
 #include "actors/broadcaster/broadcaster.hpp"
 #include "storage/core/database.hpp"
@@ -205,6 +205,29 @@ TEST_CASE_FIXTURE(rpc_world, "M2: an error stands, and a lost answer is unknown"
   }
   CHECK(calls.size() == 2);
   CHECK(core->log.received["tx"] == 0);
+}
+
+TEST_CASE_FIXTURE(rpc_world, "M4: missing inputs do not refuse what a missing block may hold") {
+  prepare_with_rpc(kind::lite);
+  std::string expected = "unknown";
+  settings.scan.start_height = 10;
+  SUBCASE("blocks are missing") {}
+  SUBCASE("the history is whole") {
+    settings.scan.start_height = 0;
+    expected = "refused";
+  }
+  SUBCASE("a rival is mined") {
+    core->set_tip(lite.extend_with(core->tip(), {payment(1, 2'000)}));
+    expected = "refused";
+  }
+  begin();
+  for (const char* words : {"bad-txns-inputs-missingorspent", "Missing inputs"}) {
+    replies["sendrawtransaction"] = error_reply(-25, words);
+    CHECK(broadcast(payment(1)) == expected);
+  }
+  replies["sendrawtransaction"] =
+      error_reply(-26, "script failed (Opcode missing or not understood)");
+  CHECK(broadcast(payment(1)) == "refused");
 }
 
 TEST_CASE_FIXTURE(rpc_world, "M3: a private broadcast is accepted, though no mempool has it") {
