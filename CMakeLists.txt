@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(dovetail VERSION 0.1.0 LANGUAGES CXX
+project(dovetail VERSION 0.2.0 LANGUAGES CXX
         DESCRIPTION "Follows Bitcoin-family nodes and keeps their blocks and mempools in SQLite")
 
 option(DOVETAIL_TESTS "Build the tests and the benchmark" ON)
