@@ -4,7 +4,7 @@
 
 namespace dovetail {
 
-/// Dovetail's version, such as "0.1.0".
+/// Dovetail's version, as MAJOR.MINOR.PATCH.
 std::string_view release();
 
 }  // namespace dovetail

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "messages/release.hpp"
 #include "messages/trace/encoding.hpp"
 #include "messages/trace/schema.hpp"
 
@@ -111,9 +112,9 @@ reader::reader(std::istream& source) : source_{&source} {
   if (start.size() == signature.size() + sizeof format_version) {
     version = byte_reader{byte_view{start}.subspan(signature.size())}.u32();
     if (version > format_version) {
-      throw std::runtime_error{
-          fmt::format("its trace format {} is newer than this program's {}: use a newer Dovetail",
-                      version, format_version)};
+      throw std::runtime_error{fmt::format(
+          "it has trace format {}, and Dovetail {} reads up to {}: use a newer Dovetail", version,
+          release(), format_version)};
     }
   }
   const auto frame = next_frame();

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "messages/chain/text.hpp"
+#include "messages/release.hpp"
 #include "messages/wallet/limits.hpp"
 #include "storage/core/checksum.hpp"
 #include "storage/read/reader/records.hpp"
@@ -10,9 +11,6 @@
 namespace dovetail::payments {
 namespace {
 
-/// Consumers keep cursors for years. Any change to the layout, or to `ancestor_heights`, needs a
-/// new number, and the old one must still be read.
-constexpr std::uint8_t cursor_format = 2;
 /// Format 1 has no coverage, and this much of each ancestor's hash.
 constexpr std::size_t format1_hash_bytes = 6;
 /// One key has at most four types of script.
@@ -28,8 +26,12 @@ std::optional<cursor> decode_cursor(byte_view data) {
   try {
     byte_reader in{data};
     const std::uint8_t format = in.u8();
-    if (format > cursor_format)
-      throw query::bad_question{"the cursor was made by a newer Dovetail: upgrade this one"};
+    if (format > cursor_format) {
+      throw query::bad_question{
+          fmt::format("the cursor has format {}, from a newer Dovetail than {}, which reads up to "
+                      "{}: upgrade this one",
+                      format, release(), cursor_format)};
+    }
     cursor read{in.u32(), {in.i32(), in.u32(), in.u32()}, in.hash()};
     if (format == 0 || !is_possible(read.at)) return {};
     read.ancestors.resize(ancestor_heights(read.at.height).size());

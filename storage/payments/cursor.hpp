@@ -10,6 +10,10 @@
 
 namespace dovetail::payments {
 
+/// Consumers keep cursors for years. Any change to the layout, or to `ancestor_heights`, needs a
+/// new number, and the old one must still be read.
+inline constexpr std::uint8_t cursor_format = 2;
+
 /// An output on a chain, or by default the end of a block.
 struct place {
   static constexpr std::uint32_t past_all = std::numeric_limits<std::uint32_t>::max();

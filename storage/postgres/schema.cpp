@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "messages/chain/text.hpp"
+#include "messages/release.hpp"
 #include "storage/postgres/schema/functions.hpp"
 #include "storage/postgres/schema/tables.hpp"
 #include "storage/postgres/schema/version2.hpp"
@@ -123,10 +124,9 @@ std::int64_t version_in(connection& server, const std::string& schema_name) {
   const std::int64_t found = server.query("SELECT schema_version FROM dovetail_feed").integer(0, 0);
   if (found >= 1 && found <= schema_version) return found;
   throw refusal(
-      fmt::format("the tables in schema {} are of version {}, and this Dovetail knows up to "
-                  "version {}: upgrade "
-                  "it, or set another schema under [postgres]",
-                  in_quotes(schema_name), found, schema_version));
+      fmt::format("the tables in schema {} are of version {}, and Dovetail {} knows up to "
+                  "version {}: upgrade it, or set another schema under [postgres]",
+                  in_quotes(schema_name), found, release(), schema_version));
 }
 
 void create_schema(connection& server, const std::string& schema_name) {

@@ -95,17 +95,6 @@ for i in range(int(sys.argv[2])):
   CHECK(indexer->stop(SIGTERM).status == 0);
 }
 
-TEST_CASE_FIXTURE(hosted, "SIGHUP stops a run, but not under nohup") {
-  start_in_shell(R"(exec nohup "$@")");
-  indexer->signal(SIGHUP);
-  mine();
-  await_tip();
-  CHECK(lines_with(interrupt().err, {"stopping"}) == 1);
-  mine();
-  start_in_shell(R"(exec env --default-signal=HUP "$@")");
-  CHECK(indexer->stop(SIGHUP).status == 0);
-}
-
 TEST_CASE_FIXTURE(hosted, "idle HTTP clients cannot take the descriptors of nodes and the store") {
   const auto reserved = simnode::reserve_port();
   const auto port = simnode::local_port(reserved);

@@ -53,7 +53,7 @@ TEST_CASE("tables that are not Dovetail's, or of another version, are refused un
     database.execute("UPDATE dovetail_feed SET schema_version = 3");
     feeder.restart();
     mine_blocks(store, 1);
-    cause = "are of version 3, and this Dovetail knows up to version 2";
+    cause = "knows up to version 2: upgrade it";
   }
   SUBCASE("a node of the same name on another network") {
     query_fixture other;

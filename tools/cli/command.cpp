@@ -5,11 +5,11 @@
 #include <map>
 #include <optional>
 
-#include "messages/release.hpp"
 #include "tools/cli/command_line.hpp"
 #include "tools/cli/manual_page.hpp"
 #include "tools/cli/terminal/output.hpp"
 #include "tools/cli/typed_words.hpp"
+#include "tools/cli/version.hpp"
 
 namespace dovetail::cli {
 namespace {
@@ -90,7 +90,7 @@ int run_command_line(int argc, char** argv) {
        "dovetail run --node home:127.0.0.1:8333:bch-mainnet", "dovetail block 170 --json",
        "dovetail run --help"}};
   CLI::App app{program.summary, program.name};
-  app.set_version_flag("--version", "dovetail " + std::string{release()});
+  app.set_version_flag("--version", version_text());
   app.require_subcommand(0, 1);
   app.footer(examples_text(program.examples));
   std::function<int()> chosen;

@@ -6,6 +6,7 @@
 
 #include <unistd.h>
 #include <csignal>
+#include <fstream>
 #include <set>
 #include <thread>
 
@@ -18,6 +19,13 @@ namespace {
 
 /// Tells the signal thread that the run is over.
 constexpr int wake_signal = SIGUSR2;
+
+/// SIGHUP tells a program that its terminal has closed. Without a terminal it comes from a habit
+/// of reloading daemons, and must not end a service.
+bool began_on_terminal() {
+  static const bool answer = std::ifstream{"/dev/tty"}.is_open();
+  return answer;
+}
 
 sigset_t stop_signals() {
   sigset_t signals;
@@ -84,6 +92,10 @@ void tune_allocator(const config::settings& settings) {
 void stop_on_signal(runtime& running) {
   const sigset_t signals = stop_signals();
   for (int number = 0; sigwait(&signals, &number) == 0 && number != wake_signal;) {
+    if (number == SIGHUP && !began_on_terminal()) {
+      spdlog::info("SIGHUP is ignored: restart Dovetail to apply a changed configuration");
+      continue;
+    }
     spdlog::info("stopping, once what has arrived is committed");
     running.send(to::supervisor, msg::stop{});
   }
@@ -93,6 +105,8 @@ void stop_on_signal(runtime& running) {
 
 void hold_stop_signals() {
   const sigset_t signals = stop_signals();
+  // It is asked now, since a terminal that has closed can no longer be opened.
+  began_on_terminal();
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   std::signal(SIGPIPE, SIG_IGN);
   // A file-size limit then shows as a failed write, like a full disk.
