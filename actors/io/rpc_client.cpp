@@ -9,8 +9,8 @@
 #include <boost/beast/http/read.hpp>
 #include <boost/beast/http/string_body.hpp>
 #include <boost/beast/http/write.hpp>
-#include <fstream>
 
+#include "actors/io/cookie.hpp"
 #include "config/settings.hpp"
 #include "messages/chain/text.hpp"
 #include "messages/rpc/replies.hpp"
@@ -24,11 +24,7 @@ using boost::asio::ip::tcp;
 /// "USER:PASSWORD". Nothing if the cookie cannot be read.
 std::optional<std::string> login_for(const config::rpc_settings& settings) {
   if (settings.cookie.empty()) return settings.user + ':' + settings.password;
-  std::error_code ignored;
-  if (!std::filesystem::is_regular_file(settings.cookie, ignored)) return std::nullopt;
-  std::array<char, 1'000> line{};
-  if (!std::ifstream{settings.cookie}.getline(line.data(), line.size())) return std::nullopt;
-  return std::string{trim(line.data())};
+  return read_cookie(settings.cookie);
 }
 
 std::string in_base64(std::string_view text) {
@@ -50,10 +46,7 @@ public:
 
   void begin(const config::rpc_settings& settings, std::string body) {
     const auto login = login_for(settings);
-    if (!login) {
-      return end({.failure = "rpc_cookie cannot be read: check that the node is running, and that "
-                             "Dovetail's user may read the file"});
-    }
+    if (!login) return end({.failure = cookie_problem(settings.cookie)});
     request_ = {web::verb::post, settings.path, 11, std::move(body)};
     request_.set(web::field::host, to_string(settings.address));
     request_.set(web::field::authorization, "Basic " + in_base64(*login));

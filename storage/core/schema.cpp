@@ -2,6 +2,7 @@
 
 #include <fmt/chrono.h>
 
+#include "messages/release.hpp"
 #include "storage/core/database.hpp"
 
 namespace dovetail::storage {
@@ -22,9 +23,10 @@ void check_format(database& connection) {
     throw foreign_file(connection.name());
   }
   if (connection.format() > format_version) {
-    throw error{fault::foreign,
-                fmt::format("{} has format {} and this Dovetail reads up to {}: upgrade Dovetail",
-                            connection.name(), connection.format(), format_version)};
+    throw error{
+        fault::foreign,
+        fmt::format("{} has store format {}, and Dovetail {} reads up to {}: upgrade Dovetail",
+                    connection.name(), connection.format(), release(), format_version)};
   }
 }
 
