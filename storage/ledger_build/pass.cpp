@@ -10,42 +10,19 @@
 // for on the disk. So are stages 4 and 5, for buckets of keys.
 
 #include <list>
-#include <mutex>
 #include <set>
 
 #include "storage/ledger_build/event_folder.hpp"
 #include "storage/ledger_build/event_reader.hpp"
 #include "storage/ledger_build/gatherer.hpp"
 #include "storage/ledger_build/joining.hpp"
-#include "storage/ledger_build/parallel.hpp"
+#include "storage/ledger_build/reading_threads.hpp"
 
 namespace dovetail::ledger {
 namespace {
 
-// What other work costs, in sorted records.
-constexpr std::int64_t bytes_read_per_record = 200;
+/// What a look-up costs, in sorted records.
 constexpr std::int64_t records_per_look_up = 200;
-
-/// A node's chain as another connection has it, in a snapshot that may be a little later.
-class own_view {
-public:
-  own_view(query::reader& source, const query::stored_node& node)
-      : snapshot_{source}, chain_{source, with_progress(node, source)} {}
-
-  query::node_view& chain() { return chain_; }
-  bool covers(const segment& target) const {
-    return ledger::covers(chain_.source().connection(), chain_.node().chain, target);
-  }
-
-private:
-  static query::stored_node with_progress(query::stored_node node, query::reader& source) {
-    node.chain = source.progress(node.id);
-    return node;
-  }
-
-  query::reader::snapshot snapshot_;
-  query::node_view chain_;
-};
 
 class pass final : public job {
 public:
@@ -54,7 +31,7 @@ public:
         limits_{limits},
         is_on_disk_{!where.folder.empty()},
         space_{std::move(where), target, limits},
-        batches_(limits.threads) {}
+        reading_{limits, target} {}
 
   change step(query::node_view& chain) override {
     storage::database& connection = chain.source().connection();
@@ -119,48 +96,12 @@ private:
     begin_stage(next, space_.progress.round);
   }
 
-  void open_readers(int threads) {
-    while (std::ssize(readers_) < threads) {
-      storage::database& connection = readers_.emplace_back(limits_.file).connection();
-      // Only look-ups come back to a page.
-      if (target_.first == 0) connection.execute("PRAGMA cache_size = -512");
-    }
-  }
-
-  /// Runs one step of a stage that reads blocks. Each thread takes its turn to `take` a batch,
-  /// reads it, does the `work` on it, and takes its turn to `hand_over` the result, which returns
-  /// its cost.
-  template <class Take, class Work, class HandOver>
-  void read_in_parallel(int threads, chain_blocks& blocks, const Take& take, const Work& work,
-                        const HandOver& hand_over) {
-    std::mutex reading;
-    std::mutex adding;
-    std::int64_t left = threads * limits_.step_records;
-    const bool reads_apart = threads > 1 && !limits_.file.empty();
-    if (reads_apart) open_readers(threads);
-    in_parallel(threads, [&](int thread) {
-      std::optional<storage::block_reader> own;
-      if (reads_apart) own.emplace(readers_[thread].connection());
-      for (;;) {
-        std::unique_lock choosing{reading};
-        if (!take(thread)) return;
-        if (!own) batches_[thread].read(blocks.reader());
-        choosing.unlock();
-        if (own) batches_[thread].read(*own);
-        work(thread);
-        const std::lock_guard turn{adding};
-        left -= hand_over(thread) + batches_[thread].size_bytes() / bytes_read_per_record;
-        if (left <= 0 || space_.is_full()) return;
-      }
-    });
-  }
-
   bool has_read_blocks() const { return space_.progress.next.height > target_.last; }
 
   bool take_blocks(chain_blocks& blocks, int thread) {
     if (has_read_blocks()) return false;
-    batches_[thread].fill(blocks, space_.progress.next, target_.last);
-    space_.progress.bytes_read += batches_[thread].size_bytes();
+    reading_.batch(thread).fill(blocks, space_.progress.next, target_.last);
+    space_.progress.bytes_read += reading_.batch(thread).size_bytes();
     if (stage() == pass_stage::counting) space_.divide_heights(share_of_stage());
     return true;
   }
@@ -169,8 +110,8 @@ private:
     chain_blocks blocks{chain};
     std::vector<std::span<const chain_batch::item>> parsed(space_.threads());
     const auto work = [&](int thread) {
-      parsed[thread] = batches_[thread].parse();
-      batches_[thread].find_owners(target_.first_token_height);
+      parsed[thread] = reading_.batch(thread).parse();
+      reading_.batch(thread).find_owners(target_.first_token_height);
     };
     const auto hand_over = [&](int thread) {
       std::int64_t records = 0;
@@ -185,9 +126,9 @@ private:
       }
       return records;
     };
-    read_in_parallel(
-        space_.threads(), blocks, [&](int thread) { return take_blocks(blocks, thread); }, work,
-        hand_over);
+    reading_.run(
+        space_.threads(), blocks, space_, [&](int thread) { return take_blocks(blocks, thread); },
+        work, hand_over);
     if (has_read_blocks()) begin_stage(pass_stage::gathering, {});
   }
 
@@ -235,7 +176,7 @@ private:
     if (limits_.file.empty()) return 1;
     const auto batches =
         1 + static_cast<std::size_t>(target_.transactions) / chain_batch::transactions_max;
-    return static_cast<int>(std::min(batches, batches_.size()));
+    return static_cast<int>(std::min<std::size_t>(batches, limits_.threads));
   }
 
   void gather(query::node_view& chain) {
@@ -245,17 +186,16 @@ private:
     std::deque<gatherer> found;
     for (int thread = 0; thread < threads; ++thread) {
       if (looks_below && threads > 1) {
-        open_readers(threads);
         // The chain has just changed, and the builder will drop this pass.
-        if (!views.emplace_back(readers_[thread], chain.node()).covers(target_)) return;
+        if (!views.emplace_back(reading_.reader(thread), chain.node()).covers(target_)) return;
       }
       found.emplace_back(views.empty() ? chain : views.back().chain(), target_, space_);
     }
     chain_blocks blocks{chain};
     std::vector<std::int64_t> inputs(threads);
-    read_in_parallel(
-        threads, blocks, [&](int thread) { return take_blocks(blocks, thread); },
-        [&](int thread) { inputs[thread] = found[thread].add(batches_[thread], *busy_); },
+    reading_.run(
+        threads, blocks, space_, [&](int thread) { return take_blocks(blocks, thread); },
+        [&](int thread) { inputs[thread] = found[thread].add(reading_.batch(thread), *busy_); },
         [&](int thread) {
           return found[thread].hand_over() +
                  (looks_below ? records_per_look_up * inputs[thread] : 0);
@@ -320,9 +260,10 @@ private:
     chain_blocks blocks{chain};
     std::deque<event_reader> readers;
     for (int thread = 0; thread < space_.threads(); ++thread)
-      readers.emplace_back(space_, batches_[thread]);
-    read_in_parallel(
-        space_.threads(), blocks, [&](int thread) { return readers[thread].take(*notes_, blocks); },
+      readers.emplace_back(space_, reading_.batch(thread));
+    reading_.run(
+        space_.threads(), blocks, space_,
+        [&](int thread) { return readers[thread].take(*notes_, blocks); },
         [&](int thread) { readers[thread].make_events(); },
         [&](int thread) { return readers[thread].hand_over(); });
     if (notes_->peek() != nullptr) return;
@@ -378,9 +319,7 @@ private:
   build_limits limits_;
   bool is_on_disk_;
   workspace space_;
-  /// One for each thread.
-  std::vector<chain_batch> batches_;
-  std::deque<query::reader> readers_;
+  reading_threads reading_;
 
   std::optional<sorted_stream<key_count>> keys_;
   std::optional<busy_filter> busy_;
