@@ -10,20 +10,18 @@
 // for on the disk. So are stages 4 and 5, for buckets of keys.
 
 #include <list>
-#include <mutex>
 #include <set>
 
 #include "storage/ledger_build/event_folder.hpp"
 #include "storage/ledger_build/event_reader.hpp"
 #include "storage/ledger_build/gatherer.hpp"
 #include "storage/ledger_build/joining.hpp"
-#include "storage/ledger_build/parallel.hpp"
+#include "storage/ledger_build/reading_threads.hpp"
 
 namespace dovetail::ledger {
 namespace {
 
-// What other work costs, in sorted records.
-constexpr std::int64_t bytes_read_per_record = 200;
+/// What a look-up costs, in sorted records.
 constexpr std::int64_t records_per_look_up = 200;
 
 class pass final : public job {
@@ -33,10 +31,11 @@ public:
         limits_{limits},
         is_on_disk_{!where.folder.empty()},
         space_{std::move(where), target, limits},
-        batches_(space_.threads()) {}
+        reading_{limits, target} {}
 
   change step(query::node_view& chain) override {
     storage::database& connection = chain.source().connection();
+    if (folding_.valid()) return take_folded(folding_.get(), connection);
     space_.key_mask = key_mask_of(connection);
     if (!writer_) begin_writer(connection);
     if (stage() == pass_stage::writing && is_round_written_) begin_next_round();
@@ -45,7 +44,7 @@ public:
       gather(chain);
     if (stage() == pass_stage::joining) join();
     if (stage() == pass_stage::reading_events) read_events(chain);
-    if (stage() == pass_stage::writing) return write(connection);
+    if (stage() == pass_stage::writing) return take_folded(fold(connection), connection);
     if (space_.is_full()) space_.checkpoint(share_of_stage());
     return {};
   }
@@ -75,8 +74,8 @@ private:
     const pass_progress& now = space_.progress;
     if (stage() == pass_stage::joining)
       return static_cast<double>(buckets_begun_) / (now.round.end - now.round.first);
-    if (stage() == pass_stage::reading_events) return notes_ ? notes_->share_read() : 0;
-    if (stage() == pass_stage::writing) return folder_ ? folder_->share_done() : 0;
+    if (stage() == pass_stage::reading_events) return space_.share_of_notes();
+    if (stage() == pass_stage::writing) return share_folded_;
     return static_cast<double>(now.bytes_read) / static_cast<double>(target_.block_bytes);
   }
 
@@ -85,6 +84,7 @@ private:
     now.stage = next;
     now.round = round;
     now.bytes_read = 0;
+    now.notes_read = {};
     // Events may lie below the segment.
     now.next = {next == pass_stage::gathering ? static_cast<block_height>(target_.first) : 0};
     space_.checkpoint();
@@ -96,50 +96,22 @@ private:
     begin_stage(next, space_.progress.round);
   }
 
-  /// Runs one step of a stage that reads blocks. Each thread takes its turn to `take` a batch,
-  /// reads it, does the `work` on it, and takes its turn to `hand_over` the result, which returns
-  /// its cost.
-  template <class Take, class Work, class HandOver>
-  void read_in_parallel(int threads, chain_blocks& blocks, const Take& take, const Work& work,
-                        const HandOver& hand_over) {
-    std::mutex reading;
-    std::mutex adding;
-    std::int64_t left = limits_.step_records;
-    const bool reads_apart = threads > 1 && !limits_.file.empty();
-    while (reads_apart && std::ssize(connections_) < threads)
-      connections_.emplace_back(limits_.file).execute("PRAGMA cache_size = -512");
-    in_parallel(threads, [&](int thread) {
-      std::optional<storage::block_reader> own;
-      if (reads_apart) own.emplace(connections_[thread]);
-      for (;;) {
-        std::unique_lock choosing{reading};
-        if (!take(thread)) return;
-        if (!own) batches_[thread].read(blocks.reader());
-        choosing.unlock();
-        if (own) batches_[thread].read(*own);
-        work(thread);
-        const std::lock_guard turn{adding};
-        left -= hand_over(thread) + batches_[thread].size_bytes() / bytes_read_per_record;
-        if (left <= 0 || space_.is_full()) return;
-      }
-    });
-  }
-
   bool has_read_blocks() const { return space_.progress.next.height > target_.last; }
 
   bool take_blocks(chain_blocks& blocks, int thread) {
     if (has_read_blocks()) return false;
-    batches_[thread].fill(blocks, space_.progress.next, target_.last);
-    space_.progress.bytes_read += batches_[thread].size_bytes();
+    reading_.batch(thread).fill(blocks, space_.progress.next, target_.last);
+    space_.progress.bytes_read += reading_.batch(thread).size_bytes();
+    if (stage() == pass_stage::counting) space_.divide_heights(share_of_stage());
     return true;
   }
 
   void count(query::node_view& chain) {
     chain_blocks blocks{chain};
-    std::vector<std::span<const chain_batch::item>> parsed(batches_.size());
+    std::vector<std::span<const chain_batch::item>> parsed(space_.threads());
     const auto work = [&](int thread) {
-      parsed[thread] = batches_[thread].parse();
-      batches_[thread].find_owners(target_.first_token_height);
+      parsed[thread] = reading_.batch(thread).parse();
+      reading_.batch(thread).find_owners(target_.first_token_height);
     };
     const auto hand_over = [&](int thread) {
       std::int64_t records = 0;
@@ -154,9 +126,9 @@ private:
       }
       return records;
     };
-    read_in_parallel(
-        space_.threads(), blocks, [&](int thread) { return take_blocks(blocks, thread); }, work,
-        hand_over);
+    reading_.run(
+        space_.threads(), blocks, space_, [&](int thread) { return take_blocks(blocks, thread); },
+        work, hand_over);
     if (has_read_blocks()) begin_stage(pass_stage::gathering, {});
   }
 
@@ -172,7 +144,7 @@ private:
     const auto cost = static_cast<std::int64_t>(1 + 2 * basis_.size());
     for (std::int64_t left = limits_.step_records; const auto next = census.next(); left -= cost) {
       if (left <= 0) return false;
-      const key_census::count outputs = census.take(*next);
+      const key_census::count outputs = census.take_with_below(*next);
       if (!outputs.is_busy()) continue;
       busy_->add(*next);
       busy_outputs_ += outputs.in_pass;
@@ -198,16 +170,32 @@ private:
     return true;
   }
 
+  /// Look-ups need a connection for each thread, and are worth one even in a small pass.
+  int gathering_threads() const {
+    if (target_.first == 0) return space_.threads();
+    if (limits_.file.empty()) return 1;
+    const auto batches =
+        1 + static_cast<std::size_t>(target_.transactions) / chain_batch::transactions_max;
+    return static_cast<int>(std::min<std::size_t>(batches, limits_.threads));
+  }
+
   void gather(query::node_view& chain) {
-    // Look-ups need the store, which only one thread may use at a time.
     const bool looks_below = target_.first > 0;
-    const int threads = looks_below ? 1 : space_.threads();
+    const int threads = gathering_threads();
+    std::deque<own_view> views;
+    std::deque<gatherer> found;
+    for (int thread = 0; thread < threads; ++thread) {
+      if (looks_below && threads > 1) {
+        // The chain has just changed, and the builder will drop this pass.
+        if (!views.emplace_back(reading_.reader(thread), chain.node()).covers(target_)) return;
+      }
+      found.emplace_back(views.empty() ? chain : views.back().chain(), target_, space_);
+    }
     chain_blocks blocks{chain};
-    std::vector found(threads, gatherer{chain, target_, space_});
     std::vector<std::int64_t> inputs(threads);
-    read_in_parallel(
-        threads, blocks, [&](int thread) { return take_blocks(blocks, thread); },
-        [&](int thread) { inputs[thread] = found[thread].add(batches_[thread], *busy_); },
+    reading_.run(
+        threads, blocks, space_, [&](int thread) { return take_blocks(blocks, thread); },
+        [&](int thread) { inputs[thread] = found[thread].add(reading_.batch(thread), *busy_); },
         [&](int thread) {
           return found[thread].hand_over() +
                  (looks_below ? records_per_look_up * inputs[thread] : 0);
@@ -248,7 +236,7 @@ private:
     });
     auto each = joins_.begin();
     for (const char goes_on : has_more) {
-      each->hand_over(target_);
+      each->hand_over();
       if (goes_on != 0) {
         ++each;
         continue;
@@ -271,9 +259,11 @@ private:
     }
     chain_blocks blocks{chain};
     std::deque<event_reader> readers;
-    for (chain_batch& batch : batches_) readers.emplace_back(space_, batch);
-    read_in_parallel(
-        space_.threads(), blocks, [&](int thread) { return readers[thread].take(*notes_, blocks); },
+    for (int thread = 0; thread < space_.threads(); ++thread)
+      readers.emplace_back(space_, reading_.batch(thread));
+    reading_.run(
+        space_.threads(), blocks, space_,
+        [&](int thread) { return readers[thread].take(*notes_, blocks); },
         [&](int thread) { readers[thread].make_events(); },
         [&](int thread) { return readers[thread].hand_over(); });
     if (notes_->peek() != nullptr) return;
@@ -286,8 +276,9 @@ private:
   /// After a power cut, the store may lack rows of rounds that the temporary files call done.
   void begin_writer(storage::database& connection) {
     const int bucket = bucket_of_key(writer_.emplace(connection, target_).resumes_at());
-    if (stage() >= pass_stage::reading_events && bucket < space_.progress.round.first)
-      begin_round_of_keys(bucket);
+    if (stage() < pass_stage::reading_events || bucket >= space_.progress.round.first) return;
+    if (space_.progress.drops_notes) throw scratch_lost{"the notes of a lost round are gone"};
+    begin_round_of_keys(bucket);
   }
 
   void begin_round_of_keys(int first_bucket) {
@@ -299,27 +290,36 @@ private:
   void begin_next_round() {
     is_round_written_ = false;
     folder_.reset();
+    share_folded_ = 0;
     begin_round_of_keys(space_.progress.round.end);
   }
 
-  change write(storage::database& connection) {
+  /// Returns whether the round has more. With no segment below, it does not use the connection.
+  bool fold(storage::database& connection) {
     if (!folder_) folder_.emplace(space_, *writer_);
-    is_round_written_ = !folder_->fold_some(connection, basis_, limits_.step_records);
+    return folder_->fold_some(connection, basis_, limits_.step_records);
+  }
+
+  change take_folded(bool has_more, storage::database& connection) {
+    is_round_written_ = !has_more;
+    share_folded_ = folder_->share_done();
     if (is_round_written_) {
       const int end = space_.progress.round.end;
       end == bucket_count
           ? writer_->finish()
           : writer_->end_keys_below(static_cast<key>(end) << (key_bits - bucket_bits));
     }
-    return writer_->take_rows();
+    change rows = writer_->take_rows();
+    // The next rows are made while these are saved.
+    if (has_more && basis_.empty() && space_.threads() > 1)
+      folding_ = std::async(std::launch::async, [this, &connection] { return fold(connection); });
+    return rows;
   }
 
   build_limits limits_;
   bool is_on_disk_;
   workspace space_;
-  /// One for each thread.
-  std::vector<chain_batch> batches_;
-  std::deque<storage::database> connections_;
+  reading_threads reading_;
 
   std::optional<sorted_stream<key_count>> keys_;
   std::optional<busy_filter> busy_;
@@ -335,6 +335,9 @@ private:
   std::optional<account_writer> writer_;
   std::optional<event_folder> folder_;
   bool is_round_written_ = false;
+  double share_folded_ = 0;
+  /// It uses the members above, so it is the first to end.
+  std::future<bool> folding_;
 };
 
 }  // namespace
