@@ -1,7 +1,5 @@
 #include "actors/io/rpc_client.hpp"
 
-#include <openssl/evp.h>
-
 #include <boost/asio/connect.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/steady_timer.hpp>
@@ -9,8 +7,9 @@
 #include <boost/beast/http/read.hpp>
 #include <boost/beast/http/string_body.hpp>
 #include <boost/beast/http/write.hpp>
-#include <fstream>
 
+#include "actors/io/base64.hpp"
+#include "actors/io/cookie.hpp"
 #include "config/settings.hpp"
 #include "messages/chain/text.hpp"
 #include "messages/rpc/replies.hpp"
@@ -24,18 +23,7 @@ using boost::asio::ip::tcp;
 /// "USER:PASSWORD". Nothing if the cookie cannot be read.
 std::optional<std::string> login_for(const config::rpc_settings& settings) {
   if (settings.cookie.empty()) return settings.user + ':' + settings.password;
-  std::error_code ignored;
-  if (!std::filesystem::is_regular_file(settings.cookie, ignored)) return std::nullopt;
-  std::array<char, 1'000> line{};
-  if (!std::ifstream{settings.cookie}.getline(line.data(), line.size())) return std::nullopt;
-  return std::string{trim(line.data())};
-}
-
-std::string in_base64(std::string_view text) {
-  bytes encoded(4 * (text.size() / 3 + 1) + 1);
-  encoded.resize(static_cast<std::size_t>(
-      EVP_EncodeBlock(encoded.data(), as_byte_view(text).data(), static_cast<int>(text.size()))));
-  return std::string{as_text(encoded)};
+  return read_cookie(settings.cookie);
 }
 
 /// Its members are used on the I/O thread only.
@@ -50,13 +38,10 @@ public:
 
   void begin(const config::rpc_settings& settings, std::string body) {
     const auto login = login_for(settings);
-    if (!login) {
-      return end({.failure = "rpc_cookie cannot be read: check that the node is running, and that "
-                             "Dovetail's user may read the file"});
-    }
+    if (!login) return end({.failure = cookie_problem(settings.cookie)});
     request_ = {web::verb::post, settings.path, 11, std::move(body)};
     request_.set(web::field::host, to_string(settings.address));
-    request_.set(web::field::authorization, "Basic " + in_base64(*login));
+    request_.set(web::field::authorization, "Basic " + to_base64(as_byte_view(*login)));
     request_.set(web::field::content_type, "application/json");
     request_.keep_alive(false);
     request_.prepare_payload();

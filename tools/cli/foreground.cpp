@@ -5,10 +5,13 @@
 #include <spdlog/spdlog.h>
 
 #include <unistd.h>
+#include <condition_variable>
 #include <csignal>
+#include <fstream>
 #include <set>
 #include <thread>
 
+#include "config/serving.hpp"
 #include "tools/cli/terminal/error_stream.hpp"
 #include "tools/cli/terminal/live_display.hpp"
 #include "tools/cli/terminal/status_view.hpp"
@@ -18,6 +21,13 @@ namespace {
 
 /// Tells the signal thread that the run is over.
 constexpr int wake_signal = SIGUSR2;
+
+/// SIGHUP tells a program that its terminal has closed. Without a terminal it comes from a habit
+/// of reloading daemons, and must not end a service.
+bool began_on_terminal() {
+  static const bool answer = std::ifstream{"/dev/tty"}.is_open();
+  return answer;
+}
 
 sigset_t stop_signals() {
   sigset_t signals;
@@ -71,11 +81,20 @@ void send_log_to(const error_stream& stream, runtime_options& options) {
   };
 }
 
+// Small things that live long leave holes in the heap that no later block fits. By itself the
+// allocator gives back only the heap's end.
+void return_free_memory(const std::stop_token& stop) {
+  std::mutex unshared;
+  std::unique_lock lock{unshared};
+  for (std::condition_variable_any never; !stop.stop_requested(); ::malloc_trim(0))
+    never.wait_for(lock, stop, std::chrono::seconds{2}, [] { return false; });
+}
+
 // Blocks are allocated on one thread and freed on another. One arena lets any thread reuse the
 // space, and mapping the large ones returns theirs to the system at once. But the threads that
 // serve clients allocate all the time, and would spend a third of it waiting for a single arena.
 void tune_allocator(const config::settings& settings) {
-  ::mallopt(M_ARENA_MAX, settings.http.listen || !settings.electrum.empty() ? 4 : 1);
+  ::mallopt(M_ARENA_MAX, config::serves_clients(settings) ? 4 : 1);
   ::mallopt(M_MMAP_THRESHOLD, 4 << 20);
   ::mallopt(M_TRIM_THRESHOLD, 64 << 20);
   ::mallopt(M_TOP_PAD, 4 << 20);
@@ -84,6 +103,10 @@ void tune_allocator(const config::settings& settings) {
 void stop_on_signal(runtime& running) {
   const sigset_t signals = stop_signals();
   for (int number = 0; sigwait(&signals, &number) == 0 && number != wake_signal;) {
+    if (number == SIGHUP && !began_on_terminal()) {
+      spdlog::info("SIGHUP is ignored: restart Dovetail to apply a changed configuration");
+      continue;
+    }
     spdlog::info("stopping, once what has arrived is committed");
     running.send(to::supervisor, msg::stop{});
   }
@@ -93,6 +116,8 @@ void stop_on_signal(runtime& running) {
 
 void hold_stop_signals() {
   const sigset_t signals = stop_signals();
+  // It is asked now, since a terminal that has closed can no longer be opened.
+  began_on_terminal();
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   std::signal(SIGPIPE, SIG_IGN);
   // A file-size limit then shows as a failed write, like a full disk.
@@ -102,6 +127,7 @@ void hold_stop_signals() {
 int run_in_foreground(runtime_options options, const std::function<void(runtime&)>& on_started) {
   constexpr unsigned decoders_max = 16;
   tune_allocator(options.plan.settings);
+  const std::jthread trimmer{return_free_memory};
   if (options.plan.decoders == 0) {
     options.plan.decoders = static_cast<std::int32_t>(
         std::clamp(std::thread::hardware_concurrency(), 1U, decoders_max));
