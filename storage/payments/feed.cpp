@@ -150,7 +150,8 @@ feed::state feed::advance(step& now) {
   if (asked_.spends && !now.events.empty()) return state::working;
   if (asked_.spends && !has_sources(now)) return state::waiting;
   if (joining_->is_due(now, missing_under_cursor(now))) return catch_up_added(now);
-  if (!read_chain(now)) return state::working;
+  if (!mempool_.drop_replaced(now, walk_->reached(), goal(now)) || !read_chain(now))
+    return state::working;
   if (const auto gap = gap_ahead(now)) {
     hindrance_ = fmt::format("blocks {} are not stored", to_string(*gap));
   }

@@ -48,7 +48,8 @@ struct feed_setting {
 ///    grow are read again with the larger one before anything in them is reported.
 /// 5. Unconfirmed payments come once the chain is reported, and before the first `tip` that is not
 ///    held up. A request with `confirmations` or `until` has none.
-/// 6. An unconfirmed payment ends by coming again as mined, or by `dropped`.
+/// 6. An unconfirmed payment ends by coming again as mined, or by `dropped`, which comes before
+///    its rival does.
 /// 7. A stream that follows repeats `tip` when its node, or that node's standing, changes.
 class feed {
 public:

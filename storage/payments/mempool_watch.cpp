@@ -23,6 +23,31 @@ bool mempool_watch::advance(step& now, const cursor& reached) {
   return false;
 }
 
+bool mempool_watch::drop_replaced(step& now, const cursor& reached, const place& goal) {
+  if (reached.at >= goal) return true;
+  const std::pair wanted{goal, now.chain().tip.hash};
+  if (!sweep_from_) {
+    if (std::exchange(swept_for_, wanted) == wanted) return true;
+    sweep_from_ = hash256{};
+  }
+  cursor_text_ = now.text_of(reached);
+  for (auto next = payers_.lower_bound(*sweep_from_); next != payers_.end();) {
+    const hash256 txid = next->first;
+    const payer& known = next->second;
+    ++next;
+    const bool is_replaced = !known.reported.empty() &&
+                             !now.source().in_mempool(now.chain().node, txid) &&
+                             query::fate_of(now.view, txid, known.inputs).replaced_by;
+    if (is_replaced && conclude(now, txid, known)) forget(txid);
+    if (next != payers_.end() && now.is_over()) {
+      sweep_from_ = next->first;
+      return false;
+    }
+  }
+  sweep_from_.reset();
+  return swept_for_ == wanted && !now.is_full();
+}
+
 void mempool_watch::raise_doubts(step& now) {
   doubts_.insert(doubts_.end(), undecided_.begin(), undecided_.end());
   if (!reports_unconfirmed_) return;
@@ -96,6 +121,14 @@ void mempool_watch::note_change(const hash256& txid, payer& known) {
   if (changed_) changed_->insert(txid);
 }
 
+void mempool_watch::forget(const hash256& txid) {
+  payer& known = payers_.at(txid);
+  note_change(txid, known);
+  payer_bytes_ -= known.counted_bytes;
+  undecided_.erase(txid);
+  payers_.erase(txid);
+}
+
 bool mempool_watch::report_proofs(step& now) {
   if (payers_.empty()) return true;
   for (const hash256& txid : query::transactions_with_proofs(now.source(), node_)) {
@@ -126,9 +159,7 @@ bool mempool_watch::settle_doubts(step& now) {
     } else if ((known.is_announced || known.voided_at) && !conclude(now, txid, known)) {
       undecided_.insert(txid);
     } else {
-      note_change(txid, known);
-      payer_bytes_ -= known.counted_bytes;
-      payers_.erase(found);
+      forget(txid);
     }
     if (!doubts_.empty() && now.is_over()) return false;
   }

@@ -24,6 +24,9 @@ public:
   /// Returns whether it has caught up. Call it only when the chain has been reported as far as this
   /// snapshot allows, which is up to `reached`.
   bool advance(step& now, const cursor& reached);
+  /// Drops the unconfirmed payments that are replaced, before the blocks up to `goal` report their
+  /// rivals. Returns whether those blocks may be read in this step.
+  bool drop_replaced(step& now, const cursor& reached, const place& goal);
   /// The transaction's payments have been reported as mined, or some of them have.
   void note_mined(const hash256& txid, bool is_wholly_reported);
   /// The payments of these mined transactions were reported, and are now void.
@@ -49,6 +52,7 @@ private:
   void read_some(step& now, std::deque<query::transaction_range>& unread);
   void note_payer(step& now, query::transaction_id id, const transaction_view& parsed);
   void note_change(const hash256& txid, payer& known);
+  void forget(const hash256& txid);
   // Each of these returns whether it came to its end within the step.
   bool settle_doubts(step& now);
   bool report_proofs(step& now);
@@ -81,6 +85,9 @@ private:
   /// Payers that the mempool lacks and whose fate is still open. No change to the mempool need tell
   /// of it, so every round asks.
   std::set<hash256> undecided_;
+  /// The goal and the tip for which `drop_replaced` last began, and where it is to go on.
+  std::pair<place, hash256> swept_for_;
+  std::optional<hash256> sweep_from_;
 };
 
 }  // namespace dovetail::payments

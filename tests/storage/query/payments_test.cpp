@@ -95,7 +95,25 @@ TEST_CASE("payments: M4: a mempool that Dovetail empties drops nothing") {
   store.commit({.followed = std::set<node_id>{1}});
   CHECK(shop.news() == told{"tip 0"});
   store.mine({payment_of(4, 1)});
-  CHECK(shop.news() == told{"payment 4 at 1", "dropped replaced", "tip 1"});
+  CHECK(shop.news() == told{"dropped replaced", "payment 4 at 1", "tip 1"});
+}
+
+TEST_CASE("payments: payments are dropped before their mined rival comes, however short a step") {
+  for (const std::size_t events_per_step : {std::size_t{1}, std::size_t{1000}}) {
+    query_fixture store;
+    const transaction parent = payment_of(5, 1);
+    store.add_to_mempool(parent);
+    store.add_to_mempool(spending({{parent.txid(), 0}}, {{4, owner(1)}}));
+    store.add_to_mempool(payment_of(7));
+    payee shop{
+        store, {.from = 1, .follow = true}, {.limits = {.events_per_step = events_per_step}}};
+    shop.news();
+    shop.events.clear();
+    store.mine({payment_of(6, 1)});
+    REQUIRE(shop.news() == told{"dropped replaced", "dropped replaced", "payment 6 at 1", "tip 1"});
+    CHECK(shop.events[0].at("still_paid") == true);
+    CHECK(shop.cursor_of(1).at.height == 0);
+  }
 }
 
 TEST_CASE("payments: M6: a payment is replaced however its rival came") {

@@ -156,7 +156,7 @@ TEST_CASE("payments: spends are found alike by the index and in blocks, of any e
     CHECK(payee{store, {.after = shop.cursor_of(1), .spends = true}, setting}.news() ==
           told{"spend 2", "spend null", "tip 2"});
     store.mine({spending({{second.txid(), 0}}, {{6, owner(2)}})});
-    CHECK(shop.news() == told{"spend 3", "dropped replaced", "tip 3"});
+    CHECK(shop.news() == told{"dropped replaced", "spend 3", "tip 3"});
   }
 }
 
