@@ -27,7 +27,7 @@ test('--version names the formats that a run writes, and a newer one is refused 
   assert.deepEqual(Object.keys(writes), ['store format', 'trace format', 'PostgreSQL schema', 'payment cursor format']);
 
   assert.equal(dovetail('run', '--node', node.argument, '--db', 'v.db', '--record', 'v.trace', '--until-synced').status, 0);
-  const lines = dovetail('payments', '--db', 'v.db', '--from', '0', 'bcrt1qw508d6qejxtdg4y5r3zarvary0c5xw7kygt080').stdout;
+  const lines = dovetail('payments', '--db', 'v.db', '--from', '0', '--json', 'bcrt1qw508d6qejxtdg4y5r3zarvary0c5xw7kygt080').stdout;
   assert.equal(Number(`0x${lines.match(/"cursor": ?"(..)/)[1]}`), Number(writes['payment cursor format']));
 
   // Where each file keeps the low byte of its format, and a command that reads it.
