@@ -2,6 +2,7 @@
 
 #include <fmt/chrono.h>
 
+#include "messages/release.hpp"
 #include "storage/core/database.hpp"
 
 namespace dovetail::storage {
@@ -14,7 +15,7 @@ std::string stored_time(std::chrono::system_clock::time_point time) {
 }
 
 error foreign_file(const std::string& name) {
-  return {fault::foreign, fmt::format("{} is not a Dovetail database: name another file", name)};
+  return {fault::foreign, fmt::format("{} is not a Dovetail database", name)};
 }
 
 void check_format(database& connection) {
@@ -22,9 +23,10 @@ void check_format(database& connection) {
     throw foreign_file(connection.name());
   }
   if (connection.format() > format_version) {
-    throw error{fault::foreign,
-                fmt::format("{} has format {} and this Dovetail reads up to {}: upgrade Dovetail",
-                            connection.name(), connection.format(), format_version)};
+    throw error{
+        fault::foreign,
+        fmt::format("{} has store format {}, and Dovetail {} reads up to {}: upgrade Dovetail",
+                    connection.name(), connection.format(), release(), format_version)};
   }
 }
 
