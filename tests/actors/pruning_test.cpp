@@ -170,6 +170,26 @@ TEST_CASE_FIXTURE(pruning_world, "P2: nothing is pruned unless all is well, and 
   CHECK(log_lines_with("prune_behind") == 1);
 }
 
+TEST_CASE_FIXTURE(pruning_world, "P4: a failed reading back ends pruning until the next run") {
+  prepare(400, false);
+  start_and_sync();
+  const auto shift_pieces = [&](const std::string& data) {
+    store().connection().execute(
+        "UPDATE block_piece SET data = " + data +
+        " WHERE id >> 20 = (SELECT first_transaction FROM block WHERE height = 5)");
+  };
+  shift_pieces("CAST(x'00' || data AS BLOB)");
+  settings.nodes[0].prune_behind = true;
+  start();
+  run_for(10s);
+  shift_pieces("substr(data, 2)");
+  run_for(100s);
+  CHECK(pruned_to.empty());
+  start();
+  run_for(10s);
+  CHECK(core->acts.first_on_disk == 100);
+}
+
 TEST_CASE_FIXTURE(pruning_world, "P2: pruning waits under a block that the node withholds") {
   prepare(1'000, false);
   core->acts.pruned = false;
