@@ -263,7 +263,8 @@ doctest::String lacking_in(const shop::book& book, const shop::book& wanted) {
 TEST_CASE(
     "webhooks: through failures, kills and reorganisations a shop gets exactly its payments") {
   std::map<std::string, int> types;
-  for (const std::uint64_t seed : test::seeds(20)) {
+  const auto seeds = test::seeds(20);
+  for (const std::uint64_t seed : seeds) {
     CAPTURE(seed);
     random_trade trade{seed};
     for (int round = 0; round < 50; ++round) trade.change();
@@ -280,7 +281,7 @@ TEST_CASE(
   }
   for (const char* type : {"payment", "spend", "rewind", "dropped", "tip", "repeat"}) {
     CAPTURE(std::string{type});
-    CHECK(types[type] > 10);
+    CHECK(types[type] > std::ssize(seeds) / 2);
   }
 }
 
