@@ -339,7 +339,10 @@ void monitor::judge_sync(turn& current) {
     return view.caught_up && nodes_[view.node].progress.tip == view.tip &&
            only_pruned_blocks_remain(status_of(view), missing(view));
   };
-  const bool given_up = !totals_.paused && current.now() - last_advance_ >= options_.give_up;
+  // Blocks that have arrived wait for the disk, and a slow commit is no fault of the node's.
+  const bool is_saving = totals_.buffer.held_bytes > 0;
+  const bool given_up =
+      !totals_.paused && !is_saving && current.now() - last_advance_ >= options_.give_up;
   if (!given_up && !std::ranges::all_of(view_->nodes, synced)) return unsettled_.reset();
   if (options_.until_settled && !has_settled(current)) return;
 
