@@ -1,5 +1,6 @@
 #include "tests/support/scale.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <numeric>
 #include <string>
@@ -12,7 +13,7 @@ int scale_of(const char* variable, int usual) {
 }
 
 std::vector<std::uint64_t> seeds(int usual, int first) {
-  const int share = (usual * scale_of("DOVETAIL_SEED_PERCENT", 100) + 99) / 100;
+  const int share = std::max(usual * scale_of("DOVETAIL_SEED_PERCENT", 100) / 100, 2);
   std::vector<std::uint64_t> chosen(scale_of("DOVETAIL_SEEDS", share));
   std::iota(chosen.begin(), chosen.end(), scale_of("DOVETAIL_FIRST_SEED", first));
   return chosen;

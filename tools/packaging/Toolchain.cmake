@@ -30,9 +30,15 @@ if(DOVETAIL_FUZZ)
 endif()
 if(DOVETAIL_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
-  # Clang would put every frame on a stack of its own making, which unoptimised code cannot afford.
-  add_compile_options($<$<CXX_COMPILER_ID:Clang>:-fsanitize-address-use-after-return=never>)
   add_link_options(-fsanitize=address,undefined)
+endif()
+if(DOVETAIL_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  # Unoptimised code makes many tiny calls into libraries. It cannot afford to give each a frame on
+  # the heap, nor UBSan's checks of each `this` there. ASan still checks every access that they make.
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/unchecked.txt CONTENT
+       "[null|alignment|pointer-overflow]\nsrc:/usr/include/*\nsrc:*/include/c[+][+]/*\n")
+  add_compile_options(-fsanitize-address-use-after-return=never
+                      -fsanitize-ignorelist=${PROJECT_BINARY_DIR}/unchecked.txt)
 endif()
 
 if(DOVETAIL_SANITIZE_THREADS)

@@ -270,7 +270,8 @@ private:
 
 TEST_CASE("payments: a consumer that is killed and moved ends with the node's, none twice") {
   std::map<std::string, int> kinds;
-  for (const std::uint64_t seed : seeds(12)) {
+  const auto chosen = seeds(12);
+  for (const std::uint64_t seed : chosen) {
     CAPTURE(seed);
     paying_world world{seed};
     paid_consumer consumer{world};
@@ -296,7 +297,8 @@ TEST_CASE("payments: a consumer that is killed and moved ends with the node's, n
     }
     for (const auto& [kind, count] : consumer.kinds) kinds[kind] += count;
   }
-  for (const char* kind : {"payment", "rewind", "dropped", "tip"}) CHECK(kinds[kind] > 10);
+  for (const char* kind : {"payment", "rewind", "dropped", "tip"})
+    CHECK(kinds[kind] > 10 * std::ssize(chosen) / 12);
 }
 
 }  // namespace dovetail::test
