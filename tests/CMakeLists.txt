@@ -21,11 +21,11 @@ target_link_libraries(dovetail_test_support PUBLIC dovetail_messages doctest::do
 # which is the source root.
 function(dovetail_suite folder label)
   string(MAKE_C_IDENTIFIER test_${folder} name)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "" "EXCLUDE" "LINK")
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "EXCLUDE" "LINK;ARGUMENTS")
   add_executable(${name})
   dovetail_sources(${name} GLOB ${folder}/*.cpp EXCLUDE ${arg_EXCLUDE})
   target_link_libraries(${name} PRIVATE dovetail_test_support ${arg_LINK})
-  add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  add_test(NAME ${name} COMMAND ${name} ${arg_ARGUMENTS} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 1800)
 endfunction()
 
@@ -49,7 +49,12 @@ dovetail_suite(wallet unit LINK dovetail_test_stores)
 add_library(dovetail_world STATIC)
 dovetail_sources(dovetail_world GLOB simulation/world/*.cpp)
 target_link_libraries(dovetail_world PUBLIC dovetail_actors dovetail_simnode dovetail_test_support)
-dovetail_suite(actors unit LINK dovetail_world)
+if(DOVETAIL_SANITIZE)
+  # These sync thousands of blocks to judge the pace, which would double the suite's time.
+  set(without_long_syncs
+      "-tce=D1:*,D3: a stalled*,D4: a hung*,S6: the tip*,S7: after a restart*,P1*an archive*")
+endif()
+dovetail_suite(actors unit LINK dovetail_world ARGUMENTS ${without_long_syncs})
 dovetail_suite(electrum unit LINK dovetail_world)
 dovetail_suite(esplora unit LINK dovetail_world)
 dovetail_suite(simulation unit LINK dovetail_world EXCLUDE "^simulation/world/")
